@@ -1,0 +1,3 @@
+//! The `noloss` command.
+
+fn main() {}

@@ -1,0 +1,14 @@
+//! Everything in noloss that knows a vendor: how to find, read, launch, hook and ask
+//! Claude Code, Codex, Gemini CLI and opencode.
+//!
+//! Nothing here prints or reads the process's environment; callers pass an [`Environment`].
+
+mod engine;
+mod entry;
+mod environment;
+
+pub use engine::{Engine, UnknownEngine};
+pub use entry::{
+    Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, Usage, Via,
+};
+pub use environment::Environment;

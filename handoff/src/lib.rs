@@ -1,0 +1,1 @@
+//! Capture, seed, ladder, bundle and audit for noloss.

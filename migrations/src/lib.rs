@@ -1,0 +1,1 @@
+//! The numbered SQL that builds a noloss store.

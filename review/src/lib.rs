@@ -1,0 +1,1 @@
+//! Gates on the quality of the work that noloss hands on.

@@ -1,0 +1,1 @@
+//! The ten rules that a noloss handoff must pass, as a pure function.
