@@ -1,1 +1,4 @@
 //! The append-only, hash-chained ledger of noloss.
+
+#[cfg(feature = "store")]
+mod redact;
