@@ -3,12 +3,21 @@
 //!
 //! Nothing here prints or reads the process's environment; callers pass an [`Environment`].
 
+mod claude;
+mod codex;
 mod engine;
 mod entry;
 mod environment;
+mod escaping;
+mod gemini;
+mod model;
+mod opencode;
+mod program;
 
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
     Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, Usage, Via,
 };
 pub use environment::Environment;
+pub use escaping::{Escaping, UnknownEscaping};
+pub use model::{Access, INSIDE_MODEL, Interrupt, Model, ModelError, Reply, Request};

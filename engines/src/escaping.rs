@@ -1,0 +1,117 @@
+//! Keeps text from attaching a file or a skill when an engine gets it as a prompt.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+
+/// A reversible change that makes text inert in an engine's prompt.
+///
+/// It works within a line, so a text escaped whole holds each of its lines escaped alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Escaping {
+    /// The text is inert as it is.
+    #[default]
+    None,
+    /// A backslash goes before every `@`, which would attach a file.
+    AtSign,
+    /// A backslash goes between `$` and a name, which would load a skill.
+    DollarSign,
+}
+
+impl Escaping {
+    /// Every escaping.
+    pub const ALL: &[Self] = &[Self::None, Self::AtSign, Self::DollarSign];
+
+    /// The name that a bundle's envelope records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::AtSign => "at_sign",
+            Self::DollarSign => "dollar_sign",
+        }
+    }
+
+    /// Makes `text` inert.
+    pub fn apply(self, text: &str) -> Cow<'_, str> {
+        match self {
+            Self::AtSign if text.contains('@') => text.replace('@', r"\@").into(),
+            Self::DollarSign if text.contains('$') => escape_dollars(text).into(),
+            _ => text.into(),
+        }
+    }
+
+    /// Gives back exactly the text that [`apply`](Self::apply) was given.
+    pub fn reverse(self, text: &str) -> Cow<'_, str> {
+        match self {
+            Self::AtSign if text.contains('@') => text.replace(r"\@", "@").into(),
+            Self::DollarSign if text.contains('$') => text.replace(r"$\", "$").into(),
+            _ => text.into(),
+        }
+    }
+
+    /// A sentence that tells the reader how to undo it. No escaping changes that sentence.
+    pub fn legend(self) -> Option<&'static str> {
+        match self {
+            Self::None => None,
+            Self::AtSign => Some(
+                "One backslash may have been put before each at sign below, so that no file is \
+                 attached. Read and quote the text without it.",
+            ),
+            Self::DollarSign => Some(
+                "One backslash may have been put after each dollar sign below, so that no skill is \
+                 loaded. Read and quote the text without it.",
+            ),
+        }
+    }
+}
+
+/// The backslash goes after the sign because Codex ignores one before it. A backslash already
+/// there gets another, so that every `$\` in the result is ours.
+fn escape_dollars(text: &str) -> String {
+    let is_live = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ':' | '\\');
+    let mut escaped = String::with_capacity(text.len());
+    for piece in text.split_inclusive('$') {
+        if escaped.ends_with('$') && piece.starts_with(is_live) {
+            escaped.push('\\');
+        }
+        escaped.push_str(piece);
+    }
+    escaped
+}
+
+impl Engine {
+    /// What text needs before it is this engine's prompt.
+    pub fn escaping(self) -> Escaping {
+        match self {
+            Self::Claude | Self::Gemini => Escaping::AtSign,
+            Self::Codex => Escaping::DollarSign,
+            Self::Opencode => Escaping::None,
+        }
+    }
+}
+
+impl fmt::Display for Escaping {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// A name that is no escaping's.
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not an escaping that this version of noloss knows; upgrade noloss")]
+pub struct UnknownEscaping(String);
+
+impl FromStr for Escaping {
+    type Err = UnknownEscaping;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let known = Self::ALL.iter().copied().find(|escaping| escaping.name() == name);
+        known.ok_or_else(|| UnknownEscaping(name.to_owned()))
+    }
+}

@@ -1,0 +1,35 @@
+//! Finding a program and starting it with exactly the caller's environment.
+
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use rustix::fs::{Access, access};
+
+use crate::Environment;
+
+/// Where a shell looks when `PATH` is unset.
+const DEFAULT_PATH: &str = "/usr/bin:/bin";
+
+/// The executable that a shell in `dir` would run for `name`.
+pub(crate) fn find(name: &str, dir: &Path, environment: &Environment) -> Option<PathBuf> {
+    let executable = |path: PathBuf| {
+        let path = path::absolute(dir.join(path)).ok()?;
+        (path.is_file() && access(&path, Access::EXEC_OK).is_ok()).then_some(path)
+    };
+    if name.contains('/') {
+        return executable(name.into());
+    }
+    let folders = environment.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
+    std::env::split_paths(folders).find_map(|folder| executable(folder.join(name)))
+}
+
+/// A command that runs `program` in `dir`.
+pub(crate) fn command(program: &Path, dir: &Path, environment: &Environment) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(dir).env_clear().envs(environment.vars());
+    // opencode believes `PWD` over its real working directory.
+    if let Ok(dir) = path::absolute(dir) {
+        command.env("PWD", dir);
+    }
+    command
+}
