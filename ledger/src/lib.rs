@@ -1,4 +1,79 @@
 //! The append-only, hash-chained ledger of noloss.
+//!
+//! A thread is a run of [`Event`]s. Some open an [`Item`], which is known from then on by the id
+//! that the ledger minted for that event. Without a store feature (`sqlite`, `postgres`), the
+//! crate is these types and the hash chain alone, which is all that the verifier needs.
+
+mod budget;
+mod chain;
+mod event;
+mod id;
+mod item;
+mod names;
+mod verdict;
+
+#[doc(hidden)]
+pub mod gate;
+
+pub use budget::{Budget, Caps, Spend};
+pub use chain::{Damage, Head, Line, MAX_EVENT_BYTES};
+pub use event::{
+    Blob, Body, By, Closed, Ending, Event, ItemKind, Message, Noted, Notice, Opened, Reopened,
+    Tags, ToolText, Via,
+};
+pub use id::{Hash, Id, Malformed};
+pub use item::{Closure, Item, State};
+pub use names::UnknownWord;
+pub use verdict::{AskKind, Delivery, LeftOut, Mode, Rule, Status, Violation};
 
 #[cfg(feature = "store")]
+mod blob;
+#[cfg(feature = "store")]
+mod check;
+#[cfg(feature = "store")]
+mod draft;
+#[cfg(feature = "store")]
+mod error;
+#[cfg(feature = "store")]
+mod gate_log;
+#[cfg(feature = "store")]
+mod imports;
+#[cfg(feature = "store")]
+mod input;
+#[cfg(feature = "store")]
+mod ledger;
+#[cfg(feature = "store")]
+mod lookup;
+#[cfg(feature = "store")]
+mod paste;
+#[cfg(feature = "store")]
+mod projection;
+#[cfg(feature = "store")]
 mod redact;
+#[cfg(feature = "store")]
+mod scan;
+#[cfg(feature = "store")]
+mod store;
+#[cfg(feature = "store")]
+mod writer;
+
+#[cfg(feature = "store")]
+pub use {
+    check::{Part, Problem},
+    draft::Draft,
+    error::Error,
+    gate_log::Ask,
+    input::Input,
+    ledger::{Ledger, Thread},
+    scan::Order,
+    writer::{Appended, Writer},
+};
+
+// Shared with noloss's other crates, which pin this one's exact version.
+#[cfg(feature = "store")]
+#[doc(hidden)]
+pub use {
+    imports::{Joined, Mark, Span},
+    ledger::Transaction,
+    lookup::by_suffix,
+};

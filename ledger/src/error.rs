@@ -1,0 +1,78 @@
+//! What can go wrong in a store.
+
+use crate::{Damage, Id, MAX_EVENT_BYTES};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the ledger could not do something. Each message gives the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it")]
+pub enum Error {
+    #[error("the ledger at {place} {cause}; {remedy}")]
+    Store { place: String, cause: String, remedy: &'static str },
+    #[error(
+        "the ledger at {place} has format {found}, and this noloss reads up to {supported}; \
+         upgrade noloss (the ledger was left untouched)"
+    )]
+    Newer { place: String, found: u64, supported: u64 },
+    #[error("{0}; run `noloss check`, and restore the ledger from a backup if events are damaged")]
+    Damaged(String),
+    #[error("there is no thread `{0}`; `noloss threads` lists them")]
+    UnknownThread(String),
+    #[error(
+        "`{0}` can't name a thread; use up to 100 letters, digits and `-_./:`, starting with a letter or digit"
+    )]
+    ThreadName(String),
+    #[error("no {what} has the id `{id}`; `noloss {lister}` lists them")]
+    UnknownId { what: &'static str, id: String, lister: &'static str },
+    #[error("`{suffix}` ends more than one id ({first}, {second}); give more of it")]
+    AmbiguousId { suffix: String, first: Id, second: Id },
+    #[error("item {0} is not open; `noloss items --all` shows how it was closed")]
+    NotOpen(Id),
+    #[error("item {0} is already open; `noloss items` lists the open ones")]
+    AlreadyOpen(Id),
+    #[error("{0} is the user's, and only the user can close, supersede or retire it; ask them to")]
+    UsersOwn(Id),
+    #[error("the key `{0}` is already on an event with other content; use a new key")]
+    KeyReused(String),
+    #[error("the thread is at seq {found}, not {expected}; read what is new and try again")]
+    HeadMoved { expected: u64, found: u64 },
+    #[error("an event of {0} bytes is past the limit of {MAX_EVENT_BYTES}; split it")]
+    TooLarge(usize),
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl Error {
+    /// A stable word for scripts to tell errors apart by.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Store { .. } => "store",
+            Self::Newer { .. } => "newer_format",
+            Self::Damaged(_) => "damaged",
+            Self::UnknownThread(_) => "unknown_thread",
+            Self::UnknownId { .. } => "unknown_id",
+            Self::AmbiguousId { .. } => "ambiguous_id",
+            Self::NotOpen(_) => "not_open",
+            Self::AlreadyOpen(_) => "already_open",
+            Self::UsersOwn(_) => "users_own",
+            Self::KeyReused(_) => "key_reused",
+            Self::HeadMoved { .. } => "head_moved",
+            Self::TooLarge(_) => "too_large",
+            Self::ThreadName(_) | Self::Invalid(_) => "invalid_input",
+        }
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(damage.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(format!("a stored row can't be read ({error})"))
+    }
+}

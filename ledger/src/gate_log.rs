@@ -1,0 +1,126 @@
+//! Reading the gate stream, and the queue of asks that it holds.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::gate::{ASKS, Answer, Answered, Asked, Gate, GateEvent};
+use crate::ledger::Stream;
+use crate::store::params;
+use crate::{AskKind, By, Id, Ledger, Order, Thread, Writer, by_suffix};
+
+/// Something that waits for a person.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ask {
+    /// What `noloss answer` takes.
+    pub id: Id,
+    /// What it is about.
+    pub kind: AskKind,
+    /// What the person is to decide.
+    pub question: String,
+    /// What went wrong.
+    pub diagnosis: String,
+    /// The commands that settle it.
+    pub commands: Vec<String>,
+    /// The handoff's id, or the name of what is under review.
+    pub subject: String,
+    /// The thread.
+    pub thread: String,
+    /// Since when it has waited.
+    #[schemars(with = "String")]
+    pub at: Timestamp,
+}
+
+impl Ask {
+    fn new(thread: String, id: Id, at: Timestamp, asked: Asked) -> Self {
+        let Asked { about: kind, subject, question, diagnosis } = asked;
+        let answers: &[&str] = match kind {
+            AskKind::Handoff => &["--floor", "--brief FILE", "--force --reason TEXT", "--abandon"],
+            _ => &["--approve", "--reject --reason TEXT"],
+        };
+        let commands =
+            answers.iter().map(|answer| format!("noloss answer {id} {answer}")).collect();
+        Self { id, kind, question, diagnosis, commands, subject, thread, at }
+    }
+}
+
+impl Ledger {
+    /// Every ask of every thread that has not been answered, oldest first.
+    pub fn asks(&self) -> Result<Vec<Ask>> {
+        let (mut asks, mut answered) = (Vec::new(), HashSet::new());
+        for (thread, event) in self.gate_events_about(ASKS)? {
+            match event.body {
+                Gate::Asked(asked) => asks.push(Ask::new(thread, event.id, event.at, asked)),
+                Gate::Answered(answer) => drop(answered.insert(answer.ask)),
+                _ => {}
+            }
+        }
+        asks.retain(|ask| !answered.contains(&ask.id));
+        asks.sort_by_key(|ask| ask.at);
+        Ok(asks)
+    }
+
+    /// The waiting ask that an id, or a unique suffix of one, stands for.
+    pub fn ask(&self, reference: &str) -> Result<Ask> {
+        let asks = self.asks()?;
+        let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
+        asks.into_iter().find(|ask| Some(ask.id) == id).ok_or_else(|| Error::UnknownId {
+            what: "waiting ask",
+            id: reference.escape_debug().to_string(),
+            lister: "asks",
+        })
+    }
+
+    /// The gate events with this subject, each with its thread's name, in order within a thread.
+    #[doc(hidden)]
+    pub fn gate_events_about(&self, subject: &str) -> Result<Vec<(String, GateEvent)>> {
+        self.store.all(
+            "SELECT t.name, e.line FROM events e CROSS JOIN threads t
+             WHERE e.subject = ?2 AND t.id = e.thread AND t.project = ?1 ORDER BY e.thread, e.seq",
+            params![&self.project, subject],
+            |row| Ok((row.parsed(0)?, row.json(1)?)),
+        )
+    }
+
+    /// Streams a thread's gate events. `each` must not use the ledger.
+    #[doc(hidden)]
+    pub fn gate_events(
+        &self,
+        thread: &Thread,
+        order: Order,
+        mut each: impl FnMut(GateEvent) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.stream_lines(thread, Stream::Gate, order, |bytes| {
+            Ok(each(serde_json::from_slice(bytes)?))
+        })
+    }
+
+    /// The gate event with this key.
+    #[doc(hidden)]
+    pub fn keyed_gate_event(&self, thread: &Thread, key: &str) -> Result<Option<GateEvent>> {
+        self.keyed(thread, Stream::Gate, &self.stored_key(key))
+    }
+}
+
+impl Writer<'_> {
+    /// Records the answer to an ask of this thread, unless another answer got there first.
+    #[doc(hidden)]
+    pub fn answer(
+        &mut self,
+        ask: Id,
+        answer: Answer,
+        who: &str,
+        reason: Option<&str>,
+    ) -> Result<()> {
+        self.ledger.ask(&ask.to_string())?;
+        let by = if answer == Answer::Superseded { By::System } else { By::User };
+        let answered =
+            Answered { ask, answer, who: who.to_owned(), reason: reason.map(str::to_owned) };
+        self.record(by, Gate::Answered(answered), None).map(drop)
+    }
+}

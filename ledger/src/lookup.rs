@@ -1,0 +1,91 @@
+//! Finding an event or an item by its id, the end of its id, or its key.
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::ledger::Stream;
+use crate::store::params;
+use crate::{Event, Id, Ledger, Thread};
+
+pub(crate) fn unknown_item(id: &str) -> Error {
+    Error::UnknownId { what: "item", id: id.escape_debug().to_string(), lister: "items --all" }
+}
+
+fn unknown_event(id: &str) -> Error {
+    Error::UnknownId { what: "event", id: id.escape_debug().to_string(), lister: "log" }
+}
+
+/// The one id among `ids` that ends with `suffix`, in either case.
+#[doc(hidden)]
+pub fn by_suffix(ids: impl IntoIterator<Item = Id>, suffix: &str) -> Result<Option<Id>> {
+    let wanted = suffix.to_ascii_uppercase();
+    let mut matching =
+        ids.into_iter().filter(|id| !wanted.is_empty() && id.to_string().ends_with(&wanted));
+    let Some(first) = matching.next() else { return Ok(None) };
+    match matching.find(|&other| other != first) {
+        Some(second) => Err(Error::AmbiguousId { suffix: wanted, first, second }),
+        None => Ok(Some(first)),
+    }
+}
+
+impl Ledger {
+    /// The item that an id, a unique suffix of one, or `key:K` stands for.
+    pub fn resolve_item(&self, thread: &Thread, reference: &str) -> Result<Id> {
+        self.resolve(thread, reference, "items")?.ok_or_else(|| unknown_item(reference))
+    }
+
+    /// The event that an id, a unique suffix of one, or `key:K` stands for.
+    pub fn resolve_event(&self, thread: &Thread, reference: &str) -> Result<Id> {
+        self.resolve(thread, reference, "events")?.ok_or_else(|| unknown_event(reference))
+    }
+
+    fn resolve(&self, thread: &Thread, reference: &str, table: &str) -> Result<Option<Id>> {
+        if let Some(key) = reference.strip_prefix("key:") {
+            let event = self.keyed::<crate::Body>(thread, Stream::Work, &self.stored_key(key))?;
+            return Ok(event.map(|event| event.id));
+        }
+        if !reference.chars().all(|c| c.is_ascii_alphanumeric()) {
+            return Ok(None);
+        }
+        let upper = reference.to_ascii_uppercase();
+        let (test, value) =
+            if upper.len() == Id::LEN { ("=", upper) } else { ("LIKE", format!("%{upper}")) };
+        let sql = format!("SELECT id FROM {table} WHERE id {test} ?2 AND thread = ?1 LIMIT 2");
+        by_suffix(
+            self.store.all(&sql, params![thread.row, &value], |row| row.parsed(0))?,
+            reference,
+        )
+    }
+
+    /// The stored line of an event.
+    pub fn line(&self, thread: &Thread, id: Id) -> Result<String> {
+        let id = id.to_string();
+        let sql = "SELECT line FROM events WHERE id = ?2 AND thread = ?1";
+        self.store
+            .one(sql, params![thread.row, &id], |row| row.parsed(0))?
+            .ok_or_else(|| unknown_event(&id))
+    }
+
+    /// The event with this id.
+    pub fn event(&self, thread: &Thread, id: Id) -> Result<Event> {
+        Ok(serde_json::from_str(&self.line(thread, id)?)?)
+    }
+
+    /// An event's whole text, even where the event holds only its head and tail.
+    pub fn whole_text(&self, thread: &Thread, event: &Event) -> Result<Option<String>> {
+        match event.body.blob() {
+            Some(blob) => self.blob(thread, blob).map(Some),
+            None => Ok(event.body.text().map(str::to_owned)),
+        }
+    }
+
+    pub(crate) fn keyed<B: DeserializeOwned>(
+        &self,
+        thread: &Thread,
+        stream: Stream,
+        key: &str,
+    ) -> Result<Option<Event<B>>> {
+        let sql = "SELECT line FROM events WHERE thread = ?1 AND stream = ?2 AND key = ?3";
+        self.store.one(sql, params![thread.row, stream.name(), key], |row| row.json(0))
+    }
+}

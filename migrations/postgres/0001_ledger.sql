@@ -1,0 +1,117 @@
+-- The tables are those of the SQLite store, whose migration says what each is for.
+CREATE TABLE threads (
+    id        BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    project   TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    seq       BIGINT NOT NULL,
+    hash      TEXT NOT NULL,
+    gate_seq  BIGINT NOT NULL,
+    gate_hash TEXT NOT NULL,
+    budget    TEXT NOT NULL,
+    UNIQUE (project, name)
+);
+
+CREATE TABLE events (
+    thread  BIGINT NOT NULL,
+    stream  TEXT NOT NULL,
+    seq     BIGINT NOT NULL,
+    id      TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    key     TEXT,
+    subject TEXT,
+    line    TEXT NOT NULL,
+    PRIMARY KEY (thread, stream, seq)
+);
+CREATE INDEX events_by_id ON events (id);
+CREATE UNIQUE INDEX events_by_key ON events (thread, stream, key) WHERE key IS NOT NULL;
+CREATE INDEX events_by_subject ON events (subject, kind) WHERE subject IS NOT NULL;
+
+CREATE TABLE erasing (thread BIGINT PRIMARY KEY);
+
+CREATE FUNCTION noloss_refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP = 'DELETE' AND TG_LEVEL = 'ROW' THEN
+        IF EXISTS (SELECT 1 FROM erasing WHERE thread = OLD.thread) THEN
+            RETURN OLD;
+        END IF;
+    END IF;
+    RAISE EXCEPTION 'events are append-only' USING ERRCODE = 'integrity_constraint_violation';
+END
+$$;
+
+CREATE TRIGGER events_refuse_change BEFORE UPDATE OR DELETE ON events
+FOR EACH ROW EXECUTE FUNCTION noloss_refuse_change();
+
+CREATE TRIGGER events_refuse_truncate BEFORE TRUNCATE ON events
+FOR EACH STATEMENT EXECUTE FUNCTION noloss_refuse_change();
+
+CREATE TABLE blobs (
+    thread BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    zstd   BYTEA NOT NULL,
+    PRIMARY KEY (thread, digest)
+);
+
+CREATE TABLE items (
+    thread BIGINT NOT NULL,
+    id     TEXT NOT NULL,
+    seq    BIGINT NOT NULL,
+    open   BIGINT NOT NULL,
+    item   TEXT NOT NULL,
+    PRIMARY KEY (thread, id)
+);
+CREATE INDEX items_by_state ON items (thread, open, seq);
+
+CREATE TABLE conversations (
+    project TEXT NOT NULL,
+    engine  TEXT NOT NULL,
+    session TEXT NOT NULL,
+    thread  BIGINT NOT NULL,
+    about   TEXT NOT NULL,
+    resume  TEXT NOT NULL,
+    PRIMARY KEY (project, engine, session)
+);
+
+CREATE TABLE marks (
+    mark       BYTEA NOT NULL,
+    thread     BIGINT NOT NULL,
+    seq_before BIGINT NOT NULL,
+    seq_after  BIGINT NOT NULL,
+    PRIMARY KEY (mark, thread, seq_before)
+);
+
+-- jsonb can't hold a NUL, so the views show U+FFFD in its place.
+CREATE VIEW gate_events AS
+SELECT t.project, t.name AS thread, e.seq, e.kind, replace(e.line, '\u0000', '\ufffd')::jsonb AS event
+FROM events e JOIN threads t ON t.id = e.thread
+WHERE e.subject IS NOT NULL;
+
+CREATE VIEW audit_violations AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at, kind AS source,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, v.value ->> 'rule' AS rule, v.value ->> 'item' AS item
+FROM gate_events, jsonb_array_elements(event -> 'violations') v
+WHERE kind IN ('attempt', 'receipt');
+
+CREATE VIEW audit_attempts AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, (event ->> 'number')::bigint AS number, event ->> 'mode' AS mode,
+       jsonb_array_length(event -> 'violations')::bigint AS violations
+FROM gate_events
+WHERE kind = 'attempt';
+
+CREATE VIEW audit_outcomes AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, event ->> 'status' AS status, event ->> 'mode' AS mode,
+       event ->> 'reason' AS reason
+FROM gate_events
+WHERE kind = 'outcome';
+
+CREATE VIEW audit_reviews AS
+SELECT project, thread, event ->> 'subject' AS subject, event ->> 'at' AS at,
+       event ->> 'gate' AS gate, event ->> 'outcome' AS outcome, event ->> 'reason' AS reason,
+       event ->> 'producer' AS producer
+FROM gate_events
+WHERE kind = 'reviewed';

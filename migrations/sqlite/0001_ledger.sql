@@ -1,0 +1,115 @@
+-- The heads are kept apart from the events, so that a tail cut off shows.
+CREATE TABLE threads (
+    id        INTEGER PRIMARY KEY AUTOINCREMENT,
+    project   TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    seq       INTEGER NOT NULL,
+    hash      TEXT NOT NULL,
+    gate_seq  INTEGER NOT NULL,
+    gate_hash TEXT NOT NULL,
+    budget    TEXT NOT NULL,
+    UNIQUE (project, name)
+);
+
+-- `line` is the event. The other columns repeat parts of it, for look-up.
+CREATE TABLE events (
+    thread  INTEGER NOT NULL,
+    stream  TEXT NOT NULL,
+    seq     INTEGER NOT NULL,
+    id      TEXT NOT NULL,
+    kind    TEXT NOT NULL,
+    key     TEXT,
+    subject TEXT,
+    line    TEXT NOT NULL
+);
+CREATE UNIQUE INDEX events_by_seq ON events (thread, stream, seq);
+CREATE INDEX events_by_id ON events (id);
+CREATE UNIQUE INDEX events_by_key ON events (thread, stream, key) WHERE key IS NOT NULL;
+CREATE INDEX events_by_subject ON events (subject, kind) WHERE subject IS NOT NULL;
+
+-- Holds a row only inside the transaction of an erasure, where nobody else can see it.
+CREATE TABLE erasing (thread INTEGER PRIMARY KEY);
+
+CREATE TRIGGER events_refuse_update BEFORE UPDATE ON events
+BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+
+CREATE TRIGGER events_refuse_delete BEFORE DELETE ON events
+WHEN OLD.thread NOT IN (SELECT thread FROM erasing)
+BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+
+-- INSERT OR REPLACE deletes a row without firing the trigger above.
+CREATE TRIGGER events_refuse_replace BEFORE INSERT ON events
+WHEN EXISTS (SELECT 1 FROM events WHERE thread = NEW.thread AND stream = NEW.stream AND seq = NEW.seq)
+BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+
+CREATE TABLE blobs (
+    thread INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    zstd   BLOB NOT NULL,
+    UNIQUE (thread, digest)
+);
+
+-- A projection: `rebuild` makes it anew from the events.
+CREATE TABLE items (
+    thread INTEGER NOT NULL,
+    id     TEXT NOT NULL,
+    seq    INTEGER NOT NULL,
+    open   INTEGER NOT NULL,
+    item   TEXT NOT NULL,
+    UNIQUE (thread, id)
+);
+CREATE INDEX items_by_state ON items (thread, open, seq);
+
+CREATE TABLE conversations (
+    project TEXT NOT NULL,
+    engine  TEXT NOT NULL,
+    session TEXT NOT NULL,
+    thread  INTEGER NOT NULL,
+    about   TEXT NOT NULL,
+    resume  TEXT NOT NULL,
+    UNIQUE (project, engine, session)
+);
+
+-- The transcript entries already imported, and the thread's head before and after each.
+CREATE TABLE marks (
+    mark       BLOB NOT NULL,
+    thread     INTEGER NOT NULL,
+    seq_before INTEGER NOT NULL,
+    seq_after  INTEGER NOT NULL,
+    PRIMARY KEY (mark, thread, seq_before)
+) WITHOUT ROWID;
+
+CREATE VIEW gate_events AS
+SELECT t.project, t.name AS thread, e.seq, e.kind, e.line AS event
+FROM events e JOIN threads t ON t.id = e.thread
+WHERE e.subject IS NOT NULL;
+
+CREATE VIEW audit_violations AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at, kind AS source,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, v.value ->> 'rule' AS rule, v.value ->> 'item' AS item
+FROM gate_events, json_each(event, '$.violations') v
+WHERE kind IN ('attempt', 'receipt');
+
+CREATE VIEW audit_attempts AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, event ->> 'number' AS number, event ->> 'mode' AS mode,
+       json_array_length(event, '$.violations') AS violations
+FROM gate_events
+WHERE kind = 'attempt';
+
+CREATE VIEW audit_outcomes AS
+SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
+       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
+       event ->> 'writer' AS writer, event ->> 'status' AS status, event ->> 'mode' AS mode,
+       event ->> 'reason' AS reason
+FROM gate_events
+WHERE kind = 'outcome';
+
+CREATE VIEW audit_reviews AS
+SELECT project, thread, event ->> 'subject' AS subject, event ->> 'at' AS at,
+       event ->> 'gate' AS gate, event ->> 'outcome' AS outcome, event ->> 'reason' AS reason,
+       event ->> 'producer' AS producer
+FROM gate_events
+WHERE kind = 'reviewed';
