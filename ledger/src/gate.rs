@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{AskKind, Blob, Delivery, Head, Id, LeftOut, Mode, Spend, Status, Violation};
+use crate::{AskKind, Blob, Carried, Delivery, Head, Id, LeftOut, Mode, Spend, Status, Violation};
 
 /// An event of the gate stream.
 pub type GateEvent = crate::Event<Gate>;
@@ -113,6 +113,7 @@ pub struct Outcome {
     /// The bundle's folder; while parked, the folder that was asked for.
     pub bundle: Option<String>,
     pub seed: Option<Blob>,
+    pub carried: Carried,
     pub left_out: Vec<LeftOut>,
     pub ask: Option<Id>,
 }

@@ -24,7 +24,7 @@ pub use event::{
 pub use id::{Hash, Id, Malformed};
 pub use item::{Closure, Item, State};
 pub use names::UnknownWord;
-pub use verdict::{AskKind, Delivery, LeftOut, Mode, Rule, Status, Violation};
+pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
 
 #[cfg(feature = "store")]
 mod blob;

@@ -1,5 +1,7 @@
 //! The words in which the gate's results are recorded.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +95,7 @@ words! {
         FullTranscript = "full_transcript",
         /// After a compaction: messages of the user's that didn't fit are named instead.
         ByReference = "by_reference",
-        /// It waits for a person.
+        /// It waits for a person, or a person chose its brief. The gate is strict.
         Human = "human",
         /// A person let it through a failed gate.
         Forced = "forced",
@@ -140,6 +142,16 @@ words! {
         /// A reviewer's question.
         Review = "review",
     }
+}
+
+/// How much a seed holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Carried {
+    /// Messages of the user's.
+    pub messages: u64,
+    /// Open items, by kind.
+    pub items: BTreeMap<ItemKind, u64>,
 }
 
 /// Something that a seed does not hold.
