@@ -10,6 +10,7 @@ mod entry;
 mod environment;
 mod escaping;
 mod gemini;
+mod launch;
 mod model;
 mod opencode;
 mod program;
@@ -20,4 +21,5 @@ pub use entry::{
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
+pub use launch::{Launch, LaunchError, Running, Surface};
 pub use model::{Access, INSIDE_MODEL, Interrupt, Model, ModelError, Reply, Request};

@@ -1,3 +1,4 @@
 //! Claude Code.
 
 pub(crate) mod ask;
+pub(crate) mod launch;

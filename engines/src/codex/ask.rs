@@ -2,21 +2,61 @@
 
 use serde::Deserialize;
 
-use crate::model::headless::{self, Job, Output, Scratch};
-use crate::{Engine, ModelError, Reply, Request, Usage};
+use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT, Scratch};
+use crate::{Engine, Environment, ModelError, Reply, Request, Usage};
+
+/// Codex has no one switch for its tools. Unlike `--disable`, these pass in a version that lacks
+/// the feature.
+const NO_TOOLS: &[&str] = &[
+    "agents.enabled=false",
+    "features.apps=false",
+    "features.code_mode_host=false",
+    "features.goals=false",
+    "features.hooks=false",
+    "features.image_generation=false",
+    "features.memories=false",
+    "features.multi_agent=false",
+    "features.plugins=false",
+    "features.shell_tool=false",
+    "features.sleep_tool=false",
+    "features.unbounded_connection_retries=false",
+    "features.view_image=false",
+    "notify=[]",
+    "skills.include_instructions=false",
+    "tools.experimental_request_user_input.enabled=false",
+    "tools.update_plan.enabled=false",
+    "web_search=disabled",
+];
 
 pub(crate) async fn ask(
     mut job: Job,
     request: &Request,
     scratch: &Scratch,
+    environment: &Environment,
 ) -> Result<Reply, ModelError> {
     job.command.args(["exec", "--ephemeral", "--skip-git-repo-check", "--json"]);
-    job.command.args(["--sandbox", "read-only", "--disable", "hooks"]);
+    job.command.args(["--sandbox", "read-only"]).env("CODEX_EXEC_SERVER_URL", "none");
+    job.command.args(NO_TOOLS.iter().flat_map(|setting| ["-c", setting]));
+    for server in mcp_servers(environment).unwrap_or_default() {
+        job.command.arg("-c").arg(format!("mcp_servers.{server}.enabled=false"));
+    }
+    let instructions = scratch.write("instructions.md", SYSTEM_PROMPT)?;
+    job.command.arg("-c").arg(format!("model_instructions_file={}", instructions.display()));
     if let Some(schema) = request.strict_schema() {
         job.command.arg("--output-schema").arg(scratch.write("schema.json", &schema.to_string())?);
     }
     job.command.arg("-");
     reply(&job.run(&headless::inert_prompt(Engine::Codex, request)).await?)
+}
+
+/// The user's MCP servers, which can be switched off only by name.
+fn mcp_servers(environment: &Environment) -> Option<Vec<String>> {
+    let default_home = || Some(environment.path("HOME")?.join(".codex"));
+    let home = environment.path("CODEX_HOME").or_else(default_home)?;
+    let config = std::fs::read_to_string(home.join("config.toml")).ok()?;
+    let config: toml_edit::DocumentMut = config.parse().ok()?;
+    let servers = config.get("mcp_servers")?.as_table_like()?;
+    Some(servers.iter().map(|(name, _)| name.to_owned()).collect())
 }
 
 fn reply(output: &Output) -> Result<Reply, ModelError> {

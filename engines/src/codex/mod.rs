@@ -1,3 +1,4 @@
 //! Codex CLI.
 
 pub(crate) mod ask;
+pub(crate) mod launch;

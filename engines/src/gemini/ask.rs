@@ -36,6 +36,8 @@ pub(crate) async fn ask(
     job.command
         .args(["--skip-trust", "--approval-mode=default", "--output-format=json"])
         .arg("--allowed-mcp-server-names=noloss-allows-none")
+        // Called from Gemini's own shell, it runs only with `--prompt`, which it puts after stdin.
+        .arg("--prompt=Answer the request above.")
         .env("GEMINI_CLI_HOME", home)
         .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
         .env("GEMINI_SYSTEM_MD", scratch.write("system.md", SYSTEM_PROMPT)?);

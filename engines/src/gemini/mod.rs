@@ -1,3 +1,4 @@
 //! Gemini CLI.
 
 pub(crate) mod ask;
+pub(crate) mod launch;

@@ -52,7 +52,7 @@ pub(super) async fn ask(
     let job = Job::new(engine.name(), scratch.path(), environment)?;
     match engine {
         Engine::Claude => claude::ask::ask(job, request).await,
-        Engine::Codex => codex::ask::ask(job, request, &scratch).await,
+        Engine::Codex => codex::ask::ask(job, request, &scratch, environment).await,
         Engine::Gemini => gemini::ask::ask(job, request, &scratch, environment).await,
         Engine::Opencode => opencode::ask::ask(job, request, environment).await,
     }

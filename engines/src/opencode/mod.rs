@@ -1,3 +1,4 @@
 //! opencode.
 
 pub(crate) mod ask;
+pub(crate) mod launch;

@@ -1,0 +1,178 @@
+//! Starts an engine with a seed as its first message.
+
+mod error;
+mod family;
+pub(crate) mod plan;
+mod running;
+
+use std::ffi::OsString;
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::{Engine, Environment, claude, codex, gemini, opencode, program};
+pub use error::LaunchError;
+use plan::{Channel, Plan};
+pub use running::Running;
+
+/// The successor would inherit these, and its commands be taken for the old conversation's.
+const CONVERSATION_IDS: &[&str] = &["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];
+
+/// How an engine meets the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Surface {
+    /// Its interactive interface, on this process's terminal.
+    Terminal,
+    /// One turn with no interface, after which it exits.
+    Headless,
+}
+
+/// An engine that is ready to start. Nothing has been run or written yet.
+#[must_use = "the engine starts only on `spawn`"]
+pub struct Launch {
+    engine: Engine,
+    surface: Surface,
+    program: PathBuf,
+    dir: PathBuf,
+    environment: Environment,
+    plan: Plan,
+    stdout_to_stderr: bool,
+}
+
+impl Launch {
+    /// Plans to start `engine` in `dir` with `seed`, to which it applies [`Engine::escaping`].
+    ///
+    /// `args` are the user's own. If they select a headless mode, that overrides `surface`.
+    pub fn prepare(
+        engine: Engine,
+        seed: &str,
+        surface: Surface,
+        args: &[OsString],
+        dir: &Path,
+        environment: &Environment,
+    ) -> Result<Self, LaunchError> {
+        let mut launch = Self::unseeded(engine, args, dir, environment)?;
+        if !seed.starts_with(|first: char| first == '[' || first.is_alphanumeric()) {
+            return Err(LaunchError::NotASeed);
+        }
+        if surface == Surface::Headless {
+            launch.surface = Surface::Headless;
+        }
+        let (seed, args) = (engine.escaping().apply(seed).into_owned(), args.to_vec());
+        launch.plan = match engine {
+            Engine::Claude => claude::launch::plan(seed, launch.surface, args)?,
+            Engine::Codex => codex::launch::plan(seed, launch.surface, args)?,
+            Engine::Gemini => gemini::launch::plan(seed, launch.surface, args)?,
+            Engine::Opencode => opencode::launch::plan(seed, launch.surface, args),
+        };
+        Ok(launch)
+    }
+
+    /// Plans to start `engine` in `dir` with `args` and this process's stdin, as a shell would.
+    pub fn unseeded(
+        engine: Engine,
+        args: &[OsString],
+        dir: &Path,
+        environment: &Environment,
+    ) -> Result<Self, LaunchError> {
+        let program = program::find(engine.name(), dir, environment);
+        let headless = match engine {
+            Engine::Claude => claude::launch::is_headless(args),
+            Engine::Codex => codex::launch::is_headless(args),
+            Engine::Gemini => gemini::launch::is_headless(args),
+            Engine::Opencode => opencode::launch::is_headless(args),
+        };
+        let inherited = |(name, _): &_| !CONVERSATION_IDS.iter().any(|id| name == id);
+        Ok(Self {
+            engine,
+            surface: if headless { Surface::Headless } else { Surface::Terminal },
+            program: program.ok_or(LaunchError::Missing { engine })?,
+            dir: dir.to_owned(),
+            environment: environment.vars().filter(inherited).collect(),
+            plan: Plan { args: args.to_vec(), channel: Channel::Arguments },
+            stdout_to_stderr: false,
+        })
+    }
+
+    /// How the engine will run, the user's arguments considered.
+    pub fn surface(&self) -> Surface {
+        self.surface
+    }
+
+    /// Sends the engine's output to stderr, for a caller whose stdout must hold nothing else.
+    pub fn stdout_to_stderr(mut self) -> Self {
+        self.stdout_to_stderr = true;
+        self
+    }
+
+    /// Starts the engine, in this process's group, so that Ctrl-C and Ctrl-Z reach it.
+    pub fn spawn(self) -> Result<Running, LaunchError> {
+        self.start().map_err(|cause| LaunchError::Unstarted { engine: self.engine, cause })
+    }
+
+    fn start(&self) -> io::Result<Running> {
+        let mut command = self.command();
+        let mut import = None;
+        match &self.plan.channel {
+            Channel::Arguments => {}
+            Channel::Stdin(seed) => _ = command.stdin(unnamed_file(seed)?),
+            Channel::CodexThread(seed) => {
+                let thread = codex::launch::open_thread(self.command(), seed)?;
+                command.arg("resume").arg(thread);
+            }
+            Channel::GeminiSession(seed) => {
+                let file = import.insert(gemini::launch::session_file(seed)?);
+                command.arg("--session-file").arg(file);
+            }
+        }
+        if self.stdout_to_stderr {
+            command.stdout(io::stderr());
+        }
+        Running::start(command.args(&self.plan.args), self.surface, import)
+    }
+
+    fn command(&self) -> Command {
+        program::command(&self.program, &self.dir, &self.environment)
+    }
+}
+
+/// Unlike a pipe, a file needs nobody to keep writing while the engine starts.
+fn unnamed_file(content: &str) -> io::Result<Stdio> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content.as_bytes())?;
+    file.rewind()?;
+    Ok(file.into())
+}
+
+impl Engine {
+    /// Whether the engine's program is on `PATH`.
+    pub fn is_installed(self, environment: &Environment) -> bool {
+        program::find(self.name(), Path::new("."), environment).is_some()
+    }
+
+    /// A shell command that starts the engine's interface on the seed stored at `seed_path`.
+    ///
+    /// A stored seed is not escaped, so it is piped only to an engine that needs no escaping. The
+    /// others are asked to read the file.
+    pub fn how_to_start(self, seed_path: &Path) -> String {
+        let path = seed_path.to_string_lossy();
+        let quote = |text| shlex::try_quote(text).unwrap_or_default();
+        let escaped = self.escaping().apply(&path);
+        let prompt = format!("Read all of {escaped} and carry on from it.");
+        match self {
+            Self::Claude | Self::Codex => format!("{self} {}", quote(&prompt)),
+            Self::Gemini => format!("{self} -i {}", quote(&prompt)),
+            Self::Opencode => format!("{self} < {}", quote(&path)),
+        }
+    }
+
+    fn npm_package(self) -> &'static str {
+        match self {
+            Self::Claude => "@anthropic-ai/claude-code",
+            Self::Codex => "@openai/codex",
+            Self::Gemini => "@google/gemini-cli",
+            Self::Opencode => "opencode-ai",
+        }
+    }
+}
