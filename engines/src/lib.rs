@@ -3,8 +3,10 @@
 //!
 //! Nothing here prints or reads the process's environment; callers pass an [`Environment`].
 
+mod caller;
 mod claude;
 mod codex;
+mod conversation;
 mod engine;
 mod entry;
 mod environment;
@@ -14,7 +16,10 @@ mod launch;
 mod model;
 mod opencode;
 mod program;
+mod reading;
 
+pub use caller::{Caller, caller};
+pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
     Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, Usage, Via,
@@ -23,3 +28,8 @@ pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
 pub use launch::{Launch, LaunchError, Running, Surface};
 pub use model::{Access, INSIDE_MODEL, Interrupt, Model, ModelError, Reply, Request};
+pub use reading::cursor::{Cursor, Reading};
+pub use reading::error::ReadError;
+pub use reading::limits::{
+    MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES, MAX_UNPACKED_BYTES,
+};

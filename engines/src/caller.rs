@@ -1,0 +1,31 @@
+//! Which engine's shell, if any, noloss is called from.
+
+use crate::{Engine, Environment};
+
+/// For each engine, the variable that holds its session's id, and others that only it sets.
+const SIGNS: [(Engine, &str, &[&str]); 4] = [
+    (Engine::Claude, "CLAUDE_CODE_SESSION_ID", &["CLAUDECODE"]),
+    (Engine::Codex, "CODEX_THREAD_ID", &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"]),
+    (Engine::Gemini, "GEMINI_SESSION_ID", &["GEMINI_CLI"]),
+    (Engine::Opencode, "OPENCODE_SESSION_ID", &["OPENCODE", "OPENCODE_PID"]),
+];
+
+/// The engine that started this process.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Caller {
+    /// The engine.
+    pub engine: Engine,
+    /// Its conversation, if it says.
+    pub session: Option<String>,
+}
+
+/// The engine whose shell has this environment. Of several, one that names its session wins.
+pub fn caller(environment: &Environment) -> Option<Caller> {
+    let callers = SIGNS.iter().filter_map(|(engine, session, marks)| {
+        let session = environment.text(session).map(str::to_owned);
+        let is_marked = marks.iter().any(|mark| environment.get(mark).is_some());
+        (is_marked || session.is_some()).then_some(Caller { engine: *engine, session })
+    });
+    callers.min_by_key(|caller| caller.session.is_none())
+}

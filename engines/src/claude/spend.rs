@@ -1,0 +1,66 @@
+//! Counts Claude Code's spend once, though rows repeat it and running totals overlap it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::wire::{Message, Row, Tokens};
+use crate::reading::sink::Sink;
+use crate::reading::spend::Amount;
+use crate::{Happening, Usage};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Spend {
+    /// The last response, and what its rows have counted.
+    response: (String, Amount),
+    /// When the running total began, and all that has been counted towards it.
+    run: (u64, Amount),
+    /// How much of that had been counted at the last running total.
+    settled: Amount,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct CostState {
+    #[serde(rename = "totalCostUSD")]
+    total_cost_usd: Option<f64>,
+    start_time: u64,
+    model_usage: BTreeMap<String, Tokens>,
+}
+
+impl Spend {
+    /// Each block of a response is a row with the usage so far, so only the growth counts.
+    pub(super) fn response(&mut self, row: &Row<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
+        let Some(tokens) = message.usage else { return };
+        let id = format!("{}{}", message.id.filled().unwrap_or(&row.uuid), &*row.request_id);
+        let is_new = id != self.response.0;
+        if is_new {
+            self.response = (id, Amount::default());
+        }
+        let so_far = Amount::new(tokens.input(), tokens.output(), row.cost_usd);
+        let growth = self.response.1.raise_to(so_far);
+        if is_new || !growth.is_zero() {
+            self.run.1 = self.run.1.plus(growth);
+            let context_tokens = Some(so_far.tokens());
+            let usage = Usage { turns: is_new.into(), context_tokens, ..growth.usage() };
+            sink.emit(Happening::Usage(usage));
+        }
+    }
+
+    /// The running total adds the money, and the calls that left no row, such as a compaction's.
+    pub(super) fn total(&mut self, state: &CostState, sink: &mut Sink<'_>) {
+        if state.start_time != self.run.0 {
+            self.run = (state.start_time, self.run.1.minus(self.settled));
+        }
+        let models = state.model_usage.values();
+        let total = models.fold(Amount::new(0, 0, state.total_cost_usd), |sum, tokens| {
+            sum.plus(Amount::new(tokens.input(), tokens.output(), None))
+        });
+        let growth = self.run.1.raise_to(total);
+        self.settled = self.run.1;
+        if !growth.is_zero() {
+            sink.begin(&[&self.response.0, &state.start_time.to_string(), &total.key()], None);
+            sink.emit(Happening::Usage(growth.usage()));
+        }
+    }
+}

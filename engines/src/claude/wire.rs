@@ -1,0 +1,141 @@
+//! The rows of a Claude Code transcript.
+
+use serde::Deserialize;
+
+use crate::reading::json::{Parts, Raw, Text};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a, 'a: 'de"))]
+pub(super) struct Row<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Text<'a>,
+    pub(super) subtype: Text<'a>,
+    pub(super) uuid: Text<'a>,
+    pub(super) parent_uuid: Text<'a>,
+    pub(super) timestamp: Text<'a>,
+    pub(super) request_id: Text<'a>,
+    pub(super) message: Option<Message<'a>>,
+    pub(super) tool_use_result: Raw<'a>,
+    pub(super) tool_call_ended: Raw<'a>,
+    pub(super) attachment: Raw<'a>,
+    pub(super) operation: Text<'a>,
+    pub(super) content: Raw<'a>,
+    pub(super) origin: Raw<'a>,
+    pub(super) prompt_source: Text<'a>,
+    pub(super) row_source: Text<'a>,
+    pub(super) entrypoint: Text<'a>,
+    pub(super) is_sidechain: Option<bool>,
+    pub(super) is_meta: Option<bool>,
+    pub(super) is_compact_summary: Option<bool>,
+    pub(super) is_api_error_message: Option<bool>,
+    pub(super) error: Raw<'a>,
+    pub(super) api_error: Raw<'a>,
+    pub(super) quota_limits: Raw<'a>,
+    #[serde(rename = "costUSD")]
+    pub(super) cost_usd: Option<f64>,
+}
+
+/// What any row says of itself, whatever else it holds.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Label<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Text<'a>,
+    pub(super) session_id: Text<'a>,
+    pub(super) cwd: Text<'a>,
+    pub(super) timestamp: Text<'a>,
+    pub(super) is_sidechain: Option<bool>,
+    pub(super) message: Raw<'a>,
+    pub(super) custom_title: Text<'a>,
+    pub(super) ai_title: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a, 'a: 'de"))]
+pub(super) struct Message<'a> {
+    pub(super) id: Text<'a>,
+    pub(super) model: Text<'a>,
+    pub(super) stop_reason: Text<'a>,
+    pub(super) content: Parts<Block<'a>>,
+    pub(super) usage: Option<Tokens>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a, 'a: 'de"))]
+pub(super) struct Block<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Text<'a>,
+    pub(super) text: Text<'a>,
+    pub(super) id: Text<'a>,
+    pub(super) name: Text<'a>,
+    pub(super) input: Raw<'a>,
+    pub(super) tool_use_id: Text<'a>,
+    pub(super) content: Parts<Piece<'a>>,
+    pub(super) is_error: Option<bool>,
+    pub(super) source: Raw<'a>,
+    pub(super) thinking: Raw<'a>,
+    pub(super) data: Raw<'a>,
+}
+
+impl<'a> From<Text<'a>> for Block<'a> {
+    fn from(text: Text<'a>) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+/// A part of a tool's result.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Piece<'a> {
+    pub(super) text: Text<'a>,
+    pub(super) source: Raw<'a>,
+}
+
+impl<'a> From<Text<'a>> for Piece<'a> {
+    fn from(text: Text<'a>) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Tokens {
+    #[serde(alias = "inputTokens")]
+    input_tokens: Option<u64>,
+    #[serde(alias = "cacheCreationInputTokens")]
+    cache_creation_input_tokens: Option<u64>,
+    #[serde(alias = "cacheReadInputTokens")]
+    cache_read_input_tokens: Option<u64>,
+    #[serde(alias = "outputTokens")]
+    output_tokens: Option<u64>,
+}
+
+impl Tokens {
+    pub(super) fn input(self) -> u64 {
+        let all =
+            [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        all.into_iter().flatten().fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn output(self) -> u64 {
+        self.output_tokens.unwrap_or(0)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub(super) struct Attachment<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Text<'a>,
+    pub(super) prompt: Raw<'a>,
+    pub(super) command_mode: Text<'a>,
+    pub(super) origin: Raw<'a>,
+    pub(super) is_meta: Option<bool>,
+    pub(super) content: Raw<'a>,
+    pub(super) system_prompt: Raw<'a>,
+}
+
+/// Who a row came from, if it says: `human`, or a part of the engine.
+pub(super) fn origin(origin: Raw<'_>) -> Text<'_> {
+    origin.field("kind").text()
+}

@@ -1,0 +1,114 @@
+//! Finding a conversation and reading it, whichever engine wrote it.
+
+use std::cmp::Reverse;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::reading::files::Folder;
+use crate::reading::lines::excerpt;
+use crate::reading::log;
+use crate::reading::sink::Sink;
+use crate::{Cursor, Engine, Entry, Environment, ReadError, Reading, claude, codex};
+
+/// One conversation with an engine.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conversation {
+    /// The engine that wrote it.
+    pub engine: Engine,
+    /// The engine's id for it.
+    pub session: String,
+    /// The file that holds it, or its newest part.
+    pub path: PathBuf,
+    /// The folder that the engine was started in.
+    pub cwd: Option<PathBuf>,
+    /// When it last moved.
+    pub updated: Timestamp,
+    /// The engine's or the user's name for it.
+    pub title: Option<String>,
+    /// Its size, which an [`Entry::position`] counts towards.
+    pub bytes: u64,
+}
+
+impl Conversation {
+    /// Gives `receiver` what happened after `cursor`, in order.
+    ///
+    /// Entries that were given before may come again, with the same ids. If `receiver` breaks,
+    /// reading stops and the cursor stays where it was, so nothing is skipped.
+    pub fn read(
+        &self,
+        cursor: &Cursor,
+        receiver: &mut dyn FnMut(Entry) -> ControlFlow<()>,
+    ) -> Result<Reading, ReadError> {
+        let mut sink = Sink::new(self, receiver);
+        let next = match self.engine {
+            Engine::Claude => log::read::<claude::read::Reader>(cursor, &mut sink),
+            Engine::Codex => codex::history::read(cursor, &mut sink),
+            _ => Err(ReadError::not_transcript(&self.path, "this engine's format is not read")),
+        }?;
+        let next = if sink.is_stopped() { cursor.clone() } else { next };
+        Ok(sink.finish(next))
+    }
+}
+
+/// An engine's conversations in the folder `cwd`, which need not exist, newest first.
+pub fn find(
+    engine: Engine,
+    environment: &Environment,
+    cwd: &Path,
+) -> Result<Vec<Conversation>, ReadError> {
+    let folder = Folder::new(cwd);
+    let mut found = match engine {
+        Engine::Claude => claude::find::in_folder(environment, &folder),
+        Engine::Codex => codex::find::in_folder(environment, &folder),
+        _ => Ok(Vec::new()),
+    }?;
+    found.sort_by_cached_key(|conversation| {
+        let modified = conversation.path.metadata().and_then(|file| file.modified());
+        Reverse((conversation.updated, modified.ok()))
+    });
+    Ok(found)
+}
+
+/// The conversation that has this id, in whichever folder. A sub-agent's id gives its parent.
+pub fn find_session(
+    engine: Engine,
+    environment: &Environment,
+    session: &str,
+) -> Result<Option<Conversation>, ReadError> {
+    if session.is_empty() || session.contains(['/', '\\']) {
+        return Ok(None);
+    }
+    match engine {
+        Engine::Claude => claude::find::by_session(environment, session),
+        Engine::Codex => codex::find::by_session(environment, session),
+        _ => Ok(None),
+    }
+}
+
+/// The conversation in a file, whose format is told by its content.
+///
+/// `session` chooses among the conversations of a file that holds several.
+pub fn recognise(path: &Path, session: Option<&str>) -> Result<Conversation, ReadError> {
+    if !path.metadata().map_err(ReadError::io(path))?.is_file() {
+        return Err(ReadError::not_transcript(path, "it is not a regular file"));
+    }
+    let _ = session;
+    let start = excerpt(path, 0, 16).map_err(ReadError::io(path))?;
+    let cause = match start.as_slice() {
+        [] => "it is empty",
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "it was saved as UTF-16, and engines write UTF-8",
+        _ => {
+            for describe in [codex::find::describe, claude::find::describe] {
+                if let Some(conversation) = describe(path)? {
+                    return Ok(conversation);
+                }
+            }
+            "it has no record that Claude Code, Codex, Gemini CLI or opencode writes"
+        }
+    };
+    Err(ReadError::not_transcript(path, cause))
+}

@@ -1,0 +1,81 @@
+//! Where a read stopped.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// Raised whenever a reader's saved state changes its meaning.
+const VERSION: u32 = 1;
+
+/// Where a read stopped, so that the next reads only what is new.
+///
+/// It holds none of the conversation's text. The default one, and any that doesn't fit the
+/// transcript or that another version wrote, reads from the start.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Cursor(serde_json::Value);
+
+impl Cursor {
+    pub(crate) fn pack(saved: &impl Serialize) -> Self {
+        Self(serde_json::to_value((VERSION, saved)).unwrap_or_default())
+    }
+
+    pub(crate) fn unpack<T: DeserializeOwned>(&self) -> Option<T> {
+        let (version, saved) = <(u32, T)>::deserialize(&self.0).ok()?;
+        (version == VERSION).then_some(saved)
+    }
+}
+
+/// How a read ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Where the next read starts.
+    pub cursor: Cursor,
+    /// How many records of each unknown type this read passed over.
+    pub unknown: BTreeMap<String, u64>,
+    /// The size of a half-written last line, which waits for the next read.
+    pub unfinished_bytes: u64,
+}
+
+/// The last few things that a reader must remember, so that a cursor stays small.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Recent<T>(Vec<(String, T)>);
+
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Recent<T> {
+    const KEPT: usize = 64;
+
+    pub(crate) fn push(&mut self, key: impl Into<String>, value: T) {
+        if self.0.len() >= Self::KEPT {
+            self.0.remove(0);
+        }
+        self.0.push((key.into(), value));
+    }
+
+    /// Removes the oldest value of this key.
+    pub(crate) fn take(&mut self, key: &str) -> Option<T> {
+        self.take_if(|known, _| known == key)
+    }
+
+    pub(crate) fn take_if(&mut self, wanted: impl Fn(&str, &T) -> bool) -> Option<T> {
+        let index = self.0.iter().position(|(key, value)| wanted(key, value))?;
+        Some(self.0.remove(index).1)
+    }
+
+    /// Removes the newest `count`, and gives the key of the oldest of those.
+    pub(crate) fn unwind(&mut self, count: usize) -> Option<String> {
+        self.0.drain(self.0.len().saturating_sub(count)..).next().map(|(key, _)| key)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+}

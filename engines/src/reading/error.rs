@@ -1,0 +1,71 @@
+//! Why a conversation could not be found or read.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a conversation could not be found or read. The message gives the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The file or folder can't be read.
+    #[error("can't read {}: {cause}; check the path and its permissions", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file is no conversation's transcript.
+    #[error(
+        "{} is not a transcript: {cause}; `noloss sessions` lists this folder's conversations",
+        path.display()
+    )]
+    NotTranscript {
+        /// The file.
+        path: PathBuf,
+        /// What it is instead.
+        cause: String,
+    },
+    /// The file is past a stated limit.
+    #[error(
+        "{} holds more than the limit of {} MiB; hand off from a shorter conversation",
+        path.display(),
+        limit >> 20
+    )]
+    TooLarge {
+        /// The file.
+        path: PathBuf,
+        /// The limit, in bytes.
+        limit: u64,
+    },
+    /// The file doesn't hold the session that was asked for.
+    #[error("{} holds no session {session}; `noloss sessions` lists their ids", path.display())]
+    NoSuchSession {
+        /// The file.
+        path: PathBuf,
+        /// The session.
+        session: String,
+    },
+    /// The file holds several sessions, and none was named.
+    #[error("{} holds {count} conversations; choose one with --session", path.display())]
+    SeveralSessions {
+        /// The file.
+        path: PathBuf,
+        /// How many it holds.
+        count: usize,
+    },
+}
+
+impl ReadError {
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn not_transcript(path: &Path, cause: impl Into<String>) -> Self {
+        Self::NotTranscript { path: path.to_owned(), cause: cause.into() }
+    }
+
+    pub(crate) fn sub_agent(path: &Path) -> Self {
+        Self::not_transcript(path, "it is a sub-agent's log, not the user's conversation")
+    }
+}

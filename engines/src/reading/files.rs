@@ -1,0 +1,115 @@
+//! Cheap looks at the engines' files, for finding conversations without reading them.
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::error::ReadError;
+use super::json::mend;
+use super::limits::MAX_SAVED_OUTPUT_BYTES;
+use super::lines::{Lines, excerpt};
+use crate::{Conversation, Engine, Environment};
+
+/// How many lines from the start may come before one that says whose transcript it is.
+const HEAD_LINES: usize = 500;
+const TAIL_BYTES: u64 = 64 << 10;
+
+/// A folder in the user's home.
+pub(crate) fn in_home(environment: &Environment, name: &str) -> Option<PathBuf> {
+    Some(environment.path("HOME").or_else(|| environment.path("USERPROFILE"))?.join(name))
+}
+
+/// What a folder holds, in order of name; nothing if it doesn't exist.
+pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
+    let listed = folder.read_dir().and_then(|list| list.map(|found| Ok(found?.path())).collect());
+    let mut paths: Vec<PathBuf> = match listed {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Vec::new()
+        }
+        listed => listed.map_err(ReadError::io(folder))?,
+    };
+    paths.sort();
+    Ok(paths)
+}
+
+pub(crate) fn name(path: &Path) -> &str {
+    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+}
+
+/// The first thing that `pick` makes of one of the file's first lines.
+pub(crate) fn in_head<T>(
+    path: &Path,
+    mut pick: impl FnMut(&str) -> Option<T>,
+) -> Result<Option<T>, ReadError> {
+    let mut lines = Lines::open(path, 0)?;
+    for _ in 0..HEAD_LINES {
+        let Some(line) = lines.next()? else { break };
+        let record = str::from_utf8(line.bytes).ok().filter(|text| text.starts_with('{'));
+        if let Some(picked) = record.and_then(|text| pick(&mend(text))) {
+            return Ok(Some(picked));
+        }
+    }
+    Ok(None)
+}
+
+/// The end of the file. Its first and last lines may be partial.
+pub(crate) fn tail(path: &Path) -> String {
+    let read = || excerpt(path, path.metadata()?.len().saturating_sub(TAIL_BYTES), TAIL_BYTES);
+    mend(&String::from_utf8_lossy(&read().unwrap_or_default())).into_owned()
+}
+
+/// The conversation in a file, with what the file system knows of it.
+pub(crate) fn conversation(
+    engine: Engine,
+    session: &str,
+    path: &Path,
+) -> Result<Conversation, ReadError> {
+    let describe = || -> io::Result<_> {
+        let metadata = path.metadata()?;
+        Ok(Conversation {
+            engine,
+            session: session.to_owned(),
+            path: std::path::absolute(path)?,
+            cwd: None,
+            updated: Timestamp::try_from(metadata.modified()?).unwrap_or_default(),
+            title: None,
+            bytes: metadata.len(),
+        })
+    };
+    describe().map_err(ReadError::io(path))
+}
+
+/// A folder as it was named, and as an engine that resolves links would name it.
+pub(crate) struct Folder(Vec<PathBuf>);
+
+impl Folder {
+    pub(crate) fn new(cwd: &Path) -> Self {
+        let named = std::path::absolute(cwd).unwrap_or_else(|_| cwd.to_owned());
+        let mut names = vec![named.components().collect()];
+        names.extend(cwd.canonicalize());
+        names.dedup();
+        Self(names)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|name| name.to_str())
+    }
+
+    pub(crate) fn is(&self, path: impl AsRef<Path>) -> bool {
+        self.0.iter().any(|name| name == path.as_ref())
+    }
+}
+
+/// An output that the engine saved in `folder`. Only the last part of the path that the
+/// transcript gives is used, and no link is followed, so a transcript can't name another file.
+pub(crate) fn saved_output(folder: &Path, named: &str) -> Option<String> {
+    let path = folder.join(named.trim().rsplit(['/', '\\']).next()?);
+    let metadata = path.symlink_metadata().ok()?;
+    let is_own = folder.symlink_metadata().ok()?.is_dir() && metadata.is_file();
+    if !is_own || metadata.len() > MAX_SAVED_OUTPUT_BYTES {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+}

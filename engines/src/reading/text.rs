@@ -1,0 +1,67 @@
+//! Digests, and the tags that engines wrap their own text in.
+
+use sha2::{Digest, Sha256};
+
+/// 128 bits of SHA-256 over the parts and their lengths, in hex.
+pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hex(&hasher.finalize()[..16])
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+}
+
+/// The name of the tag that `text` opens with.
+pub(crate) fn opening_tag(text: &str) -> Option<&str> {
+    let rest = text.trim_start().strip_prefix('<')?;
+    let (name, after) = rest.split_at(rest.find(|c: char| !is_tag_char(c))?);
+    (!name.is_empty() && after.starts_with(['>', ' '])).then_some(name)
+}
+
+fn is_tag_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-' || c == '_'
+}
+
+/// What lies between the first `<tag>` and the last `</tag>`.
+pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
+    Some(rest.rsplit_once(&format!("</{tag}>"))?.0)
+}
+
+/// Splits off the elements named in `tags` that stand before and after the rest of `text`.
+pub(crate) fn peel<'a>(mut text: &'a str, tags: &[&str]) -> (&'a str, Vec<&'a str>) {
+    let mut peeled = Vec::new();
+    while let Some(tag) = opening_tag(text).filter(|tag| tags.contains(tag)) {
+        let close = format!("</{tag}>");
+        let Some(end) = text.find(&close) else { break };
+        let (element, rest) = text.split_at(end + close.len());
+        peeled.push(element);
+        text = rest.trim_start();
+    }
+    while let Some(start) = trailing_element(text, tags) {
+        let (rest, element) = text.split_at(start);
+        peeled.push(element);
+        text = rest.trim_end();
+    }
+    (text, peeled)
+}
+
+/// Where the element that ends `text` starts, if that is at the start of a line.
+fn trailing_element(text: &str, tags: &[&str]) -> Option<usize> {
+    let (body, tag) = text.trim_end().strip_suffix('>')?.rsplit_once("</")?;
+    tags.contains(&tag).then(|| body.rfind(&format!("\n<{tag}>")))?
+}
+
+/// Adds `more` to `text`, on a line of its own.
+pub(crate) fn append_line(text: &mut String, more: &str) {
+    if !text.is_empty() && !more.is_empty() {
+        text.push('\n');
+    }
+    text.push_str(more);
+}
