@@ -1,3 +1,29 @@
-//! The ten rules that a noloss handoff must pass, as a pure function.
+//! The ten rules that a noloss handoff must pass, as a pure function: no I/O, clock or model.
+//!
+//! ```
+//! use noloss_verifier::{Brief, Rule, verify};
+//!
+//! let brief: Brief = r#"{"objective": "Ship it", "items": [], "allowed_tools": ["Bash"]}"#.parse()?;
+//! let violations = verify(b"", &brief, None);
+//!
+//! assert!(violations.iter().any(|violation| violation.rule == Rule::R10));
+//! # Ok::<(), noloss_verifier::NotABrief>(())
+//! ```
 
+mod advice;
+mod brief;
 mod containment;
+mod items;
+mod range;
+mod seed;
+mod verifier;
+mod words;
+
+#[doc(hidden)]
+pub mod quote;
+
+pub use brief::{Brief, Listed, NotABrief};
+pub use noloss_ledger::{Rule, Violation};
+pub use range::{Range, RangeDigest};
+pub use seed::Seed;
+pub use verifier::{Verifier, verify};

@@ -1,0 +1,189 @@
+//! The brief: what its writer claims about a range.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use noloss_ledger::{Budget, Caps, Id, Spend};
+use schemars::JsonSchema;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use crate::Range;
+
+/// The ids of what is open, with a writer's advice. The seed supplies each item's text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Written")]
+#[schemars(!from, deny_unknown_fields)]
+pub struct Brief {
+    /// What the work is for.
+    pub objective: String,
+    /// What has been finished.
+    #[serde(default)]
+    pub done: Vec<String>,
+    /// What to do first.
+    #[serde(default)]
+    pub next_action: String,
+    /// Every open item.
+    pub items: Vec<Listed>,
+    /// The range's spend and caps. A writer's draft may leave it to the ledger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+    /// The events that it is about. A writer's draft may leave it to the ledger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    /// Fields that a brief doesn't have, which break R10.
+    #[serde(skip)]
+    pub(crate) unknown_fields: Vec<String>,
+    /// Listed ids that aren't even in the form of one, which break R6.
+    #[serde(skip)]
+    pub(crate) malformed_ids: Vec<String>,
+}
+
+/// An item, as a brief lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Listed {
+    /// The item's id.
+    pub id: Id,
+    /// The writer's advice on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl From<Id> for Listed {
+    fn from(id: Id) -> Self {
+        Self { id, note: None }
+    }
+}
+
+impl Brief {
+    /// A draft that lists these items.
+    pub fn new(objective: impl Into<String>, items: impl IntoIterator<Item = Id>) -> Self {
+        Self {
+            objective: objective.into(),
+            done: Vec::new(),
+            next_action: String::new(),
+            items: items.into_iter().map(Listed::from).collect(),
+            budget: None,
+            range: None,
+            unknown_fields: Vec::new(),
+            malformed_ids: Vec::new(),
+        }
+    }
+
+    /// The same brief with each of its free texts rewritten, as redaction does.
+    #[must_use]
+    pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        let notes = self.items.iter_mut().filter_map(|listed| listed.note.as_mut());
+        for text in [&mut self.objective, &mut self.next_action]
+            .into_iter()
+            .chain(&mut self.done)
+            .chain(notes)
+        {
+            *text = rewrite(text);
+        }
+        self
+    }
+
+    /// Drops every listed id that `keep` refuses, and those that are no ids at all.
+    pub fn retain_items(&mut self, mut keep: impl FnMut(Id) -> bool) {
+        self.items.retain(|listed| keep(listed.id));
+        self.malformed_ids.clear();
+    }
+}
+
+/// Text that is not a brief, even one that breaks rules.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0}; a brief is a JSON object with `objective` and `items`, as `noloss schema brief` describes"
+)]
+pub struct NotABrief(#[from] serde_json::Error);
+
+impl FromStr for Brief {
+    type Err = NotABrief;
+
+    fn from_str(json: &str) -> Result<Self, NotABrief> {
+        Ok(serde_json::from_str(json)?)
+    }
+}
+
+/// An object, and the names of the fields that its type didn't take.
+#[derive(Deserialize)]
+struct Loose<T> {
+    #[serde(flatten)]
+    known: T,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
+}
+
+impl<T> Loose<T> {
+    fn take(self, path: &str, unknown: &mut Vec<String>) -> T {
+        unknown.extend(self.unknown.into_keys().map(|name| format!("{path}{name}")));
+        self.known
+    }
+}
+
+/// A brief as it was written. What is stray is kept, so that the gate can name it.
+type Written = Loose<WrittenBrief>;
+
+#[derive(Deserialize)]
+struct WrittenBrief {
+    objective: String,
+    done: Option<Vec<String>>,
+    next_action: Option<String>,
+    items: Vec<Loose<WrittenItem>>,
+    budget: Option<Loose<WrittenBudget>>,
+    range: Option<Loose<Range>>,
+}
+
+#[derive(Deserialize)]
+struct WrittenItem {
+    id: String,
+    note: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenBudget {
+    turns: u64,
+    tokens_in: u64,
+    tokens_out: u64,
+    micro_usd: Option<u64>,
+    caps: Option<Loose<Caps>>,
+}
+
+impl From<Written> for Brief {
+    fn from(written: Written) -> Self {
+        let (mut unknown, mut malformed_ids, mut items) = (Vec::new(), Vec::new(), Vec::new());
+        let brief = written.take("", &mut unknown);
+        for item in brief.items {
+            let WrittenItem { id, note } = item.take("items[].", &mut unknown);
+            match id.parse() {
+                Ok(id) => items.push(Listed { id, note }),
+                Err(_) => malformed_ids.push(id),
+            }
+        }
+        let budget = brief.budget.map(|budget| {
+            let written = budget.take("budget.", &mut unknown);
+            let mut budget = Budget::default();
+            budget.spend =
+                Spend::new(written.turns, written.tokens_in, written.tokens_out, written.micro_usd);
+            budget.caps = written
+                .caps
+                .map(|caps| caps.take("budget.caps.", &mut unknown))
+                .unwrap_or_default();
+            budget
+        });
+        Self {
+            objective: brief.objective,
+            done: brief.done.unwrap_or_default(),
+            next_action: brief.next_action.unwrap_or_default(),
+            items,
+            budget,
+            range: brief.range.map(|range| range.take("range.", &mut unknown)),
+            unknown_fields: unknown,
+            malformed_ids,
+        }
+    }
+}

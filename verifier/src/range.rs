@@ -1,0 +1,106 @@
+//! R6: the range is whole, and is the one that the brief names.
+
+use std::fmt::Write;
+
+use noloss_ledger::{Damage, Head, Line};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// A thread's events from the first, named by the digest of their export.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Range {
+    /// Always 1.
+    pub from_seq: u64,
+    /// The last event's `seq`.
+    pub to_seq: u64,
+    /// How many events there are.
+    pub count: u64,
+    /// What `sha256sum` gives for the export.
+    pub sha256: String,
+}
+
+/// Works out the [`Range`] of some lines.
+#[derive(Clone, Default)]
+pub struct RangeDigest {
+    sha256: Sha256,
+    count: u64,
+}
+
+impl RangeDigest {
+    /// Takes the next line, less its newline.
+    pub fn line(&mut self, line: &[u8]) {
+        self.sha256.update(line);
+        self.sha256.update(b"\n");
+        self.count += 1;
+    }
+
+    /// The range of the lines so far.
+    pub fn finish(self) -> Range {
+        let mut sha256 = String::new();
+        for byte in self.sha256.finalize() {
+            let _ = write!(sha256, "{byte:02x}");
+        }
+        Range { from_seq: 1, to_seq: self.count, count: self.count, sha256 }
+    }
+}
+
+/// Follows the chain through a range.
+#[derive(Default)]
+pub(crate) struct Chain {
+    head: Head,
+    digest: RangeDigest,
+    /// Heads recorded elsewhere and not yet reached, the nearest last.
+    anchors: Vec<Head>,
+}
+
+impl Chain {
+    pub(crate) fn anchor(&mut self, heads: impl IntoIterator<Item = Head>) {
+        self.anchors.extend(heads.into_iter().filter(|head| head.seq > 0));
+        self.anchors.sort_by_key(|head| std::cmp::Reverse(head.seq));
+    }
+
+    pub(crate) fn next_seq(&self) -> u64 {
+        self.head.seq + 1
+    }
+
+    pub(crate) fn follow<'a>(&mut self, bytes: &'a [u8]) -> Result<Line<'a>, Damage> {
+        self.digest.line(bytes);
+        let line = self.head.follow(bytes)?;
+        while let Some(anchor) = self.anchors.pop_if(|anchor| anchor.seq == line.seq()) {
+            self.head.ends_at(anchor)?;
+        }
+        Ok(line)
+    }
+
+    /// The range that was followed, unless it ends short of an anchor.
+    pub(crate) fn finish(self) -> Result<Range, Damage> {
+        self.anchors.first().map_or(Ok(()), |furthest| self.head.ends_at(*furthest))?;
+        Ok(self.digest.finish())
+    }
+}
+
+/// How a brief's range differs from the real one.
+pub(crate) fn differences(claimed: Option<&Range>, actual: &Range) -> Vec<String> {
+    let Some(claimed) = claimed else {
+        return vec!["the brief names no range; `noloss brief` prints the current one".to_owned()];
+    };
+    let figures = [
+        ("from_seq", claimed.from_seq, actual.from_seq),
+        ("to_seq", claimed.to_seq, actual.to_seq),
+        ("count", claimed.count, actual.count),
+    ];
+    let wrong = figures.into_iter().filter(|(_, claimed, actual)| claimed != actual);
+    let mut differences: Vec<_> = wrong
+        .map(|(name, claimed, actual)| {
+            format!("the brief's {name} is {claimed}, and the range's is {actual}")
+        })
+        .collect();
+    if !claimed.sha256.eq_ignore_ascii_case(&actual.sha256) {
+        differences
+            .push(format!("the brief's sha256 is not the range's, which is {}", actual.sha256));
+    }
+    differences
+}
