@@ -1,0 +1,237 @@
+//! What tool calls leave behind: files written, checks that fail, and calls that went wrong.
+//!
+//! Only how a call ended decides. What it printed is quoted as the reason, never obeyed.
+
+use std::collections::VecDeque;
+
+use noloss_engines::{Action, Outcome};
+use noloss_ledger::{Body, By, Ending, ItemKind, Ledger, Opened, ToolText};
+use noloss_verifier::quote::excerpt;
+use serde::{Deserialize, Serialize};
+
+use super::Capture;
+use super::command::{Check, program};
+use super::topic::{Lineage, Source};
+use crate::error::Result;
+
+/// A call that went wrong matters until this many more were made, or this many turns began.
+const RECENT_CALLS: u64 = 12;
+const RECENT_TURNS: u64 = 2;
+/// Past this many calls without a result, the oldest is given up.
+const MAX_WAITING: usize = 256;
+const COMMAND_CHARS: usize = 200;
+const OUTPUT_CHARS: usize = 400;
+/// These exit with 1 to say no, which is no fault.
+const PROBES: &[&str] =
+    &["grep", "rg", "test", "[", "diff", "which", "command", "ls", "find", "pgrep"];
+
+/// The calls that have no result yet, and the last that went wrong.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Calls {
+    made: u64,
+    turns: u64,
+    waiting: VecDeque<Call>,
+    troubled: Vec<(Call, Trouble)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Call {
+    id: String,
+    tool: String,
+    action: Action,
+    number: u64,
+    turn: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Trouble {
+    Failed(Option<String>),
+    Rejected,
+    Stopped,
+    Detached,
+}
+
+impl Calls {
+    pub(super) fn begin_turn(&mut self) {
+        self.turns += 1;
+    }
+
+    pub(super) fn call(&mut self, id: &str, tool: &str, action: &Action) {
+        self.made += 1;
+        if self.waiting.len() == MAX_WAITING {
+            self.waiting.pop_front();
+        }
+        let (id, tool, action) = (id.to_owned(), tool.to_owned(), action.clone());
+        self.waiting.push_back(Call { id, tool, action, number: self.made, turn: self.turns });
+        self.troubled.retain(|(call, _)| call.number + RECENT_CALLS > self.made);
+    }
+
+    /// Pairs a result with its call.
+    pub(super) fn end(
+        &mut self,
+        ledger: &Ledger,
+        id: &str,
+        output: &str,
+        outcome: Outcome,
+    ) -> Option<Call> {
+        let call = self.waiting.remove(self.waiting.iter().rposition(|call| call.id == id)?)?;
+        self.troubled.retain(|(old, _)| {
+            old.action != call.action && !(outcome == Outcome::Succeeded && call.makes_up_for(old))
+                || old.tool != call.tool
+        });
+        let trouble = match outcome {
+            Outcome::Failed if call.is_probe() || !call.checks().is_empty() => None,
+            Outcome::Failed => Some(Trouble::Failed(complaint(ledger, output))),
+            Outcome::Rejected => Some(Trouble::Rejected),
+            Outcome::Stopped => Some(Trouble::Stopped),
+            Outcome::Detached => Some(Trouble::Detached),
+            _ => None,
+        };
+        self.troubled.extend(trouble.map(|trouble| (call.clone(), trouble)));
+        Some(call)
+    }
+
+    /// What a successor should know of the last calls, if the conversation ends here.
+    pub(super) fn loose_ends(&self, ledger: &Ledger, lineage: &Lineage) -> Vec<Opened> {
+        let troubled = self.troubled.iter().map(|(call, trouble)| (call, Some(trouble)));
+        let calls = troubled.chain(self.waiting.iter().map(|call| (call, None)));
+        let recent = calls.filter(|(call, _)| {
+            call.number + RECENT_CALLS > self.made
+                && call.turn + RECENT_TURNS > self.turns
+                && call.action != Action::Look
+                && !call.is_ours()
+        });
+        let item = |(call, trouble): (&Call, Option<&Trouble>)| {
+            let (how, why) = match trouble {
+                Some(Trouble::Failed(complaint)) => ("failed", complaint.clone()),
+                Some(Trouble::Rejected) => ("was refused by the user", None),
+                Some(Trouble::Stopped) => ("was stopped before it ended", None),
+                Some(Trouble::Detached) => ("was left running in the background", None),
+                None => ("got no result, so it may or may not have taken effect", None),
+            };
+            let mut item = Opened::new(ItemKind::Finding, format!("{} {how}", call.title(ledger)));
+            item.why = why;
+            item.about(lineage.topic(Source::Call, &format!("{} {how}", call.id)))
+        };
+        recent.map(item).collect()
+    }
+}
+
+impl Call {
+    fn command(&self) -> Option<&str> {
+        match &self.action {
+            Action::Run(line) => Some(line),
+            _ => None,
+        }
+    }
+
+    fn checks(&self) -> Vec<Check> {
+        self.command().map(Check::all_in).unwrap_or_default()
+    }
+
+    fn is_probe(&self) -> bool {
+        self.command().is_some_and(|line| PROBES.contains(&program(line)))
+    }
+
+    /// The call that is running this very import has no result yet.
+    fn is_ours(&self) -> bool {
+        self.tool.contains("noloss") || self.command().is_some_and(|line| program(line) == "noloss")
+    }
+
+    /// Whether this call's success makes an earlier one's trouble moot.
+    fn makes_up_for(&self, earlier: &Self) -> bool {
+        match (&self.action, &earlier.action) {
+            (Action::Run(now), Action::Run(then)) => {
+                now.split_whitespace().take(2).eq(then.split_whitespace().take(2))
+                    && program(now) == program(then)
+            }
+            (Action::Write(now), Action::Write(then)) => then.iter().all(|path| now.contains(path)),
+            _ => false,
+        }
+    }
+
+    fn title(&self, ledger: &Ledger) -> String {
+        let short = |text: &str| excerpt(&ledger.redact(text), COMMAND_CHARS);
+        match &self.action {
+            Action::Run(line) => format!("`{}`", short(line)),
+            Action::Write(paths) if !paths.is_empty() => {
+                format!("A change to {}", short(&paths.join(", ")))
+            }
+            Action::Delegate(task) => format!("A sub-agent's task ({})", short(task)),
+            _ => format!("A call of {}", short(&self.tool)),
+        }
+    }
+}
+
+/// The end of a failed call's output, where the cause usually stands.
+fn complaint(ledger: &Ledger, output: &str) -> Option<String> {
+    let output = ledger.redact(output.trim());
+    let start = output.char_indices().nth_back(OUTPUT_CHARS).map(|(at, _)| at);
+    let Some(start) = start else {
+        return (!output.is_empty()).then(|| format!("It printed: {output}"));
+    };
+    let head = excerpt(output.lines().next().unwrap_or_default(), OUTPUT_CHARS / 2);
+    let (before, tail) = output.split_at(start);
+    let tail = tail.split_once('\n').map_or(tail, |(_, whole_lines)| whole_lines);
+    let head = if before.is_empty() { String::new() } else { head };
+    Some(format!("It printed: {head}\n…\n{tail}"))
+}
+
+impl Capture<'_> {
+    pub(super) fn result(&mut self, id: &str, output: String, outcome: Outcome) -> Result<()> {
+        let ledger = self.board.ledger();
+        // Redacted once, so that its secrets are counted once.
+        let output =
+            if outcome == Outcome::Failed { ledger.redact(&output).into_owned() } else { output };
+        let call = self.memory.calls.end(ledger, id, &output, outcome);
+        let why = (outcome == Outcome::Failed).then(|| complaint(ledger, &output)).flatten();
+        let tool = call.as_ref().map_or("", |call| &call.tool);
+        let result = ToolText::new(tool, output, ending(outcome));
+        self.board.append(By::Tool, Body::Result(result))?;
+        let Some(call) = call else { return Ok(()) };
+        match (&call.action, outcome) {
+            (Action::Write(paths), Outcome::Succeeded) => {
+                paths.iter().try_for_each(|path| self.board.add_file(path))
+            }
+            (Action::Run(_), Outcome::Succeeded) => self.passed(&call),
+            (Action::Run(_), Outcome::Failed) => self.failed(&call, why),
+            _ => Ok(()),
+        }
+    }
+
+    fn passed(&mut self, call: &Call) -> Result<()> {
+        let checks = call.checks();
+        let mended = self.board.ids(|card| checks.iter().any(|check| check.covers(&card.topic)));
+        if mended.is_empty() {
+            return Ok(());
+        }
+        self.board.close(mended, &format!("{} passed", call.title(self.board.ledger())))
+    }
+
+    /// Of several checks in one command, the last is the one that has yet to pass.
+    fn failed(&mut self, call: &Call, why: Option<String>) -> Result<()> {
+        let Some(check) = call.checks().pop() else { return Ok(()) };
+        let ledger = self.board.ledger();
+        let topic = ledger.redact(&check.topic()).into_owned();
+        let text = format!("{} failed on its last run", call.title(ledger));
+        let old = self.board.about(&topic).filter(|card| !card.is_users);
+        if old.is_some_and(|card| card.text == text && card.why == why) {
+            return Ok(());
+        }
+        let mut item = Opened::new(ItemKind::Finding, text).about(topic);
+        (item.why, item.supersedes) = (why, old.map(|card| card.id));
+        self.board.open(item).map(drop)
+    }
+}
+
+fn ending(outcome: Outcome) -> Option<Ending> {
+    match outcome {
+        Outcome::Succeeded => Some(Ending::Succeeded),
+        Outcome::Failed => Some(Ending::Failed),
+        Outcome::Rejected => Some(Ending::Rejected),
+        Outcome::Stopped => Some(Ending::Stopped),
+        Outcome::Detached => Some(Ending::Detached),
+        _ => None,
+    }
+}

@@ -1,0 +1,201 @@
+//! Tells a test or a build from other shell commands.
+
+/// Programs that run the command that follows them.
+#[rustfmt::skip]
+const WRAPPERS: &[&str] = &[
+    "time", "timeout", "sudo", "env", "nice", "exec", "xvfb-run", "npx", "bunx", "uvx", "uv", "poetry",
+    "pipenv", "pdm", "bundle", "run", "python", "python3", "py", "php", "bash", "sh", "zsh",
+];
+/// Programs that are a check whatever follows them.
+#[rustfmt::skip]
+const CHECKERS: &[&str] = &[
+    "pytest", "unittest", "tox", "nox", "mypy", "pyright", "flake8", "pylint", "jest", "vitest", "mocha",
+    "tsc", "eslint", "rspec", "rubocop", "phpunit", "phpstan", "ctest", "ninja", "golangci-lint",
+    "gotestsum", "shellcheck", "xcodebuild", "msbuild", "bats", "rustc", "javac",
+];
+/// Programs that run a project's own tasks, which may cover any of the others.
+const TASK_RUNNERS: &[&str] = &["make", "just", "mise", "task", "rake", "turbo", "nx"];
+/// Programs that are a check with one of the [`GOALS`].
+#[rustfmt::skip]
+const TOOLCHAINS: &[&str] = &[
+    "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "node", "dotnet", "mvn", "mvnw", "gradle",
+    "gradlew", "swift", "zig", "mix", "sbt", "stack", "cabal", "bazel", "cmake", "meson", "flutter", "dart",
+    "composer", "artisan", "rails", "manage.py", "ruff", "biome", "playwright", "vite", "next", "mkdocs",
+    "docker",
+];
+#[rustfmt::skip]
+const GOALS: &[&str] = &[
+    "test", "tests", "nextest", "build", "check", "clippy", "lint", "typecheck", "vet", "compile",
+    "verify", "analyze", "ci",
+];
+/// Flags whose value picks what to run. Other flags change only how it is run or shown.
+const SELECTORS: &[&str] = &["-k", "-p", "-t", "-run", "--filter", "--package", "--test"];
+
+/// One run of a test suite, a build or a linter.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Check {
+    program: String,
+    goal: String,
+    /// What it was narrowed to.
+    targets: Vec<String>,
+}
+
+impl Check {
+    /// The checks in a command line, in order.
+    pub(super) fn all_in(line: &str) -> Vec<Self> {
+        // What follows the opening of a here-document is data.
+        let commands = line.split("<<").next().unwrap_or(line);
+        simple_commands(commands).filter_map(Self::parse).collect()
+    }
+
+    fn parse(command: &str) -> Option<Self> {
+        let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')']));
+        let mut words = words.take_while(|word| !word.contains('>')).skip_while(|word| {
+            WRAPPERS.contains(&file_name(word))
+                || word.contains('=')
+                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        });
+        let program = file_name(words.next()?);
+        let mut rest = operands(words);
+        let goal = if CHECKERS.contains(&program) || is_test_script(program) {
+            ""
+        } else if TASK_RUNNERS.contains(&program) || TOOLCHAINS.contains(&program) {
+            match rest.iter().take(4).position(|word| is_goal(word)) {
+                Some(at) if (program, rest[at]) != ("npm", "ci") => rest.remove(at),
+                None if program == "make" && rest.is_empty() => "build",
+                _ => return None,
+            }
+        } else {
+            return None;
+        };
+        let targets = rest.into_iter().filter(|word| !word.starts_with('-')).map(str::to_owned);
+        Some(Self { program: program.into(), goal: goal.into(), targets: targets.collect() })
+    }
+
+    pub(super) fn topic(&self) -> String {
+        format!("run:{} {} {}", self.program, self.goal, self.targets.join(" "))
+    }
+
+    /// Whether passing this shows that the check with that topic passes too.
+    pub(super) fn covers(&self, topic: &str) -> bool {
+        let Some(mut words) = topic.strip_prefix("run:").map(|rest| rest.split(' ')) else {
+            return false;
+        };
+        let (program, goal) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let targets: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        if program != self.program {
+            let same_goal = goal == self.goal || (goal.is_empty() && self.goal == "test");
+            return TASK_RUNNERS.contains(&&*self.program) && self.targets.is_empty() && same_goal;
+        }
+        let holds = |outer: &str, inner: &str| {
+            let rest = inner.strip_prefix(outer.trim_end_matches("...").trim_end_matches('/'));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
+        };
+        let within = |inner: &&str| self.targets.iter().any(|outer| holds(outer, inner));
+        let wider =
+            self.targets.iter().all(|outer| targets.iter().any(|inner| holds(outer, inner)));
+        let tests_built_it = self.goal == "test" && ["build", "check", "compile"].contains(&goal);
+        (goal == self.goal || (tests_built_it && ["cargo", "go"].contains(&program)))
+            && (wider || (!targets.is_empty() && targets.iter().all(within)))
+    }
+}
+
+/// The first program that a command line runs, other than a change of folder.
+pub(super) fn program(line: &str) -> &str {
+    let first_words = simple_commands(line)
+        .filter_map(|command| command.split_whitespace().find(|word| !word.contains('=')));
+    first_words.map(file_name).find(|&word| word != "cd").unwrap_or_default()
+}
+
+/// Splits at the shell's operators, outside quotes.
+fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
+    let mut quote = None;
+    line.split(move |c| {
+        match quote {
+            Some(open) if open == c => quote = None,
+            None if c == '"' || c == '\'' => quote = Some(c),
+            _ => {}
+        }
+        quote.is_none() && matches!(c, ';' | '&' | '|' | '\n')
+    })
+}
+
+/// The words that say what to run, less those that stand for everything.
+fn operands<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let is_noise = |word: &str| {
+        ["", "run", "exec", "discover", ".", "./...", "all"].contains(&word)
+            || word.chars().all(|c| c.is_ascii_digit())
+    };
+    let kept = words.filter_map(|word| match word.split_once('=') {
+        Some((flag, value)) => SELECTORS.contains(&flag).then_some(value),
+        None if word.starts_with('-') => ["--test", "--build"].contains(&word).then_some(word),
+        None => Some(word),
+    });
+    kept.filter(|word| !is_noise(word)).collect()
+}
+
+/// Also a task such as `test:unit`.
+fn is_goal(word: &str) -> bool {
+    word.split([':', '-']).any(|part| GOALS.contains(&part)) && !word.contains(['/', '.'])
+}
+
+fn is_test_script(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(stem, _)| {
+        stem.split(['_', '-', '.']).any(|part| ["test", "tests", "build"].contains(&part))
+    })
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Check;
+
+    fn covers(passed: &str, failed: &str) -> bool {
+        let failed = Check::all_in(failed).pop().expect(failed).topic();
+        Check::all_in(passed).iter().any(|check| check.covers(&failed))
+    }
+
+    #[test]
+    fn other_commands_are_no_checks() {
+        for line in [
+            "grep -r pytest .",
+            "git commit -m 'fix; cargo test passes'",
+            "cat > run.sh <<EOF\ncargo test\nEOF",
+            "npm ci",
+            "pip install pytest",
+            "test -f build",
+        ] {
+            assert_eq!(Check::all_in(line), [], "{line}");
+        }
+    }
+
+    #[test]
+    fn a_pass_covers_the_same_run_and_narrower_ones() {
+        for (passed, failed) in [
+            ("cd api && RUST_LOG=off cargo test -q 2>&1", "cargo test relay"),
+            ("uv run pytest tests/", "python -m pytest -x tests/test_relay.py::test_retry"),
+            ("npm test", "npm run test -- relay"),
+            ("go test ./...", "go build ./cmd/relay"),
+            ("go test ./relay/...", "timeout 60 go test ./relay -run TestRetry"),
+            ("make test", "pytest -k retry"),
+        ] {
+            assert!(covers(passed, failed), "{passed} after {failed}");
+        }
+    }
+
+    #[test]
+    fn a_pass_of_something_else_covers_nothing() {
+        for (passed, failed) in [
+            ("python3 -m unittest test_writer", "python3 -m unittest test_relay"),
+            ("pytest tests/test_relay.py", "pytest"),
+            ("pytest test_relay", "pytest test_relay_retry"),
+            ("cargo build", "cargo test"),
+            ("npm test", "pytest"),
+        ] {
+            assert!(!covers(passed, failed), "{passed} after {failed}");
+        }
+    }
+}

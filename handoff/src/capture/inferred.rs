@@ -1,0 +1,170 @@
+//! When a statement in prose becomes an item, and when it stops being one.
+//!
+//! Every closure here is a guess, so it reaches only what this same conversation inferred.
+
+use noloss_ledger::{ItemKind, Opened, by_suffix};
+use noloss_verifier::quote::excerpt;
+
+use super::Capture;
+use super::board::Card;
+use super::likeness::{Stems, plain};
+use super::prose::{self, Statement};
+use super::topic::{Lineage, Source};
+use crate::error::Result;
+
+/// How many inferred items of one kind a conversation keeps open. The oldest lapse.
+const MAX_OF_A_KIND: usize = 12;
+/// A question with fewer telling words, such as "Which one?", means nothing once its turn is over.
+const MIN_QUESTION_STEMS: usize = 3;
+/// A shorter suffix in a `closes:` line could be an ordinary word.
+const MIN_SUFFIX: usize = 6;
+
+/// Words with which a reply takes up a question without repeating any of it.
+#[rustfmt::skip]
+const ANSWER_OPENINGS: &[&str] = &[
+    "yes", "yeah", "yep", "yup", "no", "nope", "nah", "ok", "okay", "sure", "both", "neither", "either",
+    "option", "go with", "let s", "lets", "i think", "i d", "i prefer", "i don t", "not sure", "it s",
+    "it is", "the first", "the second", "the former", "the latter", "just", "use", "ja", "nein", "oui",
+    "non", "sí", "si", "sim", "não", "да", "нет", "はい", "いいえ", "是", "是的", "好", "好的", "不", "네", "아니요",
+];
+
+impl Statement {
+    /// Decisions and assumptions stand whenever they are said. The rest count only at the end of
+    /// a turn, since the assistant mostly deals with them straight away.
+    pub(super) fn awaits_end_of_turn(&self) -> bool {
+        !matches!(self.kind, ItemKind::Decision | ItemKind::Assumption)
+    }
+
+    pub(super) fn to_item(&self, lineage: &Lineage) -> Opened {
+        let topic = lineage.topic(self.source, &format!("{} {}", self.kind, plain(&self.text)));
+        let mut item = Opened::new(self.kind, &self.text).about(topic);
+        item.inferred = true;
+        item.why = (self.source == Source::Offered && self.kind == ItemKind::Work)
+            .then(|| "The assistant offered this; the user has not asked for it.".to_owned());
+        item
+    }
+}
+
+impl Capture<'_> {
+    /// Takes a message of the assistant's, already redacted.
+    pub(super) fn heed(&mut self, text: &str) -> Result<()> {
+        self.obey_closes(text)?;
+        let reading = prose::read(text);
+        self.close_done(&reading.done)?;
+        for statement in reading.statements {
+            if statement.awaits_end_of_turn() {
+                self.memory.hold(statement);
+            } else {
+                self.infer(&statement)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The user has replied, so what the assistant last said was the end of its turn.
+    pub(super) fn end_turn(&mut self, reply: &str) -> Result<()> {
+        let said = std::mem::take(&mut self.memory.closing_words);
+        let stems = Stems::of(reply.split_at(reply.floor_char_boundary(2000)).0);
+        let answered =
+            self.own(|card| card.kind == ItemKind::Question && card.stems.are_in(&stems, 50));
+        self.board.close(answered, "the user came back to it")?;
+        self.replace_list(&said)?;
+        let stays = |statement: &&Statement| {
+            statement.source != Source::Offered
+                && (statement.kind != ItemKind::Question
+                    || is_passed_over(&statement.text, reply, &stems))
+        };
+        said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
+    }
+
+    /// A new list of what is left replaces the last.
+    fn replace_list(&mut self, said: &[Statement]) -> Result<()> {
+        let lineage = &self.memory.lineage;
+        let mut listed = said.iter().filter(|each| each.source == Source::Listed).peekable();
+        if listed.peek().is_none() {
+            return Ok(());
+        }
+        let again = listed.filter_map(|each| self.board.repeated_by(&each.to_item(lineage)));
+        let again: Vec<_> = again.map(|card| card.id).collect();
+        let past = self
+            .board
+            .ids(|card| lineage.made(Source::Listed, &card.topic) && !again.contains(&card.id));
+        self.board.close(past, "a later list of what is left doesn't have it")
+    }
+
+    fn infer(&mut self, statement: &Statement) -> Result<()> {
+        let item = statement.to_item(&self.memory.lineage);
+        if self.board.repeated_by(&item).is_some() {
+            return Ok(());
+        }
+        self.board.open(item)?;
+        let mut of_kind = self.own(|card| card.kind == statement.kind);
+        of_kind.truncate(of_kind.len().saturating_sub(MAX_OF_A_KIND));
+        self.board.close(of_kind, "lapsed: many later statements have followed it")
+    }
+
+    fn close_done(&mut self, reports: &[&str]) -> Result<()> {
+        let is_to_do = |card: &Card| matches!(card.kind, ItemKind::Work | ItemKind::Finding);
+        if reports.is_empty() || self.own(is_to_do).is_empty() {
+            return Ok(());
+        }
+        for report in reports {
+            let stems = Stems::of(report);
+            let done = self.own(|card| is_to_do(card) && card.stems.are_in(&stems, 60));
+            if !done.is_empty() {
+                self.board.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// This conversation's inferred items that match, oldest first.
+    fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<noloss_ledger::Id> {
+        let made = |card: &Card, source| self.memory.lineage.made(source, &card.topic);
+        self.board
+            .ids(|card| matches(card) && (made(card, Source::Said) || made(card, Source::Listed)))
+    }
+
+    /// Closes what the lines `closes: ID[, ID…] [note]` name.
+    fn obey_closes(&mut self, text: &str) -> Result<()> {
+        for mut rest in text.lines().filter_map(after_closes) {
+            let mut ids = Vec::new();
+            loop {
+                let from_word = rest.trim_start_matches([' ', ',', '`', '*']);
+                let after = from_word.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+                let word = from_word.split_at(from_word.len() - after.len()).0;
+                let id = by_suffix(self.board.open_ids(), word).ok().flatten();
+                match id.filter(|_| word.len() >= MIN_SUFFIX) {
+                    Some(id) => ids.push(id),
+                    None if word.parse::<noloss_ledger::Id>().is_ok() => {}
+                    None => break,
+                }
+                rest = after;
+            }
+            let note = rest.trim_start_matches([' ', '`', '*', ':', '-', '—', '–', ',', '.']);
+            self.board.close(ids, note.trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+fn after_closes(line: &str) -> Option<&str> {
+    let (word, rest) = line.trim_start_matches([' ', '\t', '-', '*', '`']).split_at_checked(6)?;
+    rest.trim_start_matches('*').strip_prefix(':').filter(|_| word.eq_ignore_ascii_case("closes"))
+}
+
+/// Whether the user's reply is plainly about something else. It is empty if it was just a seed.
+fn is_passed_over(question: &str, reply: &str, reply_stems: &Stems) -> bool {
+    let asked = Stems::of(question);
+    let start = plain(reply.split_at(reply.floor_char_boundary(40)).0);
+    let opens_as_answer = ANSWER_OPENINGS.iter().any(|opening| {
+        start.strip_prefix(opening).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    });
+    let first_word = start.split(' ').next().unwrap_or_default();
+    let picks_an_option = first_word.len() == 1 && first_word != "i";
+    asked.count() >= MIN_QUESTION_STEMS
+        && (reply.is_empty() || reply_stems.count() >= 2)
+        && asked.shared_with(reply_stems) == 0
+        && !opens_as_answer
+        && !picks_an_option
+}

@@ -1,0 +1,103 @@
+//! Whether two texts are about the same thing, in any script and with no dictionary.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// Words that begin alike are taken for forms of one word.
+const STEM_CHARS: usize = 5;
+
+#[rustfmt::skip]
+const COMMON: &[&str] = &[
+    "about", "all", "also", "and", "any", "are", "been", "but", "can", "could", "did", "does", "for",
+    "from", "has", "have", "how", "into", "its", "just", "let", "like", "not", "now", "one", "our",
+    "please", "prefer", "should", "that", "the", "their", "them", "then", "there", "these", "they",
+    "this", "those", "use", "want", "was", "were", "what", "when", "where", "which", "why", "will",
+    "with", "would", "you", "your",
+];
+
+/// A text's letters and digits alone, so that case, spacing and markup don't tell two apart.
+pub(crate) fn plain(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// The stems of a text's telling words; in a script without spaces, its pairs of characters.
+#[derive(Clone, Debug)]
+pub(crate) struct Stems(Vec<u64>);
+
+impl Stems {
+    pub(crate) fn of(text: &str) -> Self {
+        let mut stems = Vec::new();
+        let mut chars = Vec::new();
+        for word in text.to_lowercase().split(|c: char| !c.is_alphanumeric()) {
+            if COMMON.binary_search(&word).is_ok() {
+                continue;
+            }
+            chars.clear();
+            chars.extend(word.chars());
+            for run in chars.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b)) {
+                if run.iter().copied().any(is_unspaced) {
+                    stems.extend(run.windows(2).filter(|pair| !is_grammar(pair)).map(hash));
+                } else if run.iter().any(|c| c.is_numeric()) {
+                    stems.push(hash(run));
+                } else if run.len() > 2 {
+                    let singular = run.strip_suffix(&['s']).unwrap_or(run);
+                    stems.push(hash(singular.get(..STEM_CHARS).unwrap_or(singular)));
+                }
+            }
+        }
+        stems.sort_unstable();
+        stems.dedup();
+        Self(stems)
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn shared_with(&self, other: &Self) -> usize {
+        self.0.iter().filter(|stem| other.0.binary_search(stem).is_ok()).count()
+    }
+
+    /// Whether `other` has at least this percentage of these stems, and at least two.
+    pub(crate) fn are_in(&self, other: &Self, percent: usize) -> bool {
+        let shared = self.shared_with(other);
+        shared >= 2 && shared * 100 >= self.count() * percent
+    }
+}
+
+/// Thai, kana, Han and Hangul, whose words are not set apart or carry their particles.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{e7f}' | '\u{3040}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}')
+}
+
+/// Hiragana mostly spells endings and particles.
+fn is_grammar(pair: &[char]) -> bool {
+    pair.iter().any(|c| ('\u{3040}'..='\u{309f}').contains(c))
+}
+
+fn hash(chars: &[char]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    chars.hash(&mut hasher);
+    hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_common_words_are_sorted_for_the_search() {
+        assert!(COMMON.is_sorted());
+    }
+
+    #[test]
+    fn a_rewording_is_alike_and_another_subject_is_not() {
+        for (text, reworded, other) in [
+            ("Document the relay", "Write documentation for the relays", "Document the schema"),
+            ("为中继添加重试策略", "添加中继的重试策略", "更新部署文档"),
+        ] {
+            assert!(Stems::of(text).are_in(&Stems::of(reworded), 60), "{text}");
+            assert!(!Stems::of(text).are_in(&Stems::of(other), 60), "{text}");
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Turns what happened in a conversation into events and items.
+//!
+//! Capture is a fold over the entries. All that it carries from one to the next is the thread's
+//! open items and a [`Memory`], so a transcript read in several goes ends as one read does.
+
+mod board;
+mod calls;
+mod command;
+mod inferred;
+pub(crate) mod likeness;
+mod plan;
+pub(crate) mod prose;
+mod questions;
+mod topic;
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use noloss_engines::{Happening, Omission};
+use noloss_ledger::{Body, By, Id, Ledger, Message, Noted, Notice, Opened, Spend, ToolText, Via};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+pub(crate) use board::Board;
+use board::Provisional;
+use calls::Calls;
+use prose::Statement;
+pub(crate) use topic::Lineage;
+
+/// How many statements of one turn's closing messages are kept.
+const MAX_CLOSING_WORDS: usize = 40;
+
+/// What capture remembers of a conversation between entries, and between imports.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Memory {
+    pub(crate) lineage: Lineage,
+    calls: Calls,
+    /// What the assistant has said since its last call.
+    closing_words: Vec<Statement>,
+    /// The item behind each of the engine's task and question ids. It may be another conversation's.
+    aliases: BTreeMap<String, Id>,
+    provisional: Vec<Provisional>,
+}
+
+impl Memory {
+    pub(crate) fn new(lineage: Lineage) -> Self {
+        Self { lineage, ..Self::default() }
+    }
+
+    /// Follows an entry whose events a fork has from its parent.
+    pub(crate) fn recall(&mut self, ledger: &Ledger, what: &Happening) {
+        match what {
+            Happening::User { via, .. } if begins_turn(*via) => {
+                self.closing_words.clear();
+                self.calls.begin_turn();
+            }
+            Happening::Assistant { text } => {
+                let statements = prose::read(&ledger.redact(text)).statements.into_iter();
+                statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
+            }
+            Happening::Call { call, tool, action, .. } => {
+                self.closing_words.clear();
+                self.calls.call(call, tool, action);
+            }
+            Happening::Result { call, output, outcome } => {
+                self.calls.end(ledger, call, output, *outcome);
+            }
+            Happening::Rewound { .. } => self.forget_turn(),
+            _ => {}
+        }
+    }
+
+    fn hold(&mut self, statement: Statement) {
+        if self.closing_words.len() < MAX_CLOSING_WORDS && !self.closing_words.contains(&statement)
+        {
+            self.closing_words.push(statement);
+        }
+    }
+
+    fn forget_turn(&mut self) {
+        self.calls = Calls::default();
+        self.closing_words.clear();
+    }
+
+    /// What is open only if the conversation ends here.
+    fn loose_ends(&self, ledger: &Ledger) -> Vec<Opened> {
+        let said = self.closing_words.iter().map(|statement| statement.to_item(&self.lineage));
+        self.calls.loose_ends(ledger, &self.lineage).into_iter().chain(said).collect()
+    }
+}
+
+/// The fold over one conversation's new entries.
+pub(crate) struct Capture<'a> {
+    pub(crate) board: Board<'a>,
+    memory: Memory,
+    /// The count and size of what is noted but not kept.
+    omitted: BTreeMap<Omission, (u64, u64)>,
+}
+
+impl<'a> Capture<'a> {
+    pub(crate) fn resume(mut board: Board<'a>, mut memory: Memory) -> Result<Self> {
+        board.provisional = std::mem::take(&mut memory.provisional);
+        board.load()?;
+        Ok(Self { board, memory, omitted: BTreeMap::new() })
+    }
+
+    /// Takes over the loose ends that a fork has copied from its parent.
+    pub(crate) fn inherit(&mut self) {
+        self.board.hold(&self.memory.loose_ends(self.board.ledger()));
+    }
+
+    pub(crate) fn lineage(&self) -> &Lineage {
+        &self.memory.lineage
+    }
+
+    /// Ends the assistant's turn, if these words of the user's begin the next.
+    pub(crate) fn end_turn_at(&mut self, text: &str, via: noloss_engines::Via) -> Result<()> {
+        if begins_turn(via) {
+            self.memory.calls.begin_turn();
+            self.end_turn(text)?;
+        }
+        Ok(())
+    }
+
+    /// Records the user's words.
+    pub(crate) fn hear(&mut self, text: String, via: noloss_engines::Via) -> Result<()> {
+        self.say(By::User, text, channel(via))
+    }
+
+    /// Records any entry that can't hold a seed or cause a rewind.
+    pub(crate) fn take(&mut self, what: Happening) -> Result<()> {
+        match what {
+            Happening::Assistant { text } => {
+                let text = self.board.ledger().redact(&text).into_owned();
+                self.say(By::Agent, text.clone(), None)?;
+                self.heed(&text)
+            }
+            Happening::Report { text } => self.say(By::Tool, text, Some(Via::Report)),
+            Happening::Call { call, tool, input, action } => {
+                self.memory.closing_words.clear();
+                self.memory.calls.call(&call, &tool, &action);
+                self.record(By::Agent, Body::Call(ToolText::new(tool, input, None)))
+            }
+            Happening::Result { call, output, outcome } => self.result(&call, output, outcome),
+            Happening::Plan(steps) => self.plan(&steps),
+            Happening::Task(step) => self.step(&step).map(drop),
+            Happening::PlanApproved { text } => self.approve(&text),
+            Happening::Question { question, text, options } => self.ask(&question, &text, &options),
+            Happening::Answer { question, text } => self.answer(&question, &text),
+            Happening::Usage(used) => {
+                let spend = Spend::new(used.turns, used.tokens_in, used.tokens_out, used.micro_usd);
+                self.record(By::System, Body::Spent(spend))
+            }
+            Happening::Compacted { summary } => self.note(Noted::new(Notice::Compaction, summary)),
+            Happening::Limit { text, resets_at, resumes } => {
+                self.note(Noted::new(Notice::Limit, limit_text(&text, resets_at, resumes)))
+            }
+            Happening::Interrupted => self.note(Noted::new(Notice::Interrupt, "")),
+            Happening::Omitted { what, bytes } => {
+                let (count, size) = self.omitted.entry(what).or_default();
+                (*count, *size) = (*count + 1, size.saturating_add(bytes));
+                Ok(())
+            }
+            Happening::Unreadable { place, cause, text } => {
+                let noted = Noted::new(Notice::Unreadable, format!("{place}: {cause}\n{text}"));
+                self.note(noted.counting(1, text.len() as u64))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Catches up with a rewind that has just been recorded.
+    pub(crate) fn rewound(&mut self) -> Result<()> {
+        self.memory.forget_turn();
+        self.board.release()?;
+        self.board.load()
+    }
+
+    /// Records what is open now that the transcript ends, and gives what the next import needs.
+    pub(crate) fn finish(mut self) -> Result<(Board<'a>, Memory)> {
+        for (what, (count, bytes)) in std::mem::take(&mut self.omitted) {
+            let notice =
+                if what == Omission::Reasoning { Notice::Reasoning } else { Notice::Images };
+            self.note(Noted::new(notice, "").counting(count, bytes))?;
+        }
+        self.board.settle(self.memory.loose_ends(self.board.ledger()))?;
+        self.memory.provisional = std::mem::take(&mut self.board.provisional);
+        Ok((self.board, self.memory))
+    }
+
+    pub(crate) fn note(&mut self, noted: Noted) -> Result<()> {
+        self.record(By::System, Body::Noted(noted))
+    }
+
+    fn say(&mut self, by: By, text: String, via: Option<Via>) -> Result<()> {
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        let mut message = Message::new(text);
+        message.via = via;
+        self.record(by, Body::Message(message))
+    }
+
+    fn record(&mut self, by: By, body: Body) -> Result<()> {
+        self.board.append(by, body).map(drop)
+    }
+}
+
+fn begins_turn(via: noloss_engines::Via) -> bool {
+    matches!(via, noloss_engines::Via::Prompt | noloss_engines::Via::Command)
+}
+
+fn channel(via: noloss_engines::Via) -> Option<Via> {
+    match via {
+        noloss_engines::Via::MidTurn => Some(Via::MidTurn),
+        noloss_engines::Via::Rejection => Some(Via::Rejection),
+        noloss_engines::Via::Command => Some(Via::Command),
+        noloss_engines::Via::Goal => Some(Via::Goal),
+        _ => None,
+    }
+}
+
+fn limit_text(message: &str, resets_at: Option<Timestamp>, resumes: bool) -> String {
+    let lifts = resets_at.map(|at| format!("\nThe limit lifts at {at:.0}."));
+    let resumes = if resumes { "\nIt resumes by itself." } else { "" };
+    format!("{}{}{resumes}", message.trim(), lifts.unwrap_or_default())
+}

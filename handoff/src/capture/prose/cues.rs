@@ -1,0 +1,180 @@
+//! The phrases by which prose is read. All are lower case; a space stands for the edge of a word.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+/// What a phrase suggests of the sentence or heading that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cue {
+    Chosen,
+    Assumed,
+    Broken,
+    Postponed,
+    Offer,
+    Done,
+    Negated,
+    Conditional,
+    Reason,
+    WorkHeading,
+    QuestionHeading,
+    DecisionHeading,
+    AssumptionHeading,
+    FindingHeading,
+    OptionalHeading,
+}
+
+#[rustfmt::skip]
+const PHRASES: &[(Cue, &[&str])] = &[
+    (Cue::Chosen, &[
+        " i'm going with ", " i am going with ", " we're going with ", " i'll go with ", " we'll go with ",
+        " i went with ", " we went with ", " i chose ", " we chose ", " i've chosen ", " i decided ",
+        " we decided ", " i've decided ", " we've decided ", " i opted ", " we opted ", " settled on ",
+        " i picked ", " decision: ", " i deliberately ", " i intentionally ",
+        " entschieden ", " j'ai choisi ", " j'ai opté ", " j'ai décidé ", " decidí ", " he decidido ",
+        " elegí ", " opté por ", " decidi ", " optei por ", " escolhi ", " ho scelto ", " ho deciso ",
+        " я выбрал ", " я решил ", "我决定", "我选择", "决定采用", "决定使用", "ことにしました", "を採用しま", "하기로 했",
+    ]),
+    (Cue::Assumed, &[
+        " i'm assuming ", " i am assuming ", " i assume ", " i assumed ", " i've assumed ", " i'll assume ",
+        " we assume ", " we're assuming ", " this assumes ", " assumption: ", " my assumption ",
+        " on the assumption ", " ich gehe davon aus ", " ich nehme an ", " je suppose ", " je pars du principe ",
+        " asumo ", " supongo que ", " estoy asumiendo ", " estou assumindo ", " presumo ", " предполагаю ",
+        "我假设", "我假定", "と仮定し", "を前提と", "가정합니다", "가정했",
+    ]),
+    (Cue::Broken, &[
+        " still fails ", " still fail ", " still failing ", " still broken ", " fails because ",
+        " known issue ", " known limitation ", " pre-existing ", " i couldn't ", " i could not ",
+        " i wasn't able to ", " i was unable to ", " i haven't tested ", " i haven't run ", " i haven't verified ",
+        " i didn't run ", " i did not run ", " not been tested ", " is untested ", " blocked by ", " blocked on ",
+        " schlägt noch fehl ", " schlägt weiterhin fehl ", " échoue encore ", " échoue toujours ",
+        " sigue fallando ", " ainda falha ", " всё ещё падает ", "仍然失败", "尚未验证", "まだ失敗", "여전히 실패",
+    ]),
+    (Cue::Postponed, &[
+        " deferred ", " for later ", " for follow-up ", " as a follow-up ", " for a follow-up ",
+        " in a follow-up ", " fast follow ", " not yet implemented ", " not implemented yet ",
+        " still need to ", " still needs ", " remains to be ", " todo: ", " not committed ", " not yet committed ",
+        " you'll need to ", " you still need ", " i haven't yet ",
+        " noch nicht implementiert ", " steht noch aus ", " il reste à ", " queda pendiente ", " falta implementar ",
+        " ainda falta ", " ещё не реализован", "尚未实现", "还需要", "未実装", "後回し", "아직 구현",
+    ]),
+    (Cue::Offer, &[
+        " want me to ", " like me to ", " shall i ", " should i ", " shall we ", " do you want ", " would you like ",
+        " want to ", " ready to ", " ready for ", " if you want ", " if you'd like ", " if you like ", " let me know ",
+        " anything else ", " look right ", " look good ", " sound good ", " sound right ", " make sense ",
+        " proceed ", " i can also ", " can i help ",
+        " soll ich ", " möchtest du ", " möchten sie ", " veux-tu ", " voulez-vous ", " souhaitez-vous ",
+        " quieres que ", " quer que ", " deseja ", " vuoi che ", " хотите ", " хочешь ",
+        "需要我", "要我", "是否需要", "ましょうか", "よろしいですか", "할까요", "드릴까요",
+    ]),
+    (Cue::Done, &[
+        " done ", " fixed ", " added ", " implemented ", " completed ", " resolved ", " finished ", " updated ",
+        " removed ", " wrote ", " created ", " committed ", " pushed ", " now pass", " passes ", "✅", "✓",
+        " erledigt ", " behoben ", " terminé ", " corrigé ", " completado ", " corregido ", " concluído ",
+        " готово ", " исправлен", "已完成", "已修复", "完了", "修正しました", "완료",
+    ]),
+    (Cue::Negated, &[
+        " not ", "n't ", " no ", " none ", " nothing ", " never ", " yet ", " still ", " nicht ", " keine ", " pas ",
+        " não ", " не ", "未", "没有", "ません", "않",
+    ]),
+    (Cue::Conditional, &[" if ", " once ", " when ", " would ", " could ", " unless ", " will ", " to be "]),
+    (Cue::Reason, &[
+        " because ", " root cause ", " the reason ", " rather than ", " instead of ", " trade-off", " tradeoff",
+        " caveat", " note: ", " important", " warning", " workaround ", " likely ", " the problem ", " the issue ",
+        " the bug ", " weil ", " parce que ", " porque ", " потому что ", "原因", "因为", "注意", "때문",
+    ]),
+    (Cue::WorkHeading, &[
+        " remaining ", " next step", " what's next ", " what's left ", " left to do ", " still to do ", " to do ",
+        " todo ", " to-do ", " follow-up", " follow up", " outstanding ", " not done ", " not yet ", " deferred ",
+        " pending ", " open items ", " open work ", " future work ", " next up ", " up next ",
+        " nächste schritte ", " noch offen ", " offene punkte ", " noch zu tun ", " prochaines étapes ",
+        " reste à faire ", " próximos pasos ", " pendiente", " próximos passos ", " pendente", " prossimi passi ",
+        " следующие шаги ", " осталось ", "下一步", "待办", "剩余", "后续", "残り", "残タスク", "次のステップ", "未対応",
+        "다음 단계", "남은 ",
+    ]),
+    (Cue::QuestionHeading, &[
+        " open question", " unresolved question", " offene fragen ", " questions ouvertes ", " preguntas abiertas ",
+        " открытые вопросы ", "待确认", "確認事項",
+    ]),
+    (Cue::DecisionHeading, &[
+        " decisions ", " design choices ", " entscheidungen ", " décisions ", " decisiones ", " decisões ",
+        "决策", "決定事項", "결정 사항",
+    ]),
+    (Cue::AssumptionHeading, &[
+        " assumptions ", " annahmen ", " hypothèses ", " supuestos ", " premissas ", " допущения ", "假设", "前提", "가정",
+    ]),
+    (Cue::FindingHeading, &[
+        " known issue", " limitation", " caveat", " blocker", " open issues ", " still failing ", " risks ",
+        " bekannte probleme ", " einschränkungen ", " problèmes connus ", " problemas conocidos ",
+        " известные проблемы ", "已知问题", "既知の問題", "알려진 문제",
+    ]),
+    (Cue::OptionalHeading, &[
+        " optional", " suggest", " ideas ", " possible ", " potential ", " options ", " i can ", " nice to have ",
+        " nice-to-have", " recommend", "可选", "建议", "任意",
+    ]),
+];
+
+struct Finder {
+    automaton: AhoCorasick,
+    cues: Vec<Cue>,
+}
+
+/// Building fails only past billions of states; a test shows that it doesn't.
+static FINDER: LazyLock<Option<Finder>> = LazyLock::new(|| {
+    let each =
+        || PHRASES.iter().flat_map(|&(cue, all)| all.iter().map(move |phrase| (cue, phrase)));
+    let automaton = AhoCorasick::new(each().map(|(_, phrase)| phrase)).ok()?;
+    Some(Finder { automaton, cues: each().map(|(cue, _)| cue).collect() })
+});
+
+/// The cues in a text.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cues(u32);
+
+impl Cues {
+    pub(crate) fn of(text: &str) -> Self {
+        let Some(Finder { automaton, cues }) = &*FINDER else { return Self::default() };
+        let words = own_words(text);
+        let found = automaton.find_overlapping_iter(&words).map(|hit| cues[hit.pattern()]);
+        Self(found.fold(0, |all, cue| all | 1 << cue as u32))
+    }
+
+    pub(crate) fn has(self, cue: Cue) -> bool {
+        self.0 & 1 << cue as u32 != 0
+    }
+}
+
+/// The text in lower case with spaces for punctuation, less what it quotes or shows as code.
+fn own_words(text: &str) -> String {
+    let mut words = String::with_capacity(text.len() + 2);
+    words.push(' ');
+    let mut quoted = false;
+    for c in text.chars() {
+        match c {
+            '`' | '"' | '“' | '”' => quoted = !quoted,
+            _ if quoted => {}
+            '*' => {}
+            '’' => words.push('\''),
+            ':' => words.push_str(": "),
+            '.' | ',' | ';' | '!' | '?' | '¿' | '(' | ')' | '—' | '/' => words.push(' '),
+            _ if c.is_ascii() => words.push(c.to_ascii_lowercase()),
+            _ => words.extend(c.to_lowercase()),
+        }
+    }
+    words.push(' ');
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_phrase_can_be_found() {
+        for &(cue, phrases) in PHRASES {
+            for phrase in phrases {
+                assert!(Cues::of(phrase.trim()).has(cue), "{phrase}");
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The shape of the assistant's Markdown: headings, list entries and sentences.
+
+/// A longer line is a paragraph, whatever follows it.
+const HEADING_CHARS: usize = 90;
+
+/// A line of the assistant's own words. Code, quotations and tables are passed over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Line<'a> {
+    Heading(&'a str),
+    Entry { indent: usize, text: &'a str },
+    Text(&'a str),
+}
+
+pub(super) fn lines(text: &str) -> Vec<Line<'_>> {
+    let mut lines = Vec::new();
+    let mut fenced = false;
+    for raw in text.lines() {
+        let line = raw.trim();
+        if line.starts_with("```") || line.starts_with("~~~") {
+            fenced = !fenced;
+        } else if fenced || line.is_empty() || line.starts_with(['>', '|']) {
+        } else if let Some(text) = list_entry(line) {
+            // A short line straight above a list is its heading, marked as one or not.
+            if let Some(last @ &mut Line::Text(above)) = lines.last_mut()
+                && above.chars().count() <= HEADING_CHARS
+                && !above.ends_with(['.', '!', '。'])
+            {
+                *last = Line::Heading(above);
+            }
+            lines.push(Line::Entry { indent: raw.len() - raw.trim_start().len(), text });
+        } else if line.starts_with('#') {
+            lines.push(Line::Heading(line.trim_start_matches('#').trim_start()));
+        } else {
+            lines.push(Line::Text(line));
+        }
+    }
+    lines
+}
+
+fn list_entry(line: &str) -> Option<&str> {
+    let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = match line.len() - numbered.len() {
+        0 => line.strip_prefix(['-', '*', '+', '•', '–'])?,
+        1 | 2 => numbered.strip_prefix(['.', ')'])?,
+        _ => return None,
+    };
+    rest.strip_prefix(' ').map(str::trim_start)
+}
+
+/// Splits after a full stop, outside `code`.
+pub(super) fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let mut rest = line;
+    std::iter::from_fn(move || {
+        let (sentence, after) = rest.split_at(sentence_end(rest));
+        rest = after.trim_start();
+        (!sentence.is_empty()).then_some(sentence)
+    })
+}
+
+fn sentence_end(text: &str) -> usize {
+    let mut in_code = false;
+    for (at, c) in text.char_indices() {
+        match c {
+            '`' => in_code = !in_code,
+            _ if in_code => {}
+            '。' | '？' | '！' => return at + c.len_utf8(),
+            '.' | '?' | '!' => {
+                let (before, after) = text.split_at(at + 1);
+                let after = after.strip_prefix("**").unwrap_or(after);
+                let shortened = ["e.g.", "i.e.", "vs.", "etc.", "z.B."];
+                if after.starts_with(' ') && !shortened.iter().any(|word| before.ends_with(word)) {
+                    return text.len() - after.len();
+                }
+            }
+            _ => {}
+        }
+    }
+    text.len()
+}

@@ -1,0 +1,57 @@
+//! What can keep a handoff from running.
+
+use std::io;
+use std::path::PathBuf;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not run. A gate that says no is a result, not an error.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it")]
+pub enum Error {
+    #[error(transparent)]
+    Ledger(#[from] noloss_ledger::Error),
+    #[error(transparent)]
+    Read(#[from] noloss_engines::ReadError),
+    #[error("{} has no turn of the user's that noloss can read; choose another conversation (`noloss sessions` lists them), or upgrade noloss if the engine's format is new", .0.display())]
+    NoUserTurn(PathBuf),
+    #[error(
+        "the handoff {0} has no seed, so nothing can have arrived; `noloss handoffs` shows which were accepted"
+    )]
+    NoSeed(noloss_ledger::Id),
+    #[error("{} can't be written ({cause}); check that the disk has room and the folder is writable, or choose another with --out", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{} is in the way of the bundle; give --out a folder that is empty or doesn't exist yet", .0.display())]
+    Occupied(PathBuf),
+    #[error("{} is not a bundle ({cause}); give the folder that holds envelope.json", path.display())]
+    NotABundle { path: PathBuf, cause: String },
+    #[error("the bundle {} has format {found}, and this noloss reads up to {supported}; upgrade noloss", path.display())]
+    NewerBundle { path: PathBuf, found: u64, supported: u64 },
+    #[error(
+        "the thread `{0}` has no events, so there is nothing to hand off; name a conversation with --from"
+    )]
+    EmptyThread(String),
+    #[error("interrupted; nothing was handed off, and the same command can be run again")]
+    Interrupted,
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl Error {
+    /// A stable word for scripts to tell errors apart by.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Ledger(error) => error.code(),
+            Self::Read(_) => "unreadable_transcript",
+            Self::NoUserTurn(_) => "no_user_turn",
+            Self::NoSeed(_) => "no_seed",
+            Self::Write { .. } | Self::Occupied(_) => "bundle_not_written",
+            Self::NotABundle { .. } => "not_a_bundle",
+            Self::NewerBundle { .. } => "newer_format",
+            Self::EmptyThread(_) => "empty_thread",
+            Self::Interrupted => "interrupted",
+            Self::Invalid(_) => "invalid_input",
+        }
+    }
+}

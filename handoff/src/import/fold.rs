@@ -1,0 +1,141 @@
+//! Takes each entry once, and deals with seeds and rewinds before capture sees the rest.
+
+use std::collections::{BTreeMap, HashSet};
+
+use noloss_engines::{Entry, Happening, Reading, Via};
+use noloss_ledger::{Joined, Mark, Noted, Notice, Tags, Writer};
+
+use super::{Origin, Resume, rewind, seeds};
+use crate::capture::{Board, Capture, Lineage};
+use crate::error::Result;
+use crate::receipt::Finding;
+
+/// Past this many marks in memory, the ledger is asked instead.
+const MAX_REMEMBERED: usize = 200_000;
+
+pub(super) fn entry_mark(id: &str) -> Mark {
+    Mark::of(&["entry", id])
+}
+
+pub(super) struct Fold<'a> {
+    capture: Capture<'a>,
+    forked_at: u64,
+    /// The entries of this import, while no others can have a mark in the thread.
+    remembered: Option<HashSet<Mark>>,
+    /// Whether the reader began at the first entry, once it has given one.
+    from_start: Option<bool>,
+    heard_the_user: bool,
+    unknown: BTreeMap<String, u64>,
+    arrivals: seeds::Arrivals,
+}
+
+impl<'a> Fold<'a> {
+    pub(super) fn new(
+        writer: Writer<'a>,
+        joined: &Joined,
+        resume: Resume,
+        origin: &Origin,
+    ) -> Result<Self> {
+        let mut tags = Tags::default();
+        (tags.engine, tags.session) = (Some(joined.engine.clone()), Some(joined.session.clone()));
+        let mut capture = Capture::resume(Board::new(writer, tags), resume.memory)?;
+        if matches!(origin, Origin::Fork(_)) {
+            capture.inherit();
+        }
+        let is_new = matches!(origin, Origin::New | Origin::SecondReceiver(_));
+        Ok(Self {
+            capture,
+            forked_at: joined.forked_at,
+            remembered: is_new.then(HashSet::new),
+            from_start: None,
+            heard_the_user: false,
+            unknown: resume.unknown,
+            arrivals: seeds::Arrivals::after(resume.arrival),
+        })
+    }
+
+    pub(super) fn has_heard_the_user(&self) -> bool {
+        self.heard_the_user || self.arrivals.any()
+    }
+
+    pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
+        let lineage = self.capture.lineage();
+        self.from_start.get_or_insert_with(|| Lineage::starting_with(&id) == *lineage);
+        self.heard_the_user |= matches!(what, Happening::User { .. } | Happening::Answer { .. });
+        let mark = entry_mark(&id);
+        if self.has_seen(mark)? {
+            return Ok(());
+        }
+        self.capture.board.at = at.or(self.capture.board.at);
+        let mut before = self.seq();
+        match what {
+            Happening::User { text, via, branch_point } => {
+                before = self.hear(text, via, branch_point)?
+            }
+            Happening::Injected { text } => {
+                drop(self.arrivals.sift(&self.capture.board.writer, text)?)
+            }
+            Happening::Rewound { to } => self.rewind(entry_mark(&to))?,
+            other => self.capture.take(other)?,
+        }
+        Ok(self.capture.board.writer.mark(mark, before)?)
+    }
+
+    /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
+    fn hear(&mut self, text: String, via: Via, branch_point: Option<String>) -> Result<u64> {
+        let lineage = self.capture.lineage().as_str();
+        let branch = branch_point.map(|point| Mark::of(&["branch", lineage, &point]));
+        if let Some(branch) = branch {
+            self.rewind(branch)?;
+        }
+        let text = self.arrivals.sift(&self.capture.board.writer, text)?;
+        self.capture.end_turn_at(&text, via)?;
+        let before = self.seq();
+        self.capture.hear(text, via)?;
+        if let Some(branch) = branch {
+            self.capture.board.writer.mark(branch, before)?;
+        }
+        Ok(before)
+    }
+
+    /// Takes back what was imported from this mark on, if the thread has it.
+    fn rewind(&mut self, to: Mark) -> Result<()> {
+        let board = &mut self.capture.board;
+        if let Some(span) = board.ledger().marked(board.writer.thread(), to)? {
+            rewind::take_back(board, span.before, self.forked_at)?;
+            self.capture.rewound()?;
+        }
+        Ok(())
+    }
+
+    fn has_seen(&mut self, mark: Mark) -> Result<bool> {
+        self.remembered.take_if(|marks| marks.len() >= MAX_REMEMBERED);
+        let board = &self.capture.board;
+        match &mut self.remembered {
+            Some(marks) => Ok(!marks.insert(mark)),
+            None => Ok(board.ledger().marked(board.writer.thread(), mark)?.is_some()),
+        }
+    }
+
+    fn seq(&self) -> u64 {
+        self.capture.board.writer.thread().head.seq
+    }
+
+    /// Gives back the writer, what the next import needs, and the receipts to record.
+    pub(super) fn finish(mut self, reading: Reading) -> Result<(Writer<'a>, Resume, Vec<Finding>)> {
+        for (kind, count) in reading.unknown {
+            let noted = self.unknown.entry(kind.clone()).or_default();
+            // A read from the start counts them all again.
+            let new =
+                if self.from_start == Some(true) { count.saturating_sub(*noted) } else { count };
+            *noted += new;
+            if new > 0 {
+                self.capture.note(Noted::new(Notice::UnknownRecords, kind).counting(new, 0))?;
+            }
+        }
+        let (board, memory) = self.capture.finish()?;
+        let (findings, arrival) = self.arrivals.judge(board.ledger())?;
+        let resume = Resume { cursor: reading.cursor, memory, arrival, unknown: self.unknown };
+        Ok((board.writer, resume, findings))
+    }
+}

@@ -1,0 +1,193 @@
+//! Reads what is new in a conversation into its thread.
+
+mod fold;
+mod join;
+mod rewind;
+mod seeds;
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use noloss_engines::{Conversation, Cursor, Engine, Entry, ReadError, Reading, recognise};
+use noloss_ledger::{Joined, Ledger, Writer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::capture::Memory;
+use crate::error::{Error, Result};
+use crate::receipt::{Arrival, Receipt};
+use fold::Fold;
+
+/// Where a conversation goes if it is seen for the first time, and is no fork and holds no seed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Placement {
+    /// The thread that the user named.
+    pub named: Option<String>,
+    /// The current thread, which it joins if no conversation has yet. `main` unless set.
+    pub current: Option<String>,
+    folder: PathBuf,
+}
+
+impl Placement {
+    /// For the project in `folder`.
+    pub fn new(folder: PathBuf) -> Self {
+        Self { named: None, current: None, folder }
+    }
+}
+
+/// What an import did.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The conversation's thread.
+    pub thread: String,
+    /// The engine that wrote it.
+    #[schemars(with = "String")]
+    pub engine: Engine,
+    /// The engine's id for it.
+    pub session: String,
+    /// How many events were added, not counting those that a fork copied.
+    pub events: u64,
+    /// The thread that this one has just started as a copy of.
+    pub forked_from: Option<String>,
+    /// The seeds that were met in it, and whether they had arrived whole.
+    pub receipts: Vec<Receipt>,
+    /// The size of a half-written last line, which waits for the next import.
+    pub unfinished_bytes: u64,
+}
+
+/// What one import leaves for the next.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Resume {
+    cursor: Cursor,
+    memory: Memory,
+    /// The parts of a seed that has yet to arrive whole.
+    arrival: Option<Arrival>,
+    /// How many records of each unknown type have been noted.
+    unknown: BTreeMap<String, u64>,
+}
+
+/// A conversation's place in the ledger, under its thread's write lock.
+struct Seat<'a> {
+    writer: Writer<'a>,
+    joined: Joined,
+    resume: Resume,
+    origin: Origin,
+}
+
+enum Origin {
+    /// It has been imported before, and left this.
+    Known(Value),
+    New,
+    /// Its first entries are those of a conversation in this thread, which its own copies.
+    Fork(String),
+    /// Another conversation received its seed first, in this thread, which its own copies.
+    SecondReceiver(String),
+}
+
+/// Appends what is new in a conversation to its thread, all of it or none.
+///
+/// A conversation that is seen for the first time gets a thread of its own if it is a fork, and
+/// else joins the thread of the seed that it holds, the one that `placement` names, the current
+/// one if that is free, or a new one. `progress` gets the number of bytes read so far.
+pub fn import(
+    ledger: &Ledger,
+    conversation: &Conversation,
+    placement: &Placement,
+    progress: &mut dyn FnMut(u64),
+) -> Result<Imported, Error> {
+    let transaction = ledger.transaction()?;
+    let Seat { writer, mut joined, mut resume, origin } =
+        join::seat(ledger, conversation, placement)?;
+    let before = writer.thread().head.seq;
+    let cursor = std::mem::take(&mut resume.cursor);
+    let mut fold = Fold::new(writer, &joined, resume, &origin)?;
+    let reading = read(conversation, &cursor, |entry| {
+        progress(entry.position);
+        fold.take(entry).map(ControlFlow::Continue)
+    })?;
+    if !matches!(origin, Origin::Known(_)) && !fold.has_heard_the_user() {
+        return Err(Error::NoUserTurn(conversation.path.clone()));
+    }
+    let unfinished_bytes = reading.unfinished_bytes;
+    let (mut writer, resume, findings) = fold.finish(reading)?;
+
+    let events = writer.thread().head.seq - before;
+    let saved = resume.redacted(ledger)?;
+    let moved = joined.path != conversation.path;
+    if events > 0 || moved || !matches!(&origin, Origin::Known(old) if *old == saved) {
+        joined.path.clone_from(&conversation.path);
+        joined.folder.clone_from(&placement.folder);
+        (joined.active, joined.touched) = (conversation.updated, Timestamp::now());
+        writer.save_conversation(&joined, &saved)?;
+    }
+    let thread = writer.commit()?.name;
+    let receipts =
+        findings.into_iter().map(|finding| finding.record(ledger)).collect::<Result<_>>()?;
+    transaction.commit()?;
+
+    let forked_from = match origin {
+        Origin::Fork(parent) | Origin::SecondReceiver(parent) => Some(parent),
+        Origin::Known(_) | Origin::New => None,
+    };
+    let (engine, session) = (conversation.engine, joined.session);
+    Ok(Imported { thread, engine, session, events, forked_from, receipts, unfinished_bytes })
+}
+
+/// Imports what is new in every conversation of a thread, and gives the number of events added.
+///
+/// A transcript that has been deleted, or whose file now holds something else, has nothing new.
+pub fn refresh(ledger: &Ledger, thread: &str) -> Result<u64, Error> {
+    let mut events = 0;
+    for (_, joined) in ledger.conversations()?.into_iter().rev().filter(|(name, _)| name == thread)
+    {
+        let conversation = match recognise(&joined.path, Some(&joined.session)) {
+            Ok(conversation) => conversation,
+            Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => continue,
+            Err(error @ (ReadError::Io { .. } | ReadError::TooLarge { .. })) => {
+                return Err(error.into());
+            }
+            Err(_) => continue,
+        };
+        if conversation.engine.name() == joined.engine && conversation.session == joined.session {
+            events +=
+                import(ledger, &conversation, &Placement::new(joined.folder), &mut |_| {})?.events;
+        }
+    }
+    Ok(events)
+}
+
+/// [`Conversation::read`] with a receiver that can fail.
+fn read(
+    conversation: &Conversation,
+    cursor: &Cursor,
+    mut receiver: impl FnMut(Entry) -> Result<ControlFlow<()>>,
+) -> Result<Reading> {
+    let mut failure = None;
+    let reading = conversation.read(cursor, &mut |entry| {
+        receiver(entry).unwrap_or_else(|error| {
+            failure = Some(error);
+            ControlFlow::Break(())
+        })
+    });
+    failure.map_or(Ok(reading?), Err)
+}
+
+impl Resume {
+    fn redacted(&self, ledger: &Ledger) -> Result<Value> {
+        let mut saved = serde_json::to_value(self).map_err(noloss_ledger::Error::from)?;
+        // A cursor holds no text, and its digests must not be taken for secrets.
+        for (_, part) in
+            saved.as_object_mut().into_iter().flatten().filter(|(name, _)| *name != "cursor")
+        {
+            ledger.redact_json(part);
+        }
+        Ok(saved)
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds a seed, or its parts, in other text.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use noloss_engines::{Escaping, SEED_MARK};
+use noloss_ledger::Id;
+use serde::{Deserialize, Serialize};
+
+/// The most that a marker holds after its id, as in ` part 10/12 ends`.
+const MAX_WORDS_BYTES: usize = 24;
+
+#[derive(Debug)]
+struct Marker {
+    handoff: Id,
+    /// The part that it bounds, or none if it bounds the whole seed.
+    part: Option<u32>,
+    ends: bool,
+    span: Range<usize>,
+}
+
+/// The markers in a text, other than those on a quoted line or shown as code.
+fn markers(text: &str) -> Vec<Marker> {
+    let mut found = Vec::new();
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        if line.contains(SEED_MARK) && !line.trim_start().starts_with('>') {
+            for (at, _) in line.match_indices(SEED_MARK) {
+                let (before, from) = line.split_at(at);
+                found.extend(marker(from, offset + at).filter(|_| !before.ends_with('`')));
+            }
+        }
+        offset += line.len();
+    }
+    found
+}
+
+fn marker(text: &str, at: usize) -> Option<Marker> {
+    let (id, rest) = text.strip_prefix(SEED_MARK)?.split_at_checked(Id::LEN)?;
+    let length = rest.bytes().take(MAX_WORDS_BYTES).position(|byte| byte == b']')?;
+    let number = |fraction: &str| fraction.split_once('/')?.0.parse().ok();
+    let (part, ends) = match rest.get(..length)?.split_whitespace().collect::<Vec<_>>()[..] {
+        ["begins"] => (None, false),
+        ["ends"] => (None, true),
+        ["part", fraction] => (Some(number(fraction)?), false),
+        ["part", fraction, "ends"] => (Some(number(fraction)?), true),
+        _ => return None,
+    };
+    let span = at..at + SEED_MARK.len() + Id::LEN + length + 1;
+    Some(Marker { handoff: id.parse().ok()?, part, ends, span })
+}
+
+/// The handoffs that a text has a marker of, in order.
+pub(crate) fn handoffs(text: &str) -> Vec<Id> {
+    let mut seen = HashSet::new();
+    markers(text).into_iter().map(|marker| marker.handoff).filter(|id| seen.insert(*id)).collect()
+}
+
+/// What has arrived of one seed.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Arrival {
+    pub(crate) handoff: Id,
+    parts: BTreeMap<u32, String>,
+    /// The longest copy that came in one piece.
+    #[serde(skip)]
+    whole: Option<String>,
+}
+
+impl Arrival {
+    pub(crate) fn new(handoff: Id) -> Self {
+        Self { handoff, parts: BTreeMap::new(), whole: None }
+    }
+
+    /// Takes the seed out of `text` and gives the rest. `sent` shows where a cut one stops.
+    pub(crate) fn take_from(&mut self, text: &str, sent: &str) -> String {
+        let mut own = markers(text);
+        own.retain(|marker| marker.handoff == self.handoff);
+        if own.iter().any(|marker| marker.part.is_some()) {
+            own.retain(|marker| marker.part.is_some());
+        }
+        let lines = SeedLines::of(sent);
+        let slice = |range: Range<usize>| text.get(range).unwrap_or_default();
+        let (mut around, mut from) = (Vec::new(), 0);
+        let mut own = own.iter().peekable();
+        while let Some(first) = own.next() {
+            let pair = own.next_if(|last| !first.ends && last.ends && last.part == first.part);
+            let (inner, outer) = if let Some(last) = pair {
+                (first.span.end..last.span.start, first.span.start..last.span.end)
+            } else if first.ends {
+                let start = from + lines.start_in(slice(from..first.span.start));
+                (start..first.span.start, start..first.span.end)
+            } else {
+                let limit = own.peek().map_or(text.len(), |next| next.span.start);
+                let end = first.span.end + lines.end_in(slice(first.span.end..limit));
+                (first.span.end..end, first.span.start..end)
+            };
+            around.push(slice(from..outer.start).trim());
+            from = outer.end;
+            self.keep(first.part, slice(if first.part.is_some() { inner } else { outer }));
+        }
+        around.push(slice(from..text.len()).trim());
+        around.retain(|words| !words.is_empty());
+        around.join("\n\n")
+    }
+
+    fn keep(&mut self, part: Option<u32>, text: &str) {
+        let kept = match part {
+            Some(number) => self.parts.entry(number).or_default(),
+            None => self.whole.get_or_insert_default(),
+        };
+        let text = text.strip_prefix("\r\n").or_else(|| text.strip_prefix('\n')).unwrap_or(text);
+        if text.len() > kept.len() {
+            text.clone_into(kept);
+        }
+    }
+
+    /// Each copy of the seed, with its parts put together in order.
+    pub(crate) fn texts(&self) -> Vec<String> {
+        let ended =
+            |part: &String| if part.ends_with('\n') { part.clone() } else { format!("{part}\n") };
+        let joined = (!self.parts.is_empty()).then(|| self.parts.values().map(ended).collect());
+        self.whole.iter().cloned().chain(joined).collect()
+    }
+
+    /// The same, if it came in parts.
+    pub(crate) fn into_parts(self) -> Option<Self> {
+        (!self.parts.is_empty()).then_some(self)
+    }
+}
+
+/// The lines of the seed as it was sent, sorted.
+struct SeedLines<'a>(Vec<&'a str>);
+
+impl<'a> SeedLines<'a> {
+    fn of(sent: &'a str) -> Self {
+        let legends = Escaping::ALL.iter().filter_map(|escaping| escaping.legend());
+        let mut lines: Vec<&str> = sent.lines().map(str::trim_end).collect();
+        legends.for_each(|legend| lines.push(legend));
+        lines.sort_unstable();
+        Self(lines)
+    }
+
+    /// Whether the line, escaped or not, is one of the seed's or the start of one.
+    fn has(&self, line: &str) -> bool {
+        let is_start = |line: &str| {
+            let at = self.0.partition_point(|own| *own < line);
+            self.0.get(at).is_some_and(|own| own.starts_with(line))
+        };
+        let line = line.trim_end();
+        !line.is_empty() && Escaping::ALL.iter().any(|escaping| is_start(&escaping.reverse(line)))
+    }
+
+    /// Where the first of the seed's lines starts in the text; at its end if there is none.
+    fn start_in(&self, text: &str) -> usize {
+        text.split_inclusive('\n').take_while(|line| !self.has(line)).map(str::len).sum()
+    }
+
+    /// Where the last of the seed's lines ends in the text.
+    fn end_in(&self, text: &str) -> usize {
+        let after = text.split_inclusive('\n').rev().take_while(|line| !self.has(line));
+        text.len() - after.map(str::len).sum::<usize>()
+    }
+}
