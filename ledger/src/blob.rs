@@ -10,6 +10,8 @@ use crate::event::{GAP_CLOSES, GAP_OPENS};
 use crate::store::params;
 use crate::{Blob, Hash, Ledger, Thread};
 
+/// The longest text that a blob may hold, and so the most that is ever decompressed at once.
+pub(crate) const MAX_TEXT_BYTES: usize = 256 << 20;
 /// The fastest level that still gives about four to one on logs and source.
 const LEVEL: i32 = 1;
 
@@ -21,6 +23,9 @@ pub(crate) struct BlobWriter {
 
 impl BlobWriter {
     pub(crate) fn keep(&mut self, ledger: &Ledger, thread: &Thread, text: &str) -> Result<Blob> {
+        if text.len() > MAX_TEXT_BYTES {
+            return Err(Error::TooLarge { bytes: text.len(), most: MAX_TEXT_BYTES });
+        }
         let digest = Hash::of(text.as_bytes());
         if self.written.insert(digest) {
             let failed =
@@ -42,21 +47,36 @@ impl BlobWriter {
 impl Ledger {
     /// The whole of a long text, checked against its digest.
     pub fn blob(&self, thread: &Thread, blob: Blob) -> Result<String> {
-        let digest = blob.digest.to_string();
+        self.blob_up_to(thread, blob.digest, blob.bytes)
+    }
+
+    /// Every blob of a thread, whether or not an event of a known kind names it.
+    #[expect(dead_code)]
+    pub(crate) fn each_blob(
+        &self,
+        thread: &Thread,
+        mut each: impl FnMut(Hash, String) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT digest FROM blobs WHERE thread = ?1 ORDER BY digest";
+        let digests = self.store.all(sql, params![thread.row], |row| row.parsed(0))?;
+        digests.into_iter().try_for_each(|it| each(it, self.blob_up_to(thread, it, u64::MAX)?))
+    }
+
+    pub(crate) fn blob_up_to(&self, thread: &Thread, digest: Hash, bytes: u64) -> Result<String> {
         let sql = "SELECT zstd FROM blobs WHERE thread = ?1 AND digest = ?2";
-        let text = self
-            .store
-            .one(sql, params![thread.row, &digest], |row| Ok(unpack(row.bytes(0), blob)))?;
+        let text = self.store.one(sql, params![thread.row, &digest.to_string()], |row| {
+            Ok(decompress(row.bytes(0), bytes).filter(|text| Hash::of(text.as_bytes()) == digest))
+        })?;
         text.flatten()
             .ok_or_else(|| Error::Damaged(format!("the long text {digest} is missing or changed")))
     }
 }
 
-fn unpack(packed: &[u8], blob: Blob) -> Option<String> {
+fn decompress(packed: &[u8], bytes: u64) -> Option<String> {
     let mut text = String::new();
     let decoder = zstd::Decoder::with_buffer(packed).ok()?;
-    decoder.take(blob.bytes.saturating_add(1)).read_to_string(&mut text).ok()?;
-    (Hash::of(text.as_bytes()) == blob.digest).then_some(text)
+    decoder.take(bytes.min(MAX_TEXT_BYTES as u64) + 1).read_to_string(&mut text).ok()?;
+    Some(text)
 }
 
 /// About `bytes` of a longer text: its start and its end.

@@ -1,6 +1,6 @@
 //! What can go wrong in a store.
 
-use crate::{Damage, Id, MAX_EVENT_BYTES};
+use crate::{Damage, Id};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -38,8 +38,8 @@ pub enum Error {
     KeyReused(String),
     #[error("the thread is at seq {found}, not {expected}; read what is new and try again")]
     HeadMoved { expected: u64, found: u64 },
-    #[error("an event of {0} bytes is past the limit of {MAX_EVENT_BYTES}; split it")]
-    TooLarge(usize),
+    #[error("a text of {bytes} bytes is past the limit of {most}; split it")]
+    TooLarge { bytes: usize, most: usize },
     #[error("{0}")]
     Invalid(String),
 }
@@ -59,7 +59,7 @@ impl Error {
             Self::UsersOwn(_) => "users_own",
             Self::KeyReused(_) => "key_reused",
             Self::HeadMoved { .. } => "head_moved",
-            Self::TooLarge(_) => "too_large",
+            Self::TooLarge { .. } => "too_large",
             Self::ThreadName(_) | Self::Invalid(_) => "invalid_input",
         }
     }

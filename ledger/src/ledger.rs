@@ -231,10 +231,10 @@ impl Ledger {
         Ok(value)
     }
 
-    fn begin(&self, intent: Intent) -> Result<Transaction<'_>> {
+    pub(crate) fn begin(&self, intent: Intent) -> Result<Transaction<'_>> {
         let depth = self.depth.get();
         match depth {
-            0 => self.store.begin(intent)?,
+            0 => self.store.begin(intent, &self.project)?,
             _ => self.store.script("SAVEPOINT nested")?,
         }
         self.depth.set(depth + 1);
@@ -253,7 +253,8 @@ pub struct Transaction<'a> {
 
 impl Transaction<'_> {
     pub fn commit(mut self) -> Result<()> {
-        self.ledger.store.script(if self.outermost { "COMMIT" } else { "RELEASE nested" })?;
+        let store = &self.ledger.store;
+        if self.outermost { store.commit() } else { store.script("RELEASE nested") }?;
         self.open = false;
         Ok(())
     }

@@ -7,6 +7,10 @@ use crate::ledger::Stream;
 use crate::store::params;
 use crate::{Event, Head, Ledger, Line, Thread};
 
+/// A server sends all that was asked for, read or not. So a scan asks for growing pages, and one
+/// that stops early costs little more than what it read.
+const FIRST_PAGE: u64 = 256;
+
 /// Which way to go through a thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -37,22 +41,33 @@ impl Ledger {
         order: Order,
         mut each: impl FnMut(&[u8]) -> Result<ControlFlow<()>, E>,
     ) -> Result<(), E> {
-        let (after, direction) = match order {
+        let (mut after, direction) = match order {
             Order::After(seq) => (seq, "ASC"),
             Order::NewestFirst => (0, "DESC"),
         };
         let sql = format!(
             "SELECT line FROM events WHERE thread = ?1 AND stream = ?2 AND seq > ?3 AND seq <= ?4 ORDER BY seq {direction}"
         );
-        let mut failure = None;
-        let params = params![thread.row, stream.name(), after, thread.head_of(stream).seq];
-        self.store.query(&sql, params, &mut |row| {
-            Ok(each(row.bytes(0)).unwrap_or_else(|error| {
-                failure = Some(error);
-                ControlFlow::Break(())
-            }))
-        })?;
-        failure.map_or(Ok(()), Err)
+        let (mut last, mut page, mut ended) = (thread.head_of(stream).seq, FIRST_PAGE, None);
+        while after < last && ended.is_none() {
+            let (from, to);
+            if order == Order::NewestFirst {
+                (from, to) = (last.saturating_sub(page), last);
+                last = from;
+            } else {
+                (from, to) = (after, last.min(after.saturating_add(page)));
+                after = to;
+            }
+            self.store.query(&sql, params![thread.row, stream.name(), from, to], &mut |row| {
+                ended = match each(row.bytes(0)) {
+                    Ok(ControlFlow::Continue(())) => return Ok(ControlFlow::Continue(())),
+                    stop => Some(stop.map(drop)),
+                };
+                Ok(ControlFlow::Break(()))
+            })?;
+            page = page.saturating_mul(4);
+        }
+        ended.unwrap_or(Ok(()))
     }
 
     /// Streams the thread's events, parsed but unchecked. `each` must not use the ledger.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::blob::BlobWriter;
+use crate::blob::{BlobWriter, MAX_TEXT_BYTES};
 use crate::error::{Error, Result};
 use crate::gate::Gate;
 use crate::ledger::{Stream, Transaction};
@@ -87,6 +87,10 @@ impl<'a> Writer<'a> {
     pub fn append(&mut self, draft: Draft) -> Result<Appended> {
         let Draft { by, mut body, mut tags, at } = draft;
         self.clean_tags(&mut tags)?;
+        let most = if by == By::User { MAX_EVENT_BYTES } else { MAX_TEXT_BYTES };
+        if let Some(bytes) = body.text().map(str::len).filter(|&bytes| bytes > most) {
+            return Err(Error::TooLarge { bytes, most });
+        }
         self.clean_body(by, &mut body)?;
         if let Some(key) = &tags.key
             && let Some(first) = self.ledger.keyed::<Body>(&self.thread, Stream::Work, key)?
@@ -256,7 +260,7 @@ impl<'a> Writer<'a> {
         let mut line = serde_json::to_string(&event)?;
         head.seal(&mut line);
         if line.len() > MAX_EVENT_BYTES {
-            return Err(Error::TooLarge(line.len()));
+            return Err(Error::TooLarge { bytes: line.len(), most: MAX_EVENT_BYTES });
         }
         self.insert_line(stream, &line, event.tags.key.as_deref(), subject)?;
         match stream {

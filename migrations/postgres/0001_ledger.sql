@@ -28,9 +28,10 @@ CREATE INDEX events_by_subject ON events (subject, kind) WHERE subject IS NOT NU
 
 CREATE TABLE erasing (thread BIGINT PRIMARY KEY);
 
-CREATE FUNCTION noloss_refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+CREATE FUNCTION noloss_refuse_change() RETURNS trigger LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$
 BEGIN
-    IF TG_OP = 'DELETE' AND TG_LEVEL = 'ROW' THEN
+    IF TG_OP = 'DELETE' AND TG_TABLE_NAME = 'events' THEN
         IF EXISTS (SELECT 1 FROM erasing WHERE thread = OLD.thread) THEN
             RETURN OLD;
         END IF;
@@ -43,6 +44,10 @@ CREATE TRIGGER events_refuse_change BEFORE UPDATE OR DELETE ON events
 FOR EACH ROW EXECUTE FUNCTION noloss_refuse_change();
 
 CREATE TRIGGER events_refuse_truncate BEFORE TRUNCATE ON events
+FOR EACH STATEMENT EXECUTE FUNCTION noloss_refuse_change();
+
+-- Events would be out of sight without their thread's row.
+CREATE TRIGGER threads_refuse_removal BEFORE DELETE OR TRUNCATE ON threads
 FOR EACH STATEMENT EXECUTE FUNCTION noloss_refuse_change();
 
 CREATE TABLE blobs (
@@ -79,6 +84,16 @@ CREATE TABLE marks (
     seq_after  BIGINT NOT NULL,
     PRIMARY KEY (mark, thread, seq_before)
 );
+CREATE INDEX marks_by_thread ON marks (thread, seq_before);
+
+CREATE TABLE erased_texts (
+    project TEXT NOT NULL,
+    bytes   BIGINT NOT NULL,
+    sieve   BIGINT NOT NULL,
+    salt    TEXT NOT NULL,
+    digest  TEXT NOT NULL
+);
+CREATE INDEX erased_texts_by_project ON erased_texts (project);
 
 -- jsonb can't hold a NUL, so the views show U+FFFD in its place.
 CREATE VIEW gate_events AS

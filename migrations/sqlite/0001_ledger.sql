@@ -40,6 +40,8 @@ BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
 -- INSERT OR REPLACE deletes a row without firing the trigger above.
 CREATE TRIGGER events_refuse_replace BEFORE INSERT ON events
 WHEN EXISTS (SELECT 1 FROM events WHERE thread = NEW.thread AND stream = NEW.stream AND seq = NEW.seq)
+  OR NEW.key IS NOT NULL
+     AND EXISTS (SELECT 1 FROM events WHERE thread = NEW.thread AND stream = NEW.stream AND key = NEW.key)
 BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
 
 CREATE TABLE blobs (
@@ -78,6 +80,15 @@ CREATE TABLE marks (
     seq_after  INTEGER NOT NULL,
     PRIMARY KEY (mark, thread, seq_before)
 ) WITHOUT ROWID;
+
+-- Enough to know an erased text when it comes again, and not enough to read it.
+CREATE TABLE erased_texts (
+    project TEXT NOT NULL,
+    bytes   INTEGER NOT NULL,
+    sieve   INTEGER NOT NULL,
+    salt    TEXT NOT NULL,
+    digest  TEXT NOT NULL
+);
 
 CREATE VIEW gate_events AS
 SELECT t.project, t.name AS thread, e.seq, e.kind, e.line AS event

@@ -91,6 +91,9 @@ pub(crate) enum Intent {
     /// Every query sees the same state.
     Read,
     Write,
+    /// No other writer of the project runs meanwhile, whatever its thread.
+    #[expect(dead_code)]
+    WriteAlone,
 }
 
 /// A database connection. It is sealed by being private: the SQL is not a public interface.
@@ -98,7 +101,9 @@ pub(crate) trait Store: Send {
     /// Where the store is, with no password.
     fn place(&self) -> &str;
 
-    fn begin(&self, intent: Intent) -> Result<()>;
+    fn begin(&self, intent: Intent, project: &str) -> Result<()>;
+
+    fn commit(&self) -> Result<()>;
 
     /// Runs statements that take no parameters.
     fn script(&self, sql: &str) -> Result<()>;
@@ -126,6 +131,10 @@ pub(crate) trait Store: Send {
 
     /// Faults that the database finds in its own files.
     fn faults(&self) -> Result<Vec<String>>;
+
+    /// Rids the files of all that was ever deleted, outside a transaction. Tells whether it could.
+    #[expect(dead_code)]
+    fn purge(&self) -> Result<bool>;
 }
 
 impl dyn Store {

@@ -24,6 +24,7 @@ const LOCK_POLLS: i32 = 200_000;
 
 const NOT_A_LEDGER: &str = "point --db at a noloss ledger, or at a path that is free";
 const NOT_WRITABLE: &str = "make it and its folder writable, or choose another with --db";
+const MAKE_ROOM: &str = "check that the disk has room, then run the command again";
 
 pub(crate) struct Sqlite {
     connection: Connection,
@@ -56,7 +57,9 @@ impl Sqlite {
         let store = Self { connection, place };
         store.connection.set_prepared_statement_cache_capacity(48);
         let behind = !store.pending()?.is_empty();
-        store.script("PRAGMA synchronous = FULL; PRAGMA cache_size = -16000")?;
+        store.script(
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000",
+        )?;
         if behind {
             store.migrate()?;
         }
@@ -86,7 +89,7 @@ impl Sqlite {
                 }
             }
         }
-        self.begin(Intent::Write)?;
+        self.begin(Intent::Write, "")?;
         // Asked again under the lock: another process may have got there first.
         self.pending()?.iter().try_for_each(|migration| self.script(migration))?;
         let version = SQLITE.len();
@@ -115,10 +118,9 @@ fn explain(place: &str, error: &rusqlite::Error) -> Error {
             return Error::Damaged(format!("the ledger at {place} is damaged ({error})"));
         }
         Some(ErrorCode::NotADatabase) => ("is not a database", NOT_A_LEDGER),
-        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => (
-            "could not be written or read",
-            "check that the disk has room, then run the command again",
-        ),
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            ("could not be written or read", MAKE_ROOM)
+        }
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
             ("can't be opened for writing", NOT_WRITABLE)
         }
@@ -135,8 +137,12 @@ impl Store for Sqlite {
         &self.place
     }
 
-    fn begin(&self, intent: Intent) -> Result<()> {
-        self.script(if intent == Intent::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })
+    fn begin(&self, intent: Intent, _project: &str) -> Result<()> {
+        self.script(if intent == Intent::Read { "BEGIN" } else { "BEGIN IMMEDIATE" })
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.script("COMMIT")
     }
 
     fn script(&self, sql: &str) -> Result<()> {
@@ -154,6 +160,11 @@ impl Store for Sqlite {
     }
 
     fn execute(&self, sql: &str, params: &[Param<'_>]) -> Result<()> {
+        // Once SQLite has rolled back by itself, the rest of a batch would commit row by row.
+        if self.connection.is_autocommit() {
+            let cause = "gave up this write after an earlier error".to_owned();
+            return Err(Error::Store { place: self.place.clone(), cause, remedy: MAKE_ROOM });
+        }
         let mut statement = self.checked(self.connection.prepare_cached(sql))?;
         self.checked(statement.execute(params_from_iter(params))).map(drop)
     }
@@ -178,7 +189,18 @@ impl Store for Sqlite {
         let store: &dyn Store = self;
         let mut faults = store.all("PRAGMA integrity_check(5)", &[], |row| row.parsed(0))?;
         faults.retain(|fault| fault != "ok");
+        let sql = "SELECT count(*) FROM events WHERE thread NOT IN (SELECT id FROM threads)";
+        let strays = store.one(sql, &[], |row| row.number(0))?.filter(|&count| count > 0);
+        faults.extend(strays.map(|count| format!("{count} events belong to no thread")));
         Ok(faults)
+    }
+
+    /// Pages keep stale copies of rows that once moved, so only writing the file anew will do.
+    fn purge(&self) -> Result<bool> {
+        self.script("VACUUM")?;
+        let store: &dyn Store = self;
+        let blocked = store.one("PRAGMA wal_checkpoint(TRUNCATE)", &[], |row| row.number(0))?;
+        Ok(blocked == Some(0))
     }
 }
 

@@ -1,23 +1,30 @@
 //! The PostgreSQL store: one database, for many projects and machines.
 
+mod connect;
+
 use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
-use std::error::Error as _;
-use std::net::IpAddr;
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::Duration;
 
 use noloss_migrations::POSTGRES;
-use postgres::config::{Host, SslMode};
 use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::ToSql;
-use postgres::{Client, Config, Statement};
-use rustls_platform_verifier::BuilderVerifierExt;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use postgres::{Client, Statement};
 
+use self::connect::{Server, explain};
 use super::{Intent, Param, Row, Store, params, pending};
 use crate::error::{Error, Result};
+
+/// What is acknowledged must be on disk, whatever the server's default. A machine that vanishes
+/// loses its locks within a minute, and nobody waits for a lock longer than in SQLite.
+const SETTINGS: &str = "
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off';
+    SELECT set_config('lock_timeout', '10min', false) WHERE current_setting('lock_timeout') = '0';
+    SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
+
+/// The advisory lock that stands for the name `?1` in this schema.
+const LOCK_KEY: &str = "hashtextextended(current_schema() || '/' || ?1, 0)";
 
 /// Held rows go out at either size, so that a batch costs few round trips and little memory.
 const BATCH_VALUES: usize = 4000;
@@ -40,34 +47,12 @@ struct Session {
 
 impl Postgres {
     pub(crate) fn connect(url: &str, password: Option<&str>) -> Result<Self> {
-        let mut config = configure(url)?;
-        if let Some(password) = password.filter(|_| config.get_password().is_none()) {
-            config.password(password);
-        }
-        let place = place(&config);
-        #[expect(deprecated, reason = "the provider that replaces ring needs a long C build")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let builder = rustls::ClientConfig::builder_with_provider(provider);
-        let client = if config.get_ssl_mode() == SslMode::Disable {
-            config.connect(postgres::NoTls)
-        } else {
-            let tls = builder.with_safe_default_protocol_versions();
-            let tls =
-                tls.and_then(BuilderVerifierExt::with_platform_verifier).map_err(|error| {
-                    let cause = format!("can't be reached over TLS ({error})");
-                    Error::Store { place: place.clone(), cause, remedy: TRUST_THE_CERTIFICATE }
-                })?;
-            config.connect(MakeRustlsConnect::new(tls.with_no_client_auth()))
-        };
-        let client = client.map_err(|error| explain(&place, &error))?;
+        let server = Server::parse(url, password)?;
+        let (client, place) = (server.connect()?, server.place());
         let session =
             Session { client, statements: HashMap::new(), held: HashMap::new(), held_bytes: 0 };
         let store = Self { session: RefCell::new(session), place };
-        // What is acknowledged must be on disk, whatever the server's default.
-        store.script(
-            "SELECT set_config('synchronous_commit', 'on', false)
-             WHERE current_setting('synchronous_commit') = 'off'",
-        )?;
+        store.script(SETTINGS)?;
         if !store.pending()?.is_empty() {
             store.migrate()?;
         }
@@ -86,7 +71,7 @@ impl Postgres {
     }
 
     fn migrate(&self) -> Result<()> {
-        self.begin(Intent::Write)?;
+        self.begin(Intent::Write, "")?;
         self.lock("migrations")?;
         // Asked again under the lock: another client may have got there first.
         let pending = self.pending()?;
@@ -95,7 +80,7 @@ impl Postgres {
             self.script(migration)?;
             self.execute("INSERT INTO noloss_format VALUES (?1)", params![version as u64])?;
         }
-        self.script("COMMIT")
+        self.commit()
     }
 
     fn session(&self) -> Result<RefMut<'_, Session>> {
@@ -114,76 +99,6 @@ impl Postgres {
     fn checked<T>(&self, result: Result<T, postgres::Error>) -> Result<T> {
         result.map_err(|error| explain(&self.place, &error))
     }
-}
-
-const TRUST_THE_CERTIFICATE: &str = "if a private authority signed the server's certificate, set \
-    SSL_CERT_FILE to that authority's; to go without TLS, add ?sslmode=disable";
-
-/// TLS is always verified, and is required unless the server is local or the URL says otherwise.
-fn configure(url: &str) -> Result<Config> {
-    let url = url.replace("sslmode=verify-full", "sslmode=require");
-    let url = url.replace("sslmode=verify-ca", "sslmode=require");
-    // The parser's own message may quote a part of the password.
-    let mut config: Config = url.parse().map_err(|_| {
-        Error::Invalid(
-            "the PostgreSQL URL can't be read; write it as \
-             postgres://USER:PASSWORD@HOST:PORT/DATABASE, percent-encoding any @, / or ? in the password"
-                .into(),
-        )
-    })?;
-    if !url.contains("sslmode=") {
-        let local = config.get_hostaddrs().iter().all(IpAddr::is_loopback)
-            && config.get_hosts().iter().all(|host| match host {
-                Host::Tcp(name) => {
-                    name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-                }
-                Host::Unix(_) => true,
-            });
-        config.ssl_mode(if local { SslMode::Disable } else { SslMode::Require });
-    }
-    if config.get_connect_timeout().is_none() {
-        config.connect_timeout(Duration::from_secs(10));
-    }
-    config.notice_callback(drop);
-    Ok(config)
-}
-
-fn place(config: &Config) -> String {
-    let host = match config.get_hosts().first() {
-        // An unescaped @ in a password puts the rest of the password before the host.
-        Some(Host::Tcp(name)) => name.rsplit('@').next().unwrap_or_default().to_owned(),
-        Some(Host::Unix(path)) => path.display().to_string(),
-        None => String::new(),
-    };
-    let port = config.get_ports().first().unwrap_or(&5432);
-    let database = config.get_dbname().and_then(|name| name.rsplit(['@', '/']).next());
-    format!("postgres://{host}:{port}/{}", database.unwrap_or_default())
-}
-
-fn explain(place: &str, error: &postgres::Error) -> Error {
-    let detail = match (error.as_db_error(), error.source()) {
-        (Some(refusal), _) => refusal.message().to_owned(),
-        (None, Some(source)) => format!("{error}: {source}"),
-        (None, None) => error.to_string(),
-    };
-    let class = error.code().and_then(|state| state.code().get(..2));
-    let (cause, remedy) = match class {
-        Some("28") => ("refused the login", "check the user and password in the URL or PGPASSWORD"),
-        Some("3D") => ("does not exist", "create the database, or correct the URL"),
-        Some("53") => {
-            ("is out of disk, memory or connections", "free some, then run the command again")
-        }
-        Some("42") => (
-            "refused a statement",
-            "give noloss a database or schema of its own, in which it may create tables",
-        ),
-        None if detail.contains("TLS") => ("can't be reached over TLS", TRUST_THE_CERTIFICATE),
-        _ => (
-            "can't be reached, or went away",
-            "check that the server is up and run the command again; with a key, it writes only once",
-        ),
-    };
-    Error::Store { place: place.to_owned(), cause: format!("{cause} ({detail})"), remedy }
 }
 
 impl Session {
@@ -234,11 +149,20 @@ impl Store for Postgres {
         &self.place
     }
 
-    fn begin(&self, intent: Intent) -> Result<()> {
-        self.script(match intent {
-            Intent::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ",
-            Intent::Write => "BEGIN ISOLATION LEVEL READ COMMITTED",
-        })
+    fn begin(&self, intent: Intent, project: &str) -> Result<()> {
+        let lock = match intent {
+            Intent::Read => return self.script("BEGIN ISOLATION LEVEL REPEATABLE READ"),
+            Intent::Write => "pg_advisory_xact_lock_shared",
+            Intent::WriteAlone => "pg_advisory_xact_lock",
+        };
+        self.script("BEGIN ISOLATION LEVEL READ COMMITTED")?;
+        self.execute(&format!("SELECT {lock}({LOCK_KEY})"), params![&format!("project/{project}")])
+            .inspect_err(|_| self.undo("ROLLBACK"))
+    }
+
+    /// After a failed statement, a bare `COMMIT` would roll back and report success.
+    fn commit(&self) -> Result<()> {
+        self.script("SELECT 1; COMMIT")
     }
 
     fn script(&self, sql: &str) -> Result<()> {
@@ -254,9 +178,7 @@ impl Store for Postgres {
     }
 
     fn lock(&self, name: &str) -> Result<()> {
-        let sql =
-            "SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || '/' || ?1, 0))";
-        self.execute(sql, params![name])
+        self.execute(&format!("SELECT pg_advisory_xact_lock({LOCK_KEY})"), params![name])
     }
 
     fn execute(&self, sql: &str, params: &[Param<'_>]) -> Result<()> {
@@ -303,6 +225,11 @@ impl Store for Postgres {
     /// The server's files are the server's to check.
     fn faults(&self) -> Result<Vec<String>> {
         Ok(Vec::new())
+    }
+
+    /// Only the server's administrator can reach its dead rows, its WAL and its backups.
+    fn purge(&self) -> Result<bool> {
+        Ok(false)
     }
 }
 
