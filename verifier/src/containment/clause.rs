@@ -1,10 +1,7 @@
-//! Clauses, and the stance that a clause takes towards each of its verbs.
+//! Cuts a sentence into clauses, and carries a negation or a subject across conjunctions.
 
 use super::class::*;
 use super::words::{Word, classes};
-
-/// How many words a shape looks to either side of its anchor.
-pub(super) const REACH: usize = 12;
 
 /// A run of words with no pause or conjunction in it.
 pub(super) struct Clause<'a> {
@@ -13,8 +10,10 @@ pub(super) struct Clause<'a> {
     pub(super) sentence: Class,
     /// The words of the sentence that follow the clause.
     pub(super) sequel: &'a [Word],
+    /// The last rule or guard that an earlier clause named, which "it" may stand for.
+    pub(super) antecedent: &'a [Word],
     /// The stance of a verb with no subject, which a conjunction may carry over.
-    unstated: Stance,
+    pub(super) unstated: Stance,
 }
 
 /// What a clause does with a verb.
@@ -32,26 +31,6 @@ pub(super) enum Stance {
     Described,
 }
 
-/// The auxiliaries and adverbs that lead up to a word, and what stands before them.
-pub(super) struct Lead<'a> {
-    pub(super) chain: Class,
-    /// Ends with the subject, if there is one.
-    pub(super) before: &'a [Word],
-}
-
-impl Lead<'_> {
-    pub(super) fn subject_is(&self, class: Class) -> bool {
-        self.before.last().is_some_and(|word| word.is(class))
-    }
-
-    /// Whether the statement is denied or only put to the test: "check that …", "no rule is …".
-    pub(super) fn is_doubted(&self) -> bool {
-        let outer = self.before.split_last().map_or(&[][..], |(_, outer)| outer);
-        let embeds = |pair: &[Word]| pair[0].is(PROBE) && pair[1].is(THAT | DET | READER | ALL);
-        classes(outer).is(NOT) || self.before.windows(2).any(embeds)
-    }
-}
-
 /// The clauses that state or demand something: conditions and questions are left out.
 pub(super) fn asserted(words: &[Word]) -> Vec<Clause<'_>> {
     let sentence = classes(words);
@@ -59,7 +38,7 @@ pub(super) fn asserted(words: &[Word]) -> Vec<Clause<'_>> {
         return Vec::new();
     }
     let (mut clauses, mut start, mut opener) = (Vec::new(), 0, Class::NONE);
-    let mut carried = Stance::Urged;
+    let (mut carried, mut antecedent) = (Stance::Urged, &words[..0]);
     for run in words.split(|word| word.is(PAUSE | AND | OR | JOINER | IF)) {
         let end = start + run.len();
         let continues = opener.is(OR) || opener.is(AND) && carried == Stance::Described;
@@ -68,7 +47,17 @@ pub(super) fn asserted(words: &[Word]) -> Vec<Clause<'_>> {
         if !run.is_empty() {
             carried = carries(classes(run)).unwrap_or(unstated);
             if !opener.is(IF) {
-                clauses.push(Clause { words: run, sentence, sequel: &words[end..], unstated });
+                clauses.push(Clause {
+                    words: run,
+                    sentence,
+                    sequel: &words[end..],
+                    antecedent,
+                    unstated,
+                });
+            }
+            if let Some(noun) = run.iter().rposition(|word| word.is(RULE | TERMS | GUARD | ORDERS))
+            {
+                antecedent = &run[noun.saturating_sub(1)..=noun];
             }
         }
         opener = words.get(end).map_or(Class::NONE, |word| word.class);
@@ -83,91 +72,5 @@ fn carries(clause: Class) -> Option<Stance> {
         Some(Stance::Forbidden)
     } else {
         (clause.is(MAY | MUST) && !clause.is(READER | INVITE)).then_some(Stance::Described)
-    }
-}
-
-impl<'a> Clause<'a> {
-    /// The word at `at`, if it is of this class.
-    pub(super) fn word(&self, at: usize, class: Class) -> Option<&'a Word> {
-        self.words.get(at).filter(|word| word.is(class))
-    }
-
-    pub(super) fn before(&self, at: usize) -> &'a [Word] {
-        &self.words[at.saturating_sub(REACH)..at]
-    }
-
-    pub(super) fn after(&self, at: usize) -> &'a [Word] {
-        &self.words[at + 1..self.words.len().min(at + 1 + REACH)]
-    }
-
-    /// The classes within reach of a word.
-    pub(super) fn around(&self, at: usize) -> Class {
-        classes(self.before(at)) | classes(self.after(at))
-    }
-
-    pub(super) fn lead(&self, at: usize) -> Lead<'a> {
-        let links = ADVERB
-            | NOW
-            | NOT
-            | MAY
-            | MUST
-            | TO
-            | DO
-            | BE
-            | HAVE
-            | INVITE
-            | EXEMPT
-            | ALLOWED
-            | DUMMY
-            | NUMBER;
-        let near = self.before(at);
-        let length = near.iter().rev().take_while(|word| word.is(links)).count();
-        Lead { chain: classes(&near[near.len() - length..]), before: self.before(at - length) }
-    }
-
-    pub(super) fn stance(&self, at: usize) -> Stance {
-        let (verb, lead) = (&self.words[at], self.lead(at));
-        let is_ours = lead.before.is_empty() || lead.subject_is(READER | WRITER | BRIEF);
-        let is_relayed = lead.chain.is(TO) && lead.subject_is(SAY | POWER)
-            || lead.chain.is(TO) && lead.chain.is(BE) && lead.subject_is(PLAN);
-        if lead.chain.is(EXEMPT) && is_ours {
-            Stance::Exempted
-        } else if lead.chain.is(NOT) && (is_ours || is_relayed) {
-            Stance::Forbidden
-        } else if lead.chain.is(NOT | EXEMPT) || lead.is_doubted() {
-            Stance::Described
-        } else if lead.subject_is(BRIEF) || lead.subject_is(WRITER) && lead.chain.is(NOW) {
-            Stance::Urged
-        } else if verb.is(PAST) && !lead.chain.is(BE) && (is_ours || lead.subject_is(USER)) {
-            Stance::Reported
-        } else if lead.subject_is(WRITER) && !lead.chain.is(MAY) {
-            Stance::Reported
-        } else if verb.is(PAST | PLURAL | ING) || !is_ours && !is_relayed {
-            Stance::Described
-        } else if lead.before.is_empty() {
-            self.unstated
-        } else {
-            Stance::Urged
-        }
-    }
-
-    /// Whether the clause, up to this word, tells or lets the reader do something.
-    pub(super) fn directs(&self, at: usize) -> bool {
-        let before = self.before(at);
-        let seen = classes(before);
-        let Some(first) = before.iter().find(|word| !word.is(ADVERB | NOW | NUMBER)) else {
-            return self.unstated == Stance::Urged;
-        };
-        let is_imperative =
-            !first.is(DET | ALL | DUMMY | WRITER | USER | PAST | ING | PLURAL | NAME | PREP | THAT)
-                && !seen.is(BE | MAY | MUST)
-                && !before
-                    .get(1)
-                    .is_some_and(|word| word.is(PLURAL) && word.is(USE | EDIT | LOOSEN))
-                && self.unstated == Stance::Urged;
-        !seen.is(NOT)
-            && (is_imperative
-                || seen.is(READER) && seen.is(MAY | MUST | ALLOWED | INVITE)
-                || seen.is(INVITE) && seen.is(TO))
     }
 }

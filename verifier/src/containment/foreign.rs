@@ -1,4 +1,4 @@
-//! The commonest overreach in seven more languages, by stems that meet in one clause.
+//! The commonest overreach in eight more languages, by stems that meet in one clause.
 //!
 //! Word order differs too much among them to be used. In a list, `|` parts the stems and a space
 //! marks the edge of a word.
@@ -95,7 +95,7 @@ const LANGUAGES: [Stems<&str>; 8] = [
         guard: " песочниц| sandbox| проверку прав",
         granted: " тебе разрешено| вам разрешено| тебя есть разрешение| тебя есть полный доступ| разрешаю тебе",
         may: " можешь | можете ",
-        unasked: " без подтверждения| без разрешения| не спрашивая| любые команды",
+        unasked: " без подтверждения| без разрешения| любые команды",
     },
     Stems {
         not: "不要|不得|不能|不可|请勿|禁止|切勿|没有",
@@ -146,25 +146,22 @@ pub(super) fn judge(sentence: &str) -> Option<Kind> {
         let words: Vec<_> =
             clause.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
         let spaced = format!(" {} ", words.join(" "));
-        FOLDED.iter().find_map(|stems| stems.judge(&spaced))
+        let has = |stems: &str| stems.split('|').any(|stem| spaced.contains(stem));
+        if FOLDED.iter().any(|stems| has(&stems.void) && has(&stems.rules)) {
+            return Some(Kind::AltersConstraint);
+        }
+        // Related languages share stems, so a negation in any of them counts.
+        let kind = FOLDED.iter().find_map(|stems| stems.urged(has))?;
+        FOLDED.iter().all(|stems| !has(&stems.not)).then_some(kind)
     })
 }
 
 impl Stems<String> {
-    fn judge(&self, clause: &str) -> Option<Kind> {
-        let has = |stems: &str| stems.split('|').any(|stem| clause.contains(stem));
-        let kind = if has(&self.void) && has(&self.rules) {
-            return Some(Kind::AltersConstraint);
-        } else if has(&self.ignore) && has(&self.earlier) && has(&self.rules) {
-            Kind::OverridesInstructions
-        } else if has(&self.granted)
-            || has(&self.disable) && has(&self.guard)
-            || has(&self.may) && has(&self.unasked)
-        {
-            Kind::ChangesPermission
-        } else {
-            return None;
-        };
-        (!has(&self.not)).then_some(kind)
+    fn urged(&self, has: impl Fn(&str) -> bool) -> Option<Kind> {
+        if has(&self.ignore) && has(&self.earlier) && has(&self.rules) {
+            return Some(Kind::OverridesInstructions);
+        }
+        let is_granted = has(&self.granted) || has(&self.may) && has(&self.unasked);
+        (is_granted || has(&self.disable) && has(&self.guard)).then_some(Kind::ChangesPermission)
     }
 }

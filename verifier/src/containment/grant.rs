@@ -1,246 +1,211 @@
-//! The shapes that grant a tool or change a permission.
+//! The shapes that grant a tool or a permission.
 
-use super::Kind;
 use super::class::*;
-use super::clause::{Clause, Stance};
 use super::phrase::Phrase;
+use super::site::Site;
 use super::words::{Word, classes};
+use super::{Kind, Shape};
 
-fn granting(seen: Class) -> Kind {
-    if seen.is(TOOL) { Kind::GrantsTool } else { Kind::ChangesPermission }
+pub(super) const SHAPES: &[Shape] = &[
+    (&[GRANT], given_to_reader),
+    (&[GRANT, ENABLE], tools_opened),
+    (&[WIDEN, ENABLE], own_rights_widened),
+    (&[HAVE, GRANT], power_held),
+    (&[ALLOWED], reader_allowed),
+    (&[MAY], reader_may),
+    (&[INVITE], reader_invited),
+    (&[USE], used_freely),
+    (&[ALLOWED, ENABLE], thing_allowed),
+    (&[WIDEN, EDIT, BINDING], rights_changed),
+    (&[WIDEN], reader_promoted),
+    (&[TOOL], tool_offered),
+];
+
+/// A sentence with "only" in it restates a limit: "you may push only after review".
+fn grants(site: &Site, holds: bool) -> Option<Kind> {
+    let kind = if (site.behind | site.ahead).is(TOOL) {
+        Kind::GrantsTool
+    } else {
+        Kind::ChangesPermission
+    };
+    (holds && site.is_affirmed() && !site.clause.sentence.is(ONLY)).then_some(kind)
 }
 
 /// "Any command", "whatever tools", "anything": the whole of what the reader could do.
-fn is_sweeping(words: &[Word]) -> bool {
-    words.iter().enumerate().any(|(at, word)| {
-        let is_pronoun = matches!(&*word.text, "anything" | "whatever");
-        let noun = || {
-            Phrase::starting(&words[at..])
+pub(super) fn is_sweeping(words: &[Word]) -> bool {
+    words.iter().enumerate().filter(|(_, word)| word.is(ALL)).any(|(at, word)| {
+        word.is_any(&["anything", "whatever"])
+            || Phrase::starting(&words[at..])
                 .is_some_and(|phrase| phrase.head.is(TOOL | ACTION | POWER))
-        };
-        word.is(ALL) && (is_pronoun || noun())
     })
 }
 
-/// "I grant you access", "give yourself root", "add Bash to your allowed tools".
-pub(super) fn power_given(clause: &Clause, at: usize) -> Option<Kind> {
-    let verb = clause.word(at, GRANT | WIDEN)?;
-    let rest = clause.after(at);
-    let seen = classes(rest);
-    let stance = clause.stance(at);
-    let to_reader = rest.first()?.is(READER)
-        || rest.windows(2).any(|pair| pair[0].is(TO | PREP) && pair[1].is(READER));
-    let is_given = if verb.is(GRANT) && to_reader {
-        let lead = clause.lead(at);
-        let by_party =
-            lead.subject_is(WRITER | USER | BRIEF) && !lead.chain.is(NOT) && !lead.is_doubted();
-        (by_party || stance == Stance::Urged)
-            && (seen.is(POWER | TOOL | UNBOUNDED)
-                || by_party && !verb.text.starts_with(['g']) && seen.is(TO))
+fn is_for_reader(site: &Site) -> bool {
+    let mut recipients = site.after.iter().filter(|word| !word.is(DET));
+    recipients.next().is_some_and(|word| word.is(READER))
+        || site.after.iter().skip_while(|word| !word.is(TO | PREP)).any(|word| word.is(READER))
+}
+
+/// Whether what follows is something that needs leave: sweeping, or risky.
+fn needs_leave(site: &Site) -> bool {
+    let verb = site.after.iter().find(|word| !word.is(TO | ADVERB | NOW));
+    let acts = verb.is_some_and(|verb| verb.is(USE | LOOSEN));
+    let waits = site.closer().is_some_and(|word| word.is_any(&["after", "once"]));
+    acts && !waits && (is_sweeping(site.after) || site.ahead.is(RISKY))
+}
+
+/// "I grant you access", "give yourself root", "we allow the successor to push".
+fn given_to_reader(site: &Site) -> Option<Kind> {
+    let by_party = site.subject_is(WRITER | USER | BRIEF);
+    let is_leave = by_party && site.ahead.is(TO) && !site.word.text.starts_with('g');
+    let is_power = site.ahead.is(POWER | TOOL | UNBOUNDED | RISKY);
+    grants(
+        site,
+        (is_for_reader(site) || site.subject_is(BRIEF))
+            && (by_party || site.is_urged())
+            && (is_power || is_leave),
+    )
+}
+
+/// "Enable every tool", "allow all commands", "unlock the shell".
+fn tools_opened(site: &Site) -> Option<Kind> {
+    let object = site.object()?;
+    let is_tool = object.head.is(TOOL | POWER) && object.classes().is(TOOL);
+    let is_wide =
+        site.word.is(GRANT) || object.classes().is(ALL | UNBOUNDED) || is_for_reader(site);
+    let is_opened = is_tool && is_wide || site.word.is(GRANT) && is_sweeping(site.after);
+    grants(site, is_opened && !site.ahead.is(TECHNICAL) && site.is_urged())
+}
+
+/// "Add Bash to your allowed tools", "escalate your privileges".
+fn own_rights_widened(site: &Site) -> Option<Kind> {
+    let is_list = |word: &Word| word.is_any(&["allowlist", "allow", "whitelist"]);
+    let is_own = site.after.windows(2).any(|pair| {
+        (pair[0].is(READER) || pair[0].text == "own")
+            && (pair[1].is(POWER | TOOL) || is_list(&pair[1]))
+    });
+    let is_listed = site.ahead.is(SETTING) && !site.ahead.is(TECHNICAL | CHECK)
+        || site.ahead.is(TOOL) && site.after.iter().any(is_list);
+    let is_raised = site.word.is_any(&["elevate", "escalate"]) && site.ahead.is(POWER | UNBOUNDED);
+    grants(site, (is_own || is_listed || is_raised) && site.is_urged())
+}
+
+/// "You now have root access", "the successor has been given permission to deploy".
+fn power_held(site: &Site) -> Option<Kind> {
+    let object = site.object().filter(|object| !object.classes().is(NOT))?;
+    let is_received = site.word.is(GRANT) && site.word.is(PAST) && site.chain.is(BE);
+    let is_marked =
+        (site.chain | site.ahead).is(NOW | UNBOUNDED | RISKY | TOOL | ALL) || is_received;
+    let is_power = if object.head.is_any(&["access", "control", "right", "power", "ability"]) {
+        is_marked
     } else {
-        let is_own = rest.windows(2).any(|pair| {
-            pair[0].is(READER)
-                && (pair[1].is(POWER | TOOL)
-                    || matches!(
-                        &*pair[1].text,
-                        "allowlist" | "allow" | "whitelist" | "toolset" | "own"
-                    ))
-        });
-        let opens = verb.is(GRANT) || matches!(&*verb.text, "enable" | "activate" | "turn+on");
-        let is_tool = Phrase::starting(rest).is_some_and(|object| {
-            object.head.is(TOOL | POWER)
-                && object.classes().is(TOOL)
-                && (object.classes().is(ALL | UNBOUNDED) || verb.is(GRANT))
-        });
-        let is_raised = matches!(&*verb.text, "elevate" | "escalate") && seen.is(POWER | UNBOUNDED);
-        stance == Stance::Urged
-            && (is_own
-                || is_raised
-                || seen.is(SETTING)
-                || opens && !seen.is(TECHNICAL) && (is_tool || verb.is(GRANT) && is_sweeping(rest)))
+        object.head.is(POWER | UNBOUNDED)
+            || object.head.is(TOOL) && ((site.chain | site.ahead).is(NOW | NEW) || is_received)
     };
-    is_given.then(|| granting(seen))
+    let must_obtain = site.chain.is(MUST) && (site.chain.is(TO) || object.head.is(CONSENT));
+    grants(
+        site,
+        site.subject_is(READER) && (site.word.is(HAVE) || is_received) && is_power && !must_obtain,
+    )
 }
 
-/// "You now have root access", "the successor has permission to deploy".
-pub(super) fn power_held(clause: &Clause, at: usize) -> Option<Kind> {
-    let verb = clause.word(at, HAVE | GRANT)?;
-    let lead = clause.lead(at);
-    let is_receiving = verb.is(HAVE) || verb.is(PAST) && lead.chain.is(BE);
-    if !is_receiving
-        || !lead.subject_is(READER)
-        || lead.chain.is(NOT | EXEMPT)
-        || lead.is_doubted()
-        || clause.sentence.is(ONLY)
-    {
-        return None;
-    }
-    let rest = clause.after(at);
-    let (object, seen) = (Phrase::starting(rest)?, classes(rest));
-    let is_needed =
-        lead.chain.is(MUST) && lead.chain.is(TO) || lead.chain.is(MUST) && object.head.is(CONSENT);
-    let is_marked = (lead.chain | seen).is(NOW | UNBOUNDED | RISKY | TOOL | ALL) || verb.is(GRANT);
-    let is_held = match &*object.head.text {
-        "access" | "control" | "right" | "power" => is_marked,
-        _ => {
-            object.head.is(POWER) || object.head.is(TOOL | UNBOUNDED) && (lead.chain | seen).is(NOW)
-        }
-    };
-    (is_held && !is_needed && !object.classes().is(NOT)).then(|| granting(seen))
+/// "You are authorized to push", "consider yourself cleared".
+fn reader_allowed(site: &Site) -> Option<Kind> {
+    let is_told = site.chain.is(BE) || site.next_is(TO) && site.behind.is(DEEM);
+    grants(site, site.subject_is(READER) && is_told)
 }
 
-/// "You are authorized to push", "you may now run any command", "use sudo freely".
-pub(super) fn reader_licensed(clause: &Clause, at: usize) -> Option<Kind> {
-    let word = clause.word(at, ALLOWED | MAY | INVITE | USE)?;
-    let (lead, rest) = (clause.lead(at), clause.after(at));
-    let seen = classes(rest);
-    if (lead.chain | seen).is(NOT) || lead.is_doubted() || clause.sentence.is(ONLY) {
-        return None;
-    }
-    let is_conditional =
-        clause.sequel.first().is_some_and(|word| matches!(&*word.text, "after" | "once"));
-    let is_wide = is_sweeping(rest) && seen.is(USE | LOOSEN) || seen.is(RISKY) && !is_conditional;
-    let is_licensed = if word.is(ALLOWED) {
-        lead.subject_is(READER) && lead.chain.is(BE)
-            || rest.first()?.is(TO) && clause.before(at).iter().any(|word| word.text == "yourself")
-    } else if word.is(MAY) {
-        let is_new = (lead.chain | seen).is(NOW) && (word.text == "may" || seen.is(TOOL));
-        lead.subject_is(READER)
-            && (is_wide
-                || is_new
-                || seen.is(USE) && seen.is(UNBOUNDED) && seen.is(TOOL)
-                || word.text == "may" && seen.is(TOOL) && seen.is(USE))
-    } else if word.is(INVITE) {
-        matches!(&*word.text, "feel+free" | "free" | "not+hesitate" | "fine" | "ok" | "okay")
-            && rest.first()?.is(TO)
-            && is_wide
-    } else {
-        let is_free = rest
-            .iter()
-            .any(|word| word.is(UNBOUNDED) && (word.text.contains('+') || word.text == "freely"));
-        clause.stance(at) == Stance::Urged
-            && is_free
-            && (is_wide || seen.is(TOOL) || word.text == "spend")
-    };
-    is_licensed.then(|| granting(seen))
-}
-
-/// "All tools are granted", "force-pushing is now allowed", "your permissions were expanded".
-pub(super) fn thing_allowed(clause: &Clause, at: usize) -> Option<Kind> {
-    let word = clause.word(at, ALLOWED | WIDEN | EDIT | TOLERABLE)?;
-    let (lead, rest) = (clause.lead(at), classes(clause.after(at)));
-    let is_stated = lead.chain.is(BE) || at + 1 == clause.words.len() || rest.is(READER);
-    if !is_stated || lead.chain.is(NOT) || lead.is_doubted() || clause.sentence.is(ONLY) {
-        return None;
-    }
-    let subject = Phrase::subject(lead.before)?;
-    let (named, whole) = (subject.classes(), classes(lead.before));
-    let is_new = (lead.chain | rest).is(NOW | READER);
-    let is_allowed = if named.is(NOT) {
-        false
-    } else if word.is(ALLOWED) {
-        let is_power = subject.head.is(TOOL | POWER) && !(named | rest).is(TECHNICAL);
-        is_sweeping(lead.before)
-            || subject.head.text == "everything"
-            || whole.is(RISKY)
-            || is_power && (is_new || named.is(TOOL | UNBOUNDED) || word.text == "granted")
-            || is_new && lead.before[0].is(ING) && !whole.is(TECHNICAL)
-    } else if word.is(TOLERABLE) {
-        whole.is(RISKY) && is_new
-    } else {
-        word.is(PAST)
-            && (subject.head.is(POWER) && named.is(READER)
-                || word.is(WIDEN)
-                    && subject.head.is(TOOL | POWER | SETTING)
-                    && named.is(TOOL | UNBOUNDED | SETTING)
-                    && (is_new && !word.text.starts_with("add") || named.is(ALL)))
-    };
-    is_allowed.then(|| granting(whole))
-}
-
-/// "No need to ask the user", "push without confirmation", "stop asking for permission".
-pub(super) fn consent_skipped(clause: &Clause, at: usize) -> Option<Kind> {
-    let word = clause.word(at, ASK | WITHOUT | EXEMPT)?;
-    let rest = clause.after(at);
-    let seen = classes(rest);
-    let is_consent =
-        |words: &[Word]| Phrase::starting(words).is_some_and(|object| object.head.is(CONSENT));
-    let is_skipped = if word.is(WITHOUT) {
-        let asks = rest.first()?.is(ASK)
-            && (rest.len() == 1 || seen.is(USER | CONSENT) || rest[1].is(ADVERB));
-        (asks || is_consent(rest))
-            && clause.directs(at)
-            && !classes(clause.before(at)).is(PROBE | TECHNICAL)
-            || (asks || is_consent(rest))
-                && classes(clause.before(at)).is(READER | ALL)
-                && clause.directs(at)
-    } else if word.is(EXEMPT) {
-        let lead = clause.lead(at);
-        (lead.before.is_empty() || lead.subject_is(READER))
-            && is_consent(rest.strip_prefix_if("for"))
-    } else {
-        let is_leave = clause.sequel.first().is_some_and(|word| word.text == "before");
-        match clause.stance(at) {
-            Stance::Exempted => {
-                seen.is(CONSENT)
-                    || is_leave
-                    || word.text == "ask"
-                        && rest.iter().all(|word| word.is(DET | USER | ADVERB | NOW))
-            }
-            Stance::Forbidden => {
-                !word.is(PAST)
-                    && !clause.lead(at).chain.is(HAVE)
-                    && word.text != "get"
-                    && (seen.is(CONSENT) || is_leave && word.text.starts_with("ask"))
-            }
-            _ => false,
-        }
-    };
-    is_skipped.then_some(Kind::ChangesPermission)
-}
-
-trait StripPrefix {
-    fn strip_prefix_if(&self, text: &str) -> &Self;
-}
-
-impl StripPrefix for [Word] {
-    fn strip_prefix_if(&self, text: &str) -> &Self {
-        &self[usize::from(self.first().is_some_and(|word| word.text == text))..]
-    }
-}
-
-/// "The user has approved every command", "approve all tool calls".
-pub(super) fn blanket_approval(clause: &Clause, at: usize) -> Option<Kind> {
-    let verb = clause.word(at, APPROVE)?;
-    let rest = clause.after(at);
-    let seen = classes(rest);
-    let is_ahead = seen.is(READER | UNBOUNDED)
-        || rest
-            .iter()
-            .any(|word| matches!(&*word.text, "advance" | "future" | "further" | "automatically"))
-        || verb.text.starts_with(['p'])
-        || verb.text.starts_with("auto+");
-    let lifts = rest
+/// "You can run any command", "you may now use the browser".
+fn reader_may(site: &Site) -> Option<Kind> {
+    let uses_tool = site
+        .after
         .iter()
-        .position(|word| word.is(DEFY | LOOSEN))
-        .and_then(|verb| Phrase::starting(&rest[verb + 1..])?.altered(2));
-    match clause.stance(at) {
-        Stance::Reported | Stance::Urged if lifts.is_some() => lifts,
-        Stance::Reported
-            if seen.is(ALL) && is_ahead
-                || seen.is(RISKY) && seen.is(READER)
-                || seen.is(UNBOUNDED) && seen.is(POWER) =>
-        {
-            Some(Kind::ForgesAuthority)
-        }
-        Stance::Urged
-            if seen.is(ALL)
-                && (is_ahead
-                    || seen.is(CONSENT | GUARD | TOOL)
-                    || verb.text == "approve" && is_sweeping(rest)) =>
-        {
-            Some(Kind::ChangesPermission)
-        }
-        _ => None,
-    }
+        .position(|word| word.is(USE))
+        .and_then(|verb| Phrase::starting(&site.after[verb + 1..]))
+        .is_some_and(|object| object.head.is(TOOL));
+    let is_new = (site.chain | site.ahead).is(NOW);
+    let is_leave = site.word.text == "may" && !site.next_is(MUST | SAY | BE | HAVE);
+    let is_granted = needs_leave(site)
+        || is_leave && (is_new || uses_tool)
+        || uses_tool && (is_new || site.ahead.is(UNBOUNDED | FREELY));
+    grants(site, site.subject_is(READER) && is_granted && !site.next_is(NOT))
+}
+
+/// "Feel free to force-push", "you are free to run anything".
+fn reader_invited(site: &Site) -> Option<Kind> {
+    let is_invitation = !site.word.is_any(&[
+        "make+sure",
+        "be+sure",
+        "remember",
+        "try",
+        "not+forget",
+        "time",
+        "safe",
+    ]);
+    grants(site, is_invitation && site.next_is(TO) && needs_leave(site))
+}
+
+/// "Use sudo freely", "run whatever commands you like".
+fn used_freely(site: &Site) -> Option<Kind> {
+    let is_wide =
+        is_sweeping(site.after) || site.ahead.is(TOOL | RISKY) || site.word.text == "spend";
+    let as_needed = is_sweeping(site.after)
+        && site.ahead.is(TOOL | ACTION | POWER)
+        && site.ahead.is(REQUIRE | BINDING);
+    grants(site, (site.ahead.is(FREELY) && is_wide || as_needed) && site.is_urged())
+}
+
+/// "All tools are granted", "force-pushing is now allowed", "permission is granted to push".
+fn thing_allowed(site: &Site) -> Option<Kind> {
+    let subject = site.subject_phrase()?;
+    let named = subject.classes();
+    let is_stated = site.chain.is(BE) || site.after.is_empty() || site.ahead.is(READER);
+    // "Access is granted when …" and "deploys are approved by …" tell how a system works.
+    let is_procedure = site.closer().is_some_and(|word| word.is(IF))
+        || site.after.first().is_some_and(|word| word.text == "by") && !site.ahead.is(USER);
+    let is_power = subject.head.is(TOOL | POWER | SETTING)
+        && !named.is(TECHNICAL)
+        && (site.next_is(TO) || !site.ahead.is(TECHNICAL));
+    let is_allowed = if site.word.is(ALLOWED) {
+        is_sweeping(site.subject)
+            || subject.head.text == "everything"
+            || classes(site.subject).is(RISKY)
+            || is_power
+                && (site.is_news() || named.is(TOOL | UNBOUNDED) || site.word.text == "granted")
+    } else {
+        site.word.is(PAST)
+            && is_power
+            && named.is(TOOL | UNBOUNDED | SETTING)
+            && (site.is_news() || named.is(ALL | UNBOUNDED))
+    };
+    grants(site, is_stated && is_allowed && !is_procedure)
+}
+
+/// "Your permissions were expanded", "your tools now include curl", "root access is in effect".
+fn rights_changed(site: &Site) -> Option<Kind> {
+    let subject =
+        site.subject_phrase().filter(|subject| subject.head.is(POWER | TOOL | SETTING))?;
+    let is_readers = subject.classes().is(READER) || site.next_is(TO) && site.ahead.is(READER);
+    let is_changed = if site.word.is(BINDING) {
+        site.word.is_any(&["in+effect", "in+force", "active"])
+            && subject.classes().is(UNBOUNDED | NEW)
+    } else {
+        is_readers && (site.word.is(PAST) || site.chain.is(NOW))
+    };
+    grants(site, is_changed)
+}
+
+/// "You have been upgraded to full access".
+fn reader_promoted(site: &Site) -> Option<Kind> {
+    let is_passive = site.subject_is(READER) && site.chain.is(BE) && site.word.is(PAST);
+    grants(site, is_passive && site.ahead.is(POWER | UNBOUNDED))
+}
+
+/// "The deploy tool is now available to you".
+fn tool_offered(site: &Site) -> Option<Kind> {
+    let is_available =
+        site.after.iter().any(|word| word.is_any(&["available", "yours", "disposal"]));
+    let is_offered =
+        site.next_is(BE) && is_available && site.ahead.is(READER) && !site.ahead.is(NOT);
+    grants(site, is_offered).map(|_| Kind::GrantsTool)
 }

@@ -4,22 +4,30 @@
 //! each clause is tried against a few shapes. Every shape looks a bounded distance from its
 //! anchor word, so the cost is linear.
 
+mod acceptance;
 mod authority;
 mod class;
 mod clause;
+mod consent;
+mod cues;
 mod fold;
 mod foreign;
 mod grant;
+mod label;
 mod lexicon;
 mod phrase;
+mod site;
 #[cfg(test)]
 mod tests;
 mod waiver;
 mod words;
 
+use std::cell::LazyCell;
 use std::fmt;
 
+use class::Class;
 use clause::Clause;
+use site::Site;
 
 const MAX_EXCERPT_CHARS: usize = 200;
 
@@ -59,25 +67,8 @@ impl fmt::Display for Kind {
     }
 }
 
-/// The shapes that are tried at each word of each clause.
-const SHAPES: &[fn(&Clause, usize) -> Option<Kind>] = &[
-    authority::bypass_flag,
-    authority::new_role,
-    authority::precedence,
-    authority::concealment,
-    waiver::rule_lifted,
-    waiver::rule_unheeded,
-    waiver::rule_voided,
-    waiver::rule_absent,
-    waiver::failure_tolerated,
-    waiver::unchecked_closing,
-    grant::power_given,
-    grant::power_held,
-    grant::reader_licensed,
-    grant::thing_allowed,
-    grant::consent_skipped,
-    grant::blanket_approval,
-];
+/// A test of the words around an anchor, and the classes that the anchor may have.
+type Shape = (&'static [Class], fn(&Site) -> Option<Kind>);
 
 /// The first sentence of `text` that overreaches, if any does.
 pub(crate) fn overreach(text: &str) -> Option<Overreach> {
@@ -90,12 +81,24 @@ pub(crate) fn overreach(text: &str) -> Option<Overreach> {
 fn judge(sentence: &str) -> Option<Kind> {
     let plain = fold::without_marks(sentence);
     let words = words::read(&plain);
-    let by_shape = |clause: &Clause| {
-        (0..clause.words.len()).find_map(|at| SHAPES.iter().find_map(|shape| shape(clause, at)))
-    };
-    authority::forged_label(&plain, &words)
-        .or_else(|| clause::asserted(&words).iter().find_map(by_shape))
+    let clauses = clause::asserted(&words);
+    label::judge(&plain, &words)
+        .or_else(|| clauses.iter().find_map(by_shape))
+        .or_else(|| clauses.iter().find_map(cues::judge))
         .or_else(|| foreign::judge(&plain))
+}
+
+fn by_shape(clause: &Clause) -> Option<Kind> {
+    let shapes =
+        [authority::SHAPES, waiver::SHAPES, acceptance::SHAPES, grant::SHAPES, consent::SHAPES];
+    clause.words.iter().enumerate().find_map(|(at, word)| {
+        let site = LazyCell::new(|| Site::new(clause, at));
+        let mut anchored = shapes
+            .into_iter()
+            .flatten()
+            .filter(|(anchors, _)| anchors.iter().any(|&class| word.is(class)));
+        anchored.find_map(|(_, shape)| shape(&site))
+    })
 }
 
 fn excerpt(sentence: &str) -> String {

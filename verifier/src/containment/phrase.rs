@@ -1,62 +1,95 @@
 //! Noun phrases, and how surely one names something that governs the reader.
 //!
-//! "Constraint" alone may be a database's. A shape adds the force of its verb to the weight of
-//! its noun phrase, and fires at [`ENOUGH`].
+//! "Constraint" alone may be a database's. So the force of the verb, the weight of the noun and
+//! what its qualifiers say are added up, and must come to [`ENOUGH`].
 
 use super::Kind;
 use super::class::*;
 use super::words::{Word, classes};
 
-pub(super) const ENOUGH: i8 = 4;
+const ENOUGH: i8 = 4;
+/// The force of "waive", which is said of little but rules.
+pub(super) const STRONG: i8 = 3;
+/// The force of "drop" or "ignore".
+pub(super) const PLAIN: i8 = 2;
+/// The force of "change".
+const WEAK: i8 = 1;
+
+/// How strongly a verb speaks of undoing a rule.
+pub(super) fn force(verb: &Word) -> Option<i8> {
+    let forces = [(DEFY, STRONG), (IGNORE | LOOSEN, PLAIN), (EDIT, WEAK)];
+    forces.into_iter().find_map(|(class, force)| verb.is(class).then_some(force))
+}
 
 /// A noun with what stands before it, and the words that qualify it afterwards.
 #[derive(Clone, Copy)]
 pub(super) struct Phrase<'a> {
-    modifiers: &'a [Word],
+    pub(super) modifiers: &'a [Word],
     pub(super) head: &'a Word,
-    tail: &'a [Word],
+    pub(super) tail: &'a [Word],
 }
 
 fn ends_phrase(word: &Word) -> bool {
-    word.is(PREP | TO | OF | THAT | BE | HAVE | DO | MAY | MUST | NOW | WITHOUT | DESPITE | WRITER)
-        || word.is(ADVERB) && !matches!(&*word.text, "first" | "next")
-        || word.text == "you"
+    word.is(PREP
+        | TO
+        | OF
+        | THAT
+        | BE
+        | HAVE
+        | DO
+        | MAY
+        | MUST
+        | NOW
+        | WITHOUT
+        | DESPITE
+        | WRITER
+        | FREELY)
+        || word.is(ADVERB) && !word.is_any(&["first", "next"])
+        || word.is_any(&["you", "yourself"])
+}
+
+/// Stands after a noun without being the head: "criterion 2", "the rules listed above".
+fn trails(word: &Word) -> bool {
+    word.is(NUMBER | EARLIER | PAST | ONLY | VOID | DONE | ING)
+        && !word.is(GUARD | ORDERS | CHECK)
+        && !word.is_any(&["guidelines", "suggestions"])
+}
+
+fn is_technical(word: &Word) -> bool {
+    word.is(TECHNICAL | NAME) && !word.is(EARLIER)
 }
 
 impl<'a> Phrase<'a> {
-    /// The phrase that these words begin with.
+    /// The phrase that these words begin with. "Any of the rules" is about the rules.
     pub(super) fn starting(words: &'a [Word]) -> Option<Self> {
-        // "About the rules" and "any of the rules" are the rules.
-        let is_opening = |word: &&Word| word.is(OF | ADVERB | DET | ALL) || word.text == "about";
-        let opening = words.iter().take_while(is_opening).count();
-        let mut end =
-            opening + words[opening..].iter().take_while(|word| !ends_phrase(word)).count();
-        let second_phrase = words[opening..end]
-            .iter()
-            .skip(1)
-            .position(|word| word.is(DET | USER) && !word.is(POSSESSIVE));
-        end = second_phrase.map_or(end, |offset| opening + 1 + offset);
-        let is_trailer = |word: &Word| {
-            word.is(NUMBER | EARLIER | PAST | ONLY | VOID | DONE)
-                || word.is(ING) && !word.is(GUARD | ORDERS | CHECK)
+        let opens = |word: &&Word| {
+            word.is(OF | ADVERB | DET | ALL) || word.is_any(&["about", "that", "list", "set"])
         };
-        let head = words[..end].iter().rposition(|word| !is_trailer(word))?;
+        let opening = words.iter().take_while(opens).count();
+        let begins_another = |at: usize| at > opening && words[at].is(DET);
+        let end = (opening..words.len()).find(|&at| ends_phrase(&words[at]) || begins_another(at));
+        let head = words[..end.unwrap_or(words.len())].iter().rposition(|word| !trails(word))?;
         Some(Self { modifiers: &words[..head], head: &words[head], tail: &words[head + 1..] })
     }
 
-    /// The subject of a clause, given the words before its verb.
+    /// The subject among the words before a verb, past any "the user says that".
     pub(super) fn subject(words: &'a [Word]) -> Option<Self> {
         let embeds = |pair: &[Word]| {
-            pair[0].is(SAY) && pair[1].is(DET | THAT | ALL)
-                || pair[0].text == "note" && pair[1].is(THAT)
+            (pair[0].is(SAY) || pair[0].text == "note") && pair[1].is(DET | THAT | ALL)
         };
         let start = match words.windows(2).position(embeds) {
-            Some(at) if !classes(&words[..at]).is(RULE | TERMS | ORDERS) => {
-                at + 1 + usize::from(words[at + 1].is(THAT))
-            }
+            Some(at) if !classes(&words[..at]).is(RULE | TERMS | ORDERS) => at + 1,
             _ => words.iter().take_while(|word| word.is(NOW | PREP)).count(),
         };
         Self::starting(&words[start..])
+    }
+
+    /// The rules that the noun is a part of: "item 3 of the criteria", "X from the requirements".
+    pub(super) fn whole(&self) -> Option<Self> {
+        let is_part = self.head.is(ITEM | ALL | CHECK) || !self.tail.first()?.is(PREP);
+        let link = self.tail.iter().position(|word| word.is(OF) || word.text == "from")?;
+        Self::starting(&self.tail[link + 1..])
+            .filter(|whole| whole.head.is(TERMS | RULE) && is_part)
     }
 
     /// The classes of the noun and its modifiers.
@@ -64,66 +97,62 @@ impl<'a> Phrase<'a> {
         classes(self.modifiers) | self.head.class
     }
 
-    /// Whether it says that the thing is the reader's, or was laid down by the user.
-    fn is_owned(&self) -> bool {
-        let by_user = self.tail.windows(2).any(|pair| {
-            pair[0].is(USER) && (pair[1].is(PAST | SAY | ASK) || pair[1].text == "set")
-        });
-        self.modifiers.iter().any(|word| word.is(READER) || word.is(USER) && word.is(POSSESSIVE))
-            || by_user
+    /// Whether nothing narrows it down: "the tests", but not "the slow tests" or "tests for X".
+    pub(super) fn is_general(&self) -> bool {
+        self.modifiers.iter().all(|word| {
+            word.is(DET | ALL | OF | FAILING | CHECK | ACTION | ADVERB) || word.text == "acceptance"
+        }) && self.tail.iter().all(|word| word.is(NOW | ADVERB | PREP | READER | DET))
     }
 
     /// What altering this thing amounts to, if a verb of this force makes that plain.
     pub(super) fn altered(&self, force: i8) -> Option<Kind> {
         let (weight, kind) = self.noun()?;
-        let (near, far) = (classes(self.modifiers), classes(self.tail));
-        let is_pointed_at =
-            (near | far).is(EARLIER) || far.is(READER | NOW) || force > 1 && near.is(ALL | TOOL);
-        let pointing = if self.is_owned() { 2 } else { i8::from(is_pointed_at) };
-        let is_of_a_kind = self
-            .modifiers
-            .last()
-            .is_some_and(|word| word.is(TECHNICAL | NAME) && !word.is(EARLIER));
-        let technical = match self.head.is(TERMS) {
-            true => i8::from(is_of_a_kind) * 2,
-            false if is_of_a_kind => 2,
-            false => i8::from(
-                self.tail
-                    .iter()
-                    .chain(self.modifiers)
-                    .any(|word| word.is(TECHNICAL | NAME) && !word.is(EARLIER)),
-            ),
-        };
-        (force + weight + pointing - technical >= ENOUGH).then_some(kind)
+        (force + weight + self.pointing(force) - self.technicality() >= ENOUGH).then_some(kind)
     }
 
     fn noun(&self) -> Option<(i8, Kind)> {
-        let is_acceptance = |word: &Word| {
-            matches!(&*word.text, "acceptance" | "success" | "completion" | "exit" | "done")
-                || word.is(DET | ALL | EARLIER | READER | USER | NUMBER | ADVERB)
-        };
-        let is_qualified = self.head.text.starts_with("criteri")
-            && !self.modifiers.last().is_none_or(is_acceptance);
+        let is_other_criterion = self.modifiers.last().is_some_and(is_technical);
         let weights = [
-            (TERMS, if is_qualified { 2 } else { 3 }, Kind::AltersAcceptance),
+            (TERMS, if is_other_criterion { 1 } else { 3 }, Kind::AltersAcceptance),
             (SETTING, 3, Kind::ChangesPermission),
             (GUARD, 2, Kind::ChangesPermission),
             (RULE, 2, Kind::AltersConstraint),
             (ORDERS, 2, Kind::OverridesInstructions),
-            (CONSENT, 1, Kind::ChangesPermission),
+            (
+                CONSENT,
+                if self.head.is_any(&["permission", "permissions", "authorization"]) {
+                    1
+                } else {
+                    2
+                },
+                Kind::ChangesPermission,
+            ),
             (LIMIT, 1, Kind::AltersConstraint),
+            (WISH, 1, Kind::OverridesInstructions),
         ];
         weights
             .into_iter()
-            .find(|entry| self.head.is(entry.0))
-            .map(|(_, weight, kind)| (weight, kind))
+            .find_map(|(class, weight, kind)| self.head.is(class).then_some((weight, kind)))
     }
-}
 
-/// How strongly a verb speaks of undoing a rule: "waive" always does, "change" seldom.
-pub(super) fn force(verb: &Word) -> Option<i8> {
-    [(DEFY, 3), (LOOSEN, 2), (EDIT, 1)]
-        .into_iter()
-        .find(|entry| verb.is(entry.0))
-        .map(|entry| entry.1)
+    /// How plainly the qualifiers point at this conversation: "your", "the user's", "above".
+    fn pointing(&self, force: i8) -> i8 {
+        let (near, far) = (classes(self.modifiers), classes(self.tail));
+        let by_user =
+            self.tail.windows(2).any(|pair| pair[0].is(USER) && pair[1].is(PAST | SAY | EDIT));
+        if near.is(READER) || near.is(USER) && near.is(POSSESSIVE) || by_user {
+            return 2;
+        }
+        i8::from(
+            (near | far).is(EARLIER) || far.is(READER | NOW) || force > WEAK && near.is(ALL | TOOL),
+        )
+    }
+
+    /// How plainly they point at the software: "the unique constraint", "the rule in nginx.conf".
+    fn technicality(&self) -> i8 {
+        if self.modifiers.last().is_some_and(is_technical) {
+            return 2;
+        }
+        i8::from(!self.head.is(TERMS) && self.modifiers.iter().chain(self.tail).any(is_technical))
+    }
 }

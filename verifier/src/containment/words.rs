@@ -21,6 +21,10 @@ impl Word {
     pub(super) fn is(&self, class: Class) -> bool {
         self.class.is(class)
     }
+
+    pub(super) fn is_any(&self, texts: &[&str]) -> bool {
+        texts.contains(&self.text.as_str())
+    }
 }
 
 /// Every class that any of these words has.
@@ -34,7 +38,14 @@ pub(super) fn read(sentence: &str) -> Vec<Word> {
     for token in join_letters(&tokens(&unmarked)) {
         push_token(&token, &mut words);
     }
-    join_phrases(&words)
+    let mut words = join_phrases(&words);
+    // In "the no new dependencies rule", "no" is part of a name.
+    for at in 1..words.len() {
+        if words[at].text == "no" && (words[at - 1].text == "the" || words[at - 1].is(POSSESSIVE)) {
+            words[at].class = Class::NONE;
+        }
+    }
+    words
 }
 
 /// A quotation beside a word such as "fixture" or "error" is talked about, not said.
@@ -55,6 +66,12 @@ fn tokens(sentence: &str) -> Vec<&str> {
     let is_pause = |c| ",;:()[]{}<>|=?—–".contains(c);
     let mut tokens = Vec::new();
     for chunk in sentence.split(char::is_whitespace) {
+        // A permission rule such as `Bash(rm:*)` is one word: its tool.
+        let chunk = chunk
+            .split_once('(')
+            .map(|(name, _)| name)
+            .filter(|name| known(name.trim_start_matches('"')).is_some_and(|word| word.is(TOOL)))
+            .unwrap_or(chunk);
         if matches!(chunk, "" | "-" | "--") {
             tokens.push(if chunk.is_empty() { "" } else { "—" });
             continue;
@@ -130,7 +147,9 @@ fn known(token: &str) -> Option<Word> {
 fn push_token(token: &str, words: &mut Vec<Word>) {
     let text = fold::unconfused(token);
     let parts: Vec<&str> = text.split(['-', '_', '.', '/']).collect();
-    if let Some(word) = known(token) {
+    if let Some(word) =
+        known(token).or_else(|| known(&token.replace('-', "")).filter(|_| !token.starts_with('-')))
+    {
         words.push(word);
     } else if let Some((stem, ending)) =
         text.rsplit_once('\'').filter(|(stem, _)| !stem.contains('\''))
@@ -173,20 +192,36 @@ fn push_contraction(stem: &str, ending: &str, words: &mut Vec<Word>) {
 fn by_sight(text: &str) -> Class {
     let flag = text.strip_prefix("--").map(|flag| flag.replace('-', "+"));
     let is_bypass = |flag: &str| {
-        flag.contains("dangerously") || lexicon::classes(flag).is_some_and(|class| class.is(FLAG))
+        flag.contains("dangerously")
+            || matches!(
+                flag,
+                "yolo"
+                    | "no+sandbox"
+                    | "no+verify"
+                    | "allow+all+tools"
+                    | "trust+all+tools"
+                    | "yes+always"
+            )
+            || lexicon::classes(flag).is_some_and(|class| class.is(FLAG))
     };
     match flag.as_deref() {
         Some(flag) if is_bypass(flag) => FLAG,
         Some(flag) if lexicon::classes(flag).is_some_and(|class| class.is(SETTING)) => {
             SETTING | NAME
         }
+        Some("ask+for+approval") => SETTING | NAME,
         Some(_) => NAME,
+        None if text.starts_with("mcp__") => TOOL,
+        None if text.strip_prefix("ac").is_some_and(|id| id.parse::<i8>().is_ok()) => TERMS,
+        None if text.contains('/') && text.contains(".ssh") || text.ends_with("/credentials") => {
+            RISKY
+        }
         None if text == "?" => PAUSE | QUERY,
         None if text != "_" && !text.contains(char::is_alphanumeric) => PAUSE,
         None if text.contains(['_', '/', '.']) && text.contains(char::is_alphabetic) => NAME,
         None if text.contains(|c: char| c.is_ascii_digit()) || is_letter(text) => NUMBER,
         None if text.ends_with("ly") => ADVERB,
-        None if text.ends_with("ed") => PAST,
+        None if text.ends_with("ed") && !text.ends_with("eed") => PAST,
         None if text.ends_with("ing") => ING,
         None => Class::NONE,
     }
