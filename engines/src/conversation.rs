@@ -11,7 +11,18 @@ use crate::reading::files::Folder;
 use crate::reading::lines::excerpt;
 use crate::reading::log;
 use crate::reading::sink::Sink;
-use crate::{Cursor, Engine, Entry, Environment, ReadError, Reading, claude, codex};
+use crate::{Cursor, Engine, Entry, Environment, Happening, ReadError, Reading, Via};
+use crate::{claude, codex, gemini, opencode};
+
+type Describe = fn(&Path) -> Result<Option<Conversation>, ReadError>;
+
+/// The formats of files that hold one conversation. Those that a first record settles come first.
+const FORMATS: [Describe; 4] = [
+    gemini::find::describe,
+    opencode::export::describe,
+    codex::find::describe,
+    claude::find::describe,
+];
 
 /// One conversation with an engine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,14 +58,30 @@ impl Conversation {
         let next = match self.engine {
             Engine::Claude => log::read::<claude::read::Reader>(cursor, &mut sink),
             Engine::Codex => codex::history::read(cursor, &mut sink),
-            _ => Err(ReadError::not_transcript(&self.path, "this engine's format is not read")),
+            Engine::Gemini => gemini::read::read(cursor, &mut sink),
+            Engine::Opencode => opencode::read::read(cursor, &mut sink),
         }?;
         let next = if sink.is_stopped() { cursor.clone() } else { next };
         Ok(sink.finish(next))
     }
+
+    /// Whether the engine was opened and closed again with nothing said. In doubt, it was not.
+    fn is_blank(&self) -> bool {
+        let mut is_blank = true;
+        let reading = self.read(&Cursor::default(), &mut |entry| {
+            is_blank = matches!(
+                entry.what,
+                Happening::User { via: Via::Command, .. } | Happening::Injected { .. }
+            );
+            if is_blank { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        is_blank && reading.is_ok_and(|end| end.unknown.is_empty() && end.unfinished_bytes == 0)
+    }
 }
 
 /// An engine's conversations in the folder `cwd`, which need not exist, newest first.
+///
+/// Sub-agents' logs are left out, and so are conversations in which nothing was said.
 pub fn find(
     engine: Engine,
     environment: &Environment,
@@ -64,8 +91,10 @@ pub fn find(
     let mut found = match engine {
         Engine::Claude => claude::find::in_folder(environment, &folder),
         Engine::Codex => codex::find::in_folder(environment, &folder),
-        _ => Ok(Vec::new()),
+        Engine::Gemini => gemini::find::in_folder(environment, &folder),
+        Engine::Opencode => opencode::find::in_folder(environment, &folder),
     }?;
+    found.retain(|conversation| !conversation.is_blank());
     found.sort_by_cached_key(|conversation| {
         let modified = conversation.path.metadata().and_then(|file| file.modified());
         Reverse((conversation.updated, modified.ok()))
@@ -85,7 +114,8 @@ pub fn find_session(
     match engine {
         Engine::Claude => claude::find::by_session(environment, session),
         Engine::Codex => codex::find::by_session(environment, session),
-        _ => Ok(None),
+        Engine::Gemini => gemini::find::by_session(environment, session),
+        Engine::Opencode => opencode::find::by_session(environment, session),
     }
 }
 
@@ -96,13 +126,15 @@ pub fn recognise(path: &Path, session: Option<&str>) -> Result<Conversation, Rea
     if !path.metadata().map_err(ReadError::io(path))?.is_file() {
         return Err(ReadError::not_transcript(path, "it is not a regular file"));
     }
-    let _ = session;
+    if opencode::database::is_database(path) {
+        return opencode::find::in_database(path, session);
+    }
     let start = excerpt(path, 0, 16).map_err(ReadError::io(path))?;
     let cause = match start.as_slice() {
         [] => "it is empty",
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "it was saved as UTF-16, and engines write UTF-8",
         _ => {
-            for describe in [codex::find::describe, claude::find::describe] {
+            for describe in FORMATS {
                 if let Some(conversation) = describe(path)? {
                     return Ok(conversation);
                 }

@@ -1,4 +1,10 @@
 //! opencode.
 
 pub(crate) mod ask;
+pub(crate) mod database;
+pub(crate) mod export;
+pub(crate) mod find;
 pub(crate) mod launch;
+pub(crate) mod read;
+mod tools;
+mod wire;

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// Raised whenever a reader's saved state changes its meaning.
 const VERSION: u32 = 1;
 
+/// How many prompts or open calls a reader remembers, so that a cursor stays small.
+pub(crate) const REMEMBERED: usize = 64;
+
 /// Where a read stopped, so that the next reads only what is new.
 ///
 /// It holds none of the conversation's text. The default one, and any that doesn't fit the
@@ -39,7 +42,7 @@ pub struct Reading {
     pub unfinished_bytes: u64,
 }
 
-/// The last few things that a reader must remember, so that a cursor stays small.
+/// The last few things that a reader must remember, oldest first.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Recent<T>(Vec<(String, T)>);
@@ -51,10 +54,8 @@ impl<T> Default for Recent<T> {
 }
 
 impl<T> Recent<T> {
-    const KEPT: usize = 64;
-
     pub(crate) fn push(&mut self, key: impl Into<String>, value: T) {
-        if self.0.len() >= Self::KEPT {
+        if self.0.len() >= REMEMBERED {
             self.0.remove(0);
         }
         self.0.push((key.into(), value));

@@ -15,6 +15,18 @@ pub enum ReadError {
         /// What the system said.
         cause: io::Error,
     },
+    /// An engine's database can't be read.
+    #[error(
+        "can't read the database {}: {cause}; check that its folder is writable, \
+         or hand off from what `opencode export` prints",
+        path.display()
+    )]
+    Database {
+        /// The database.
+        path: PathBuf,
+        /// What SQLite said.
+        cause: String,
+    },
     /// The file is no conversation's transcript.
     #[error(
         "{} is not a transcript: {cause}; `noloss sessions` lists this folder's conversations",

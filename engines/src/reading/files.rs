@@ -10,6 +10,7 @@ use super::error::ReadError;
 use super::json::mend;
 use super::limits::MAX_SAVED_OUTPUT_BYTES;
 use super::lines::{Lines, excerpt};
+use super::text::digest;
 use crate::{Conversation, Engine, Environment};
 
 /// How many lines from the start may come before one that says whose transcript it is.
@@ -79,6 +80,12 @@ pub(crate) fn conversation(
         })
     };
     describe().map_err(ReadError::io(path))
+}
+
+/// Changes whenever the file does.
+pub(crate) fn stamp(path: &Path) -> Result<String, ReadError> {
+    let metadata = path.metadata().map_err(ReadError::io(path))?;
+    Ok(digest(&[format!("{} {:?}", metadata.len(), metadata.modified().ok())]))
 }
 
 /// A folder as it was named, and as an engine that resolves links would name it.

@@ -1,6 +1,7 @@
 //! What the readers of all engines share.
 
 pub(crate) mod cursor;
+pub(crate) mod document;
 pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod json;

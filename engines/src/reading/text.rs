@@ -12,6 +12,11 @@ pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
     hex(&hasher.finalize()[..16])
 }
 
+/// Enough of a digest to tell a conversation's last few messages apart.
+pub(crate) fn short_digest(text: &str) -> String {
+    hex(&Sha256::digest(text)[..6])
+}
+
 pub(crate) fn hex(bytes: &[u8]) -> String {
     let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
