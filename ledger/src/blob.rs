@@ -51,7 +51,6 @@ impl Ledger {
     }
 
     /// Every blob of a thread, whether or not an event of a known kind names it.
-    #[expect(dead_code)]
     pub(crate) fn each_blob(
         &self,
         thread: &Thread,

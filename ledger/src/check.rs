@@ -71,6 +71,14 @@ impl Ledger {
         }
     }
 
+    /// Fails unless all of the thread that `rebuild` can't mend is as it was written.
+    pub(crate) fn require_sound(&self, thread: &Thread) -> Result<()> {
+        let problems = self.check_thread(thread)?;
+        let first = problems.into_iter().find(|problem| problem.part != Part::Projection);
+        let damaged = |detail| Error::Damaged(format!("in thread `{}`, {detail}", thread.name));
+        first.map_or(Ok(()), |problem| Err(damaged(problem.detail)))
+    }
+
     pub(crate) fn check_thread(&self, thread: &Thread) -> Result<Vec<Problem>> {
         let problem =
             |part, seq, detail| Problem { thread: Some(thread.name.clone()), part, seq, detail };

@@ -40,6 +40,21 @@ pub enum Error {
     HeadMoved { expected: u64, found: u64 },
     #[error("a text of {bytes} bytes is past the limit of {most}; split it")]
     TooLarge { bytes: usize, most: usize },
+    #[error("the pack can't be used: {0}; have it made again with `noloss pack`")]
+    Pack(String),
+    #[error("the pack has format {found}, and this noloss reads up to {supported}; upgrade noloss")]
+    NewerPack { found: u64, supported: u64 },
+    #[error("the pack can't be written ({0}); make room for it, or write it elsewhere")]
+    PackNotWritten(std::io::Error),
+    #[error("thread `{thread}` {cause}; take it in under another name, with --as NAME")]
+    Diverged { thread: String, cause: &'static str },
+    #[error(
+        "the incoming thread holds a text that was erased from this ledger; \
+         erase it from the ledger that the thread comes from, then move it again"
+    )]
+    HoldsErased,
+    #[error("only the user can erase; ask them to run the command in a terminal of their own")]
+    UserAloneErases,
     #[error("{0}")]
     Invalid(String),
 }
@@ -49,17 +64,21 @@ impl Error {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Store { .. } => "store",
-            Self::Newer { .. } => "newer_format",
+            Self::Newer { .. } | Self::NewerPack { .. } => "newer_format",
             Self::Damaged(_) => "damaged",
             Self::UnknownThread(_) => "unknown_thread",
             Self::UnknownId { .. } => "unknown_id",
             Self::AmbiguousId { .. } => "ambiguous_id",
             Self::NotOpen(_) => "not_open",
             Self::AlreadyOpen(_) => "already_open",
-            Self::UsersOwn(_) => "users_own",
+            Self::UsersOwn(_) | Self::UserAloneErases => "users_own",
             Self::KeyReused(_) => "key_reused",
             Self::HeadMoved { .. } => "head_moved",
             Self::TooLarge { .. } => "too_large",
+            Self::Pack(_) => "bad_pack",
+            Self::PackNotWritten(_) => "io",
+            Self::Diverged { .. } => "diverged",
+            Self::HoldsErased => "holds_erased",
             Self::ThreadName(_) | Self::Invalid(_) => "invalid_input",
         }
     }

@@ -71,6 +71,15 @@ impl Ledger {
         Ok(all)
     }
 
+    /// A thread's conversations, each with what its importer saved to resume from.
+    pub(crate) fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
+        self.store.all(
+            "SELECT about, resume FROM conversations WHERE project = ?1 AND thread = ?2 ORDER BY engine, session",
+            params![&self.project, thread.row],
+            |row| Ok((row.json(0)?, row.json(1).unwrap_or_default())),
+        )
+    }
+
     /// Keeps other importers from this conversation until the transaction ends.
     #[doc(hidden)]
     pub fn lock_conversation(&self, engine: &str, session: &str) -> Result<()> {
@@ -139,7 +148,8 @@ impl Writer<'_> {
     /// Joins a conversation to this thread, or updates its record.
     #[doc(hidden)]
     pub fn save_conversation(&mut self, joined: &Joined, resume: &Value) -> Result<()> {
-        let (about, resume) = (serde_json::to_string(joined)?, resume.to_string());
+        let (about, resume) =
+            (serde_json::to_string(joined)?, self.ledger.without_erased(resume).to_string());
         self.ledger.store.execute(
             "INSERT INTO conversations (project, engine, session, thread, about, resume) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT (project, engine, session)

@@ -1,11 +1,12 @@
 //! Opening a ledger, its transactions and its threads.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::erase::Fingerprints;
 use crate::error::{Error, Result};
 use crate::redact::Redactor;
 use crate::store::{Intent, Row, Store, params};
@@ -28,6 +29,7 @@ pub struct Ledger {
     pub(crate) store: Box<dyn Store>,
     pub(crate) project: String,
     redactor: Redactor,
+    pub(crate) erased: RefCell<Fingerprints>,
     redacted: Cell<u64>,
     depth: Cell<u32>,
 }
@@ -95,13 +97,13 @@ impl Ledger {
     /// Opens a SQLite ledger, creating it if need be, private to the user.
     #[cfg(feature = "sqlite")]
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
-        Ok(Self::on(crate::store::sqlite::Sqlite::open(path.as_ref())?, ""))
+        Self::on(crate::store::sqlite::Sqlite::open(path.as_ref())?, "")
     }
 
     /// An empty ledger that lasts as long as the value.
     #[cfg(feature = "sqlite")]
     pub fn in_memory() -> Result<Self> {
-        Ok(Self::on(crate::store::sqlite::Sqlite::in_memory()?, ""))
+        Self::on(crate::store::sqlite::Sqlite::in_memory()?, "")
     }
 
     /// Opens one project's ledger in a PostgreSQL database. `password` is used if the URL has none.
@@ -109,17 +111,22 @@ impl Ledger {
     /// The client blocks, so use the ledger outside any async runtime.
     #[cfg(feature = "postgres")]
     pub fn connect(url: &str, password: Option<&str>, project: &str) -> Result<Self> {
-        Ok(Self::on(crate::store::postgres::Postgres::connect(url, password)?, project))
+        Self::on(crate::store::postgres::Postgres::connect(url, password)?, project)
     }
 
-    fn on(store: impl Store + 'static, project: &str) -> Self {
-        let (store, project) = (Box::new(store), project.to_owned());
-        Self {
-            store,
-            project,
+    fn on(store: impl Store + 'static, project: &str) -> Result<Self> {
+        let ledger = Self {
+            store: Box::new(store),
+            project: project.to_owned(),
             redactor: Redactor::default(),
+            erased: RefCell::default(),
             redacted: Cell::new(0),
             depth: Cell::new(0),
+        };
+        match ledger.load_fingerprints() {
+            // A damaged store must open for `check` to report on it. Each write loads them again.
+            Ok(()) | Err(Error::Damaged(_)) => Ok(ledger),
+            Err(error) => Err(error),
         }
     }
 
@@ -136,7 +143,8 @@ impl Ledger {
     /// The text as the ledger would store it, with its secrets replaced.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let (text, count) = self.redactor.redact(text);
-        self.redacted.set(self.redacted.get() + count);
+        let (text, erased) = self.erased.borrow().remove_from(text);
+        self.redacted.set(self.redacted.get() + count + erased);
         text
     }
 
@@ -238,7 +246,11 @@ impl Ledger {
             _ => self.store.script("SAVEPOINT nested")?,
         }
         self.depth.set(depth + 1);
-        Ok(Transaction { ledger: self, outermost: depth == 0, open: true })
+        let transaction = Transaction { ledger: self, outermost: depth == 0, open: true };
+        if depth == 0 && intent != Intent::Read {
+            self.load_fingerprints()?;
+        }
+        Ok(transaction)
     }
 }
 

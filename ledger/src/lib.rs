@@ -33,6 +33,8 @@ mod check;
 #[cfg(feature = "store")]
 mod draft;
 #[cfg(feature = "store")]
+mod erase;
+#[cfg(feature = "store")]
 mod error;
 #[cfg(feature = "store")]
 mod gate_log;
@@ -55,6 +57,8 @@ mod scan;
 #[cfg(feature = "store")]
 mod store;
 #[cfg(feature = "store")]
+mod transfer;
+#[cfg(feature = "store")]
 mod writer;
 
 #[cfg(feature = "store")]
@@ -66,6 +70,7 @@ pub use {
     input::Input,
     ledger::{Ledger, Thread},
     scan::Order,
+    transfer::Received,
     writer::{Appended, Writer},
 };
 
@@ -73,6 +78,7 @@ pub use {
 #[cfg(feature = "store")]
 #[doc(hidden)]
 pub use {
+    erase::{Affected, Eraser, Erasure, Unwanted},
     imports::{Joined, Mark, Span},
     ledger::Transaction,
     lookup::by_suffix,

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 use crate::ledger::Stream;
 use crate::store::params;
-use crate::{Event, Id, Ledger, Thread};
+use crate::{Damage, Event, Head, Id, Ledger, Thread};
 
 pub(crate) fn unknown_item(id: &str) -> Error {
     Error::UnknownId { what: "item", id: id.escape_debug().to_string(), lister: "items --all" }
@@ -77,6 +77,17 @@ impl Ledger {
             Some(blob) => self.blob(thread, blob).map(Some),
             None => Ok(event.body.text().map(str::to_owned)),
         }
+    }
+
+    /// Where a stream stood at `seq`, by the hash stored there.
+    pub(crate) fn head_at(&self, thread: &Thread, stream: Stream, seq: u64) -> Result<Head> {
+        if seq == 0 {
+            return Ok(Head::default());
+        }
+        let sql = "SELECT line FROM events WHERE thread = ?1 AND stream = ?2 AND seq = ?3";
+        let head =
+            self.store.one(sql, params![thread.row, stream.name(), seq], |row| row.json(0))?;
+        Ok(head.ok_or_else(|| Damage::new(seq, "is missing"))?)
     }
 
     pub(crate) fn keyed<B: DeserializeOwned>(

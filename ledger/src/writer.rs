@@ -118,9 +118,7 @@ impl<'a> Writer<'a> {
     /// Appends to the gate stream, which leaves the thread's head where it is.
     #[doc(hidden)]
     pub fn record(&mut self, by: By, body: Gate, key: Option<&str>) -> Result<Id> {
-        let mut json = serde_json::to_value(body)?;
-        self.ledger.redact_json(&mut json);
-        let body: Gate = serde_json::from_value(json)?;
+        let body = self.ledger.redact_gate(&body)?;
         let subject = body.subject();
         check_tag("name", &subject)?;
         let mut tags = Tags { key: key.map(str::to_owned), ..Tags::default() };
@@ -270,8 +268,22 @@ impl<'a> Writer<'a> {
         Ok(event)
     }
 
-    /// Stores a sealed line. The caller moves the head.
-    pub(crate) fn insert_line(
+    /// Stores a line that was sealed elsewhere. The caller moves the head.
+    pub(crate) fn insert_sealed(&self, stream: Stream, line: &str) -> Result<()> {
+        if line.len() > MAX_EVENT_BYTES {
+            return Err(Error::TooLarge { bytes: line.len(), most: MAX_EVENT_BYTES });
+        }
+        let (tags, subject) = match stream {
+            Stream::Work => (serde_json::from_str::<Event>(line)?.tags, None),
+            Stream::Gate => {
+                let event: Event<Gate> = serde_json::from_str(line)?;
+                (event.tags, Some(event.body.subject()))
+            }
+        };
+        self.insert_line(stream, line, tags.key.as_deref(), subject.as_deref())
+    }
+
+    fn insert_line(
         &self,
         stream: Stream,
         text: &str,

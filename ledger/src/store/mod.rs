@@ -92,7 +92,6 @@ pub(crate) enum Intent {
     Read,
     Write,
     /// No other writer of the project runs meanwhile, whatever its thread.
-    #[expect(dead_code)]
     WriteAlone,
 }
 
@@ -133,7 +132,6 @@ pub(crate) trait Store: Send {
     fn faults(&self) -> Result<Vec<String>>;
 
     /// Rids the files of all that was ever deleted, outside a transaction. Tells whether it could.
-    #[expect(dead_code)]
     fn purge(&self) -> Result<bool>;
 }
 

@@ -1,6 +1,6 @@
 //! What is particular to a ledger on a server. `.ci/run` runs these with `--ignored`.
 
-use noloss_ledger::{Ledger, Mark};
+use noloss_ledger::{Ledger, Mark, Unwanted};
 use serde_json::json;
 
 use crate::database::Database;
@@ -28,6 +28,26 @@ fn projects_share_a_database_and_nothing_else() {
     append(&theirs, "main", work("theirs").keyed("k"));
     refusal(theirs.resolve_event(&theirs.thread("main").unwrap(), &item.to_string()));
     assert_eq!([texts(&ours, "main"), texts(&theirs, "main")], [["ours"], ["theirs"]]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_erasure_waits_for_its_projects_writers_and_touches_no_other_project() {
+    let database = Database::postgres();
+    let impatient = format!("{}%20-clock_timeout%3D200", database.url().unwrap());
+    let [ours, theirs] =
+        ["project", "other"].map(|project| Ledger::connect(&impatient, None, project).unwrap());
+    let unwanted = Unwanted::new("swordfish").unwrap();
+    let holder = database.open();
+    let mut held = holder.write("not-yet-visible").unwrap();
+    held.append(said("swordfish")).unwrap();
+    refusal(ours.erase_text(&unwanted, USER));
+    held.commit().unwrap();
+
+    append(&theirs, "main", said("swordfish"));
+    assert_eq!(ours.erase_text(&unwanted, USER).unwrap().threads.len(), 1);
+    append(&theirs, "main", said("swordfish"));
+    assert_eq!(texts(&theirs, "main"), ["swordfish"; 2]);
 }
 
 #[test]

@@ -5,9 +5,11 @@ use std::ops::ControlFlow::Continue;
 use jiff::Timestamp;
 use noloss_ledger::gate::{Attempt, Gate, GateEvent, Outcome, Route};
 use noloss_ledger::{
-    Body, By, Draft, Error, Event, Id, ItemKind, Joined, Ledger, Mode, Opened, Order, Rule, Status,
-    ToolText, Violation,
+    Body, By, Draft, Eraser, Error, Event, Id, ItemKind, Joined, Ledger, Mode, Opened, Order, Rule,
+    Status, ToolText, Violation,
 };
+
+pub(crate) const USER: Eraser<'_> = Eraser { by: By::User, who: "ada", reason: None };
 
 pub(crate) fn try_append(ledger: &Ledger, thread: &str, draft: Draft) -> Result<Id, Error> {
     let mut writer = ledger.write(thread)?;
@@ -96,6 +98,7 @@ pub(crate) fn hand_off(ledger: &Ledger, thread: &str, text: &str) -> Id {
         window_bytes: 400_000,
         bundle: None,
         seed: Some(writer.keep(&format!("> {text}")).unwrap()),
+        carried: Default::default(),
         left_out: Vec::new(),
         ask: None,
     };
