@@ -1,9 +1,13 @@
 //! Finding a program and starting it with exactly the caller's environment.
 
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use rustix::fs::{Access, access};
+use tempfile::TempDir;
 
 use crate::Environment;
 
@@ -21,6 +25,11 @@ pub(crate) fn find(name: &str, dir: &Path, environment: &Environment) -> Option<
     }
     let folders = environment.get("PATH").unwrap_or(DEFAULT_PATH.as_ref());
     std::env::split_paths(folders).find_map(|folder| executable(folder.join(name)))
+}
+
+/// A temporary folder, which only the user can enter, for files that a program is given.
+pub(crate) fn private_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("noloss-").permissions(Permissions::from_mode(0o700)).tempdir()
 }
 
 /// A command that runs `program` in `dir`.

@@ -51,8 +51,7 @@ pub(crate) async fn ask(
 
 /// The user's MCP servers, which can be switched off only by name.
 fn mcp_servers(environment: &Environment) -> Option<Vec<String>> {
-    let default_home = || Some(environment.path("HOME")?.join(".codex"));
-    let home = environment.path("CODEX_HOME").or_else(default_home)?;
+    let home = super::find::home(environment)?;
     let config = std::fs::read_to_string(home.join("config.toml")).ok()?;
     let config: toml_edit::DocumentMut = config.parse().ok()?;
     let servers = config.get("mcp_servers")?.as_table_like()?;

@@ -16,6 +16,7 @@ use crate::launch::plan::{self, Channel, Plan};
 use crate::{Engine, LaunchError, Surface};
 
 const MAX_SEED_BYTES: usize = 1 << 20;
+const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
 const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) fn is_headless(args: &[OsString]) -> bool {
@@ -39,7 +40,7 @@ pub(crate) fn plan(
     let (prompt, channel) = if plan::fits_an_argument(&seed) {
         (seed, Channel::Arguments)
     } else {
-        (plan::carry_on(&seed), Channel::CodexThread(seed))
+        (plan::between_markers(&seed, CARRY_ON), Channel::CodexThread(seed))
     };
     args.extend(["--".into(), prompt.into()]);
     Ok(Plan { args, channel })

@@ -1,15 +1,14 @@
-//! How Gemini CLI takes a seed. Its interface refuses stdin, so a seed too large for an argument
-//! is imported as a session.
+//! How Gemini CLI takes a seed. Its interface refuses stdin, but joins its positional arguments
+//! with spaces, so a seed too large for one goes as several. `--session-file` is no way in: the
+//! first request can leave before the imported history is loaded.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 
-use jiff::Timestamp;
-use serde_json::json;
-use tempfile::TempPath;
-
-use crate::launch::plan::{self, Channel, Plan};
+use crate::launch::plan::{self, Channel, MAX_ARGUMENT_BYTES, Plan};
 use crate::{Engine, LaunchError, Surface};
+
+/// macOS allows a process 1 MiB of arguments and environment.
+const MAX_BYTES_IN_ARGUMENTS: usize = 1_000_000;
 
 /// About the model's window. Past that, Gemini sends nothing and reports success.
 const MAX_SEED_BYTES: usize = 4_000_000;
@@ -29,12 +28,31 @@ pub(crate) fn plan(
     if surface == Surface::Headless {
         return Ok(Plan { args: without_bare_prompt(args), channel: Channel::Stdin(seed) });
     }
-    let (prompt, channel) = if plan::fits_an_argument(&seed) {
-        (seed, Channel::Arguments)
-    } else {
-        (plan::carry_on(&seed), Channel::GeminiSession(seed))
-    };
-    Ok(Plan { args: ["-i".into(), prompt.into()].into_iter().chain(args).collect(), channel })
+    plan::check_size(Engine::Gemini, &seed, MAX_BYTES_IN_ARGUMENTS)?;
+    let unsplittable =
+        LaunchError::Unsplittable { engine: Engine::Gemini, limit: MAX_ARGUMENT_BYTES };
+    // The seed goes first, where no option of the user's can take it for its value.
+    let mut words = split_at_spaces(&seed).ok_or(unsplittable)?;
+    words.extend(args);
+    Ok(Plan { args: words, channel: Channel::Arguments })
+}
+
+/// Pieces that each fit an argument and give `seed` when joined with spaces.
+fn split_at_spaces(seed: &str) -> Option<Vec<OsString>> {
+    // No piece may look like an option or a quoted string to Gemini's parser.
+    let is_plain = |first: char| !matches!(first, '-' | '"' | '\'');
+    let (mut pieces, mut rest) = (Vec::new(), seed);
+    while rest.len() > MAX_ARGUMENT_BYTES {
+        let room = rest.get(..rest.floor_char_boundary(MAX_ARGUMENT_BYTES))?;
+        let (piece, after) = room.rmatch_indices(' ').find_map(|(at, _)| {
+            let (piece, after) = (rest.get(..at)?, rest.get(at + 1..)?);
+            after.starts_with(is_plain).then_some((piece, after))
+        })?;
+        pieces.push(piece.into());
+        rest = after;
+    }
+    pieces.push(rest.into());
+    Some(pieces)
 }
 
 /// A user may write `-p` just to say "headless", but Gemini wants a text after it.
@@ -46,16 +64,4 @@ fn without_bare_prompt(mut args: Vec<OsString>) -> Vec<OsString> {
         args.remove(at);
     }
     args
-}
-
-/// A private file for `--session-file`, whose one message is the seed. Gemini replaces the
-/// session's id and project on import.
-pub(crate) fn session_file(seed: &str) -> io::Result<TempPath> {
-    let now = Timestamp::now();
-    let header = json!({"sessionId": "seed", "projectHash": "seed", "kind": "main"});
-    let id = format!("noloss-seed-{}", now.as_nanosecond());
-    let message = json!({"id": id, "timestamp": now, "type": "user", "content": [{"text": seed}]});
-    let mut file = tempfile::Builder::new().prefix("noloss-seed-").suffix(".jsonl").tempfile()?;
-    file.write_all(format!("{header}\n{message}\n").as_bytes())?;
-    Ok(file.into_temp_path())
 }

@@ -36,6 +36,19 @@ pub enum LaunchError {
         /// The most that arrives whole.
         limit: usize,
     },
+    /// The seed can't be split into arguments, the only way into this engine's interface.
+    #[error(
+        "{}'s interface can't take a seed with over {limit} bytes between two spaces; launch it \
+         headless, or hand off to another engine",
+        engine.title()
+    )]
+    #[non_exhaustive]
+    Unsplittable {
+        /// The engine.
+        engine: Engine,
+        /// The most that one argument holds.
+        limit: usize,
+    },
     /// The system or the engine refused.
     #[error("could not start {}: {cause}; check that `{engine}` runs in the project", engine.title())]
     #[non_exhaustive]

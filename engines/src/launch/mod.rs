@@ -42,6 +42,7 @@ pub struct Launch {
 
 impl Launch {
     /// Plans to start `engine` in `dir` with `seed`, to which it applies [`Engine::escaping`].
+    /// If that changes the seed, the escaping's legend is sent as its second line.
     ///
     /// `args` are the user's own. If they select a headless mode, that overrides `surface`.
     pub fn prepare(
@@ -59,7 +60,7 @@ impl Launch {
         if surface == Surface::Headless {
             launch.surface = Surface::Headless;
         }
-        let (seed, args) = (engine.escaping().apply(seed).into_owned(), args.to_vec());
+        let (seed, args) = (engine.escaping().apply_with_legend(seed), args.to_vec());
         launch.plan = match engine {
             Engine::Claude => claude::launch::plan(seed, launch.surface, args)?,
             Engine::Codex => codex::launch::plan(seed, launch.surface, args)?,
@@ -113,7 +114,7 @@ impl Launch {
 
     fn start(&self) -> io::Result<Running> {
         let mut command = self.command();
-        let mut import = None;
+        let mut plugin = None;
         match &self.plan.channel {
             Channel::Arguments => {}
             Channel::Stdin(seed) => _ = command.stdin(unnamed_file(seed)?),
@@ -121,15 +122,20 @@ impl Launch {
                 let thread = codex::launch::open_thread(self.command(), seed)?;
                 command.arg("resume").arg(thread);
             }
-            Channel::GeminiSession(seed) => {
-                let file = import.insert(gemini::launch::session_file(seed)?);
-                command.arg("--session-file").arg(file);
+            Channel::OpencodePlugin { placeholder, seed } => {
+                let environment = &self.environment;
+                plugin = Some(opencode::launch::add_plugin(
+                    &mut command,
+                    placeholder,
+                    seed,
+                    environment,
+                )?);
             }
         }
         if self.stdout_to_stderr {
             command.stdout(io::stderr());
         }
-        Running::start(command.args(&self.plan.args), self.surface, import)
+        Running::start(command.args(&self.plan.args), self.surface, plugin)
     }
 
     fn command(&self) -> Command {
@@ -153,17 +159,15 @@ impl Engine {
 
     /// A shell command that starts the engine's interface on the seed stored at `seed_path`.
     ///
-    /// A stored seed is not escaped, so it is piped only to an engine that needs no escaping. The
-    /// others are asked to read the file.
+    /// It keeps the seed inert. But for Claude Code, it fails on a seed of 128 KiB or more.
     pub fn how_to_start(self, seed_path: &Path) -> String {
         let path = seed_path.to_string_lossy();
-        let quote = |text| shlex::try_quote(text).unwrap_or_default();
-        let escaped = self.escaping().apply(&path);
-        let prompt = format!("Read all of {escaped} and carry on from it.");
+        let path = shlex::try_quote(&path).unwrap_or_default();
         match self {
-            Self::Claude | Self::Codex => format!("{self} {}", quote(&prompt)),
-            Self::Gemini => format!("{self} -i {}", quote(&prompt)),
-            Self::Opencode => format!("{self} < {}", quote(&path)),
+            Self::Claude => format!(r"sed 's/@/\\@/g' < {path} | claude"),
+            Self::Codex => format!(r#"codex "$(sed 's/[$]/&\\/g' < {path})""#),
+            Self::Gemini => format!(r#"gemini -i "$(sed 's/@/\\@/g' < {path})""#),
+            Self::Opencode => format!(r#"opencode --prompt "$(cat < {path})""#),
         }
     }
 

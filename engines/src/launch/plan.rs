@@ -6,9 +6,7 @@ use super::LaunchError;
 use crate::{Engine, SEED_MARK};
 
 /// Linux allows one argument 128 KiB; the rest is room for an option's name.
-const MAX_ARGUMENT_BYTES: usize = 128_000;
-
-const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
+pub(crate) const MAX_ARGUMENT_BYTES: usize = 128_000;
 
 /// An engine's arguments, and the way that the seed takes.
 pub(crate) struct Plan {
@@ -22,13 +20,16 @@ pub(crate) enum Channel {
     Stdin(String),
     /// The seed is put into a new thread, which the interface resumes.
     CodexThread(String),
-    /// The seed is written as a session, which the interface imports.
-    GeminiSession(String),
+    /// A plugin puts the seed in the place of the first prompt.
+    OpencodePlugin {
+        placeholder: String,
+        seed: String,
+    },
 }
 
-/// Whether `seed` passes whole as one argument.
+/// Whether `seed` passes whole as one argument. Interfaces rewrite a carriage return.
 pub(crate) fn fits_an_argument(seed: &str) -> bool {
-    seed.len() <= MAX_ARGUMENT_BYTES && !seed.contains('\0')
+    seed.len() <= MAX_ARGUMENT_BYTES && !seed.contains(['\0', '\r'])
 }
 
 pub(crate) fn check_size(engine: Engine, seed: &str, limit: usize) -> Result<(), LaunchError> {
@@ -38,12 +39,11 @@ pub(crate) fn check_size(engine: Engine, seed: &str, limit: usize) -> Result<(),
     Ok(())
 }
 
-/// The prompt that starts the turn when `seed` is already in the conversation. It stands between
-/// the seed's own markers, so that it is never taken for the user's words.
-pub(crate) fn carry_on(seed: &str) -> String {
+/// A sentence of ours between the seed's own markers, so that it is not taken for the user's words.
+pub(crate) fn between_markers(seed: &str, sentence: &str) -> String {
     let is_marker = |line: &&str| line.starts_with(SEED_MARK);
     let (first, last) = (seed.lines().next(), seed.lines().next_back());
-    let lines = [first.filter(is_marker), Some(CARRY_ON), last.filter(is_marker)];
+    let lines = [first.filter(is_marker), Some(sentence), last.filter(is_marker)];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
 

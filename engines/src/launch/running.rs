@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
-use tempfile::TempPath;
+use tempfile::TempDir;
 
 use super::{Surface, family};
 
@@ -26,17 +26,17 @@ const PLAIN_MODES: &str =
 pub struct Running {
     child: Child,
     terminal: Option<Terminal>,
-    _import: Option<TempPath>,
+    _seed_folder: Option<TempDir>,
 }
 
 impl Running {
     pub(super) fn start(
         command: &mut Command,
         surface: Surface,
-        import: Option<TempPath>,
+        seed_folder: Option<TempDir>,
     ) -> io::Result<Self> {
         let terminal = (surface == Surface::Terminal).then(Terminal::as_it_is).flatten();
-        Ok(Self { child: command.spawn()?, terminal, _import: import })
+        Ok(Self { child: command.spawn()?, terminal, _seed_folder: seed_folder })
     }
 
     /// The engine's process id.

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 pub(crate) use super::child::{Job, Output};
 use super::{ModelError, Reply, Request};
-use crate::{Engine, Environment, claude, codex, gemini, opencode};
+use crate::{Engine, Environment, claude, codex, gemini, opencode, program};
 
 /// Stands in for an engine's own system prompt, which is long and all about tools.
 pub(crate) const SYSTEM_PROMPT: &str =
@@ -20,8 +20,7 @@ pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
     fn new() -> Result<Self, ModelError> {
-        let folder = tempfile::Builder::new().prefix("noloss-ask-").tempdir();
-        folder.map(Self).map_err(Self::unusable)
+        program::private_folder().map(Self).map_err(Self::unusable)
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -61,10 +60,7 @@ pub(super) async fn ask(
 /// The prompt as the engine's first message: under a heading, so that it can't begin with a
 /// command, and escaped, so that it attaches nothing.
 pub(crate) fn inert_prompt(engine: Engine, request: &Request) -> String {
-    let escaping = engine.escaping();
-    let prompt = escaping.apply(request.prompt());
-    let legend = escaping.legend().filter(|_| prompt != request.prompt());
-    format!("Request. {}\n\n{prompt}", legend.unwrap_or_default())
+    engine.escaping().apply_with_legend(&format!("Request.\n\n{}", request.prompt()))
 }
 
 /// The lines of stdout that are events of a known shape.

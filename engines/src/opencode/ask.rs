@@ -1,15 +1,13 @@
 //! opencode as a model.
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::inline_settings::{self, VARIABLE};
 use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT};
 use crate::{Engine, Environment, ModelError, Reply, Request, Usage};
 
 const AGENT: &str = "noloss-ask";
-const CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 
 pub(crate) async fn ask(
     mut job: Job,
@@ -20,23 +18,14 @@ pub(crate) async fn ask(
         .args(["run", "--pure", "--agent", AGENT, "--title", AGENT, "--format", "json"])
         .args(["--print-logs", "--log-level", "ERROR"])
         .env("OPENCODE_DB", ":memory:")
-        .env(CONFIG, config(environment)?.to_string());
+        .env(VARIABLE, config(environment)?.to_string());
     job.alarm = Some(logged_limit);
     reply(&job.run(&headless::inert_prompt(Engine::Opencode, request)).await?)
 }
 
-/// Adds an agent with no tools to the user's own inline settings, which may name the provider.
+/// Settings that add an agent with no tools.
 fn config(environment: &Environment) -> Result<Value, ModelError> {
-    let inline = environment.text(CONFIG).unwrap_or("{}");
-    let parsed = CstRootNode::parse(inline, &ParseOptions::default()).ok();
-    let usable =
-        |config: &Value| config.is_object() && config.get("agent").is_none_or(Value::is_object);
-    let mut config =
-        parsed.and_then(|root| root.to_serde_value()).filter(usable).ok_or_else(|| {
-            ModelError::failed(format!(
-                "{CONFIG} is not a JSON object of settings; fix or unset it"
-            ))
-        })?;
+    let mut config = inline_settings::read(environment).map_err(ModelError::failed)?;
     config["snapshot"] = json!(false);
     config["share"] = json!("disabled");
     config["agent"][AGENT] =
@@ -46,9 +35,10 @@ fn config(environment: &Environment) -> Result<Value, ModelError> {
 
 /// At a limit opencode waits as long as the provider says, and only its log tells.
 fn logged_limit(log: &str) -> Option<ModelError> {
-    let line =
-        log.lines().find(|line| line.contains("stream error") && headless::tells_of_limit(line))?;
-    Some(ModelError::rate_limited(line))
+    let lines = log.lines().filter(|line| line.contains("stream error"));
+    let mut errors = lines.filter_map(|line| Some(line.split_once("error.error=")?.1));
+    let error = errors.find(|error| headless::tells_of_limit(error))?;
+    Some(ModelError::rate_limited(error.trim_matches('"')))
 }
 
 fn reply(output: &Output) -> Result<Reply, ModelError> {

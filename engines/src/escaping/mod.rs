@@ -1,5 +1,7 @@
 //! Keeps text from attaching a file or a skill when an engine gets it as a prompt.
 
+mod invisible;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
@@ -18,7 +20,8 @@ pub enum Escaping {
     /// The text is inert as it is.
     #[default]
     None,
-    /// A backslash goes before every `@`, which would attach a file.
+    /// A backslash goes before every `@`, which would attach a file. Invisible characters, which
+    /// would be dropped, are spelled out, as in `⟦U+200B⟧`.
     AtSign,
     /// A backslash goes between `$` and a name, which would load a skill.
     DollarSign,
@@ -40,18 +43,28 @@ impl Escaping {
     /// Makes `text` inert.
     pub fn apply(self, text: &str) -> Cow<'_, str> {
         match self {
-            Self::AtSign if text.contains('@') => text.replace('@', r"\@").into(),
-            Self::DollarSign if text.contains('$') => escape_dollars(text).into(),
-            _ => text.into(),
+            Self::None => text.into(),
+            Self::AtSign => invisible::spell_out(text).replace('@', r"\@").into(),
+            Self::DollarSign => escape_dollars(text).into(),
         }
     }
 
     /// Gives back exactly the text that [`apply`](Self::apply) was given.
     pub fn reverse(self, text: &str) -> Cow<'_, str> {
         match self {
-            Self::AtSign if text.contains('@') => text.replace(r"\@", "@").into(),
-            Self::DollarSign if text.contains('$') => text.replace(r"$\", "$").into(),
-            _ => text.into(),
+            Self::None => text.into(),
+            Self::AtSign => invisible::restore(&text.replace(r"\@", "@")).into(),
+            Self::DollarSign => text.replace(r"$\", "$").into(),
+        }
+    }
+
+    /// Escapes `text`. If that changes it, the legend becomes its second line.
+    pub(crate) fn apply_with_legend(self, text: &str) -> String {
+        let escaped = self.apply(text);
+        let legend = self.legend().filter(|legend| escaped != text && !text.contains(legend));
+        match legend.zip(escaped.split_once('\n')) {
+            Some((legend, (first, rest))) => format!("{first}\n{legend}\n{rest}"),
+            None => escaped.into_owned(),
         }
     }
 
@@ -60,24 +73,26 @@ impl Escaping {
         match self {
             Self::None => None,
             Self::AtSign => Some(
-                "One backslash may have been put before each at sign below, so that no file is \
-                 attached. Read and quote the text without it.",
+                "Below, one backslash was put before each at sign, so that no file is attached, \
+                 and invisible characters are given by their code in double brackets. Read and \
+                 quote the text with both undone.",
             ),
             Self::DollarSign => Some(
-                "One backslash may have been put after each dollar sign below, so that no skill is \
-                 loaded. Read and quote the text without it.",
+                "Below, one backslash was put between each dollar sign and a name, so that no \
+                 skill is loaded. Read and quote the text without it.",
             ),
         }
     }
 }
 
 /// The backslash goes after the sign because Codex ignores one before it. A backslash already
-/// there gets another, so that every `$\` in the result is ours.
+/// there gets another, so that every `$\` in the result is ours. An amount is not a name.
 fn escape_dollars(text: &str) -> String {
-    let is_live = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ':' | '\\');
+    let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ':');
     let mut escaped = String::with_capacity(text.len());
     for piece in text.split_inclusive('$') {
-        if escaped.ends_with('$') && piece.starts_with(is_live) {
+        let names = piece.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(in_name);
+        if escaped.ends_with('$') && (names || piece.starts_with('\\')) {
             escaped.push('\\');
         }
         escaped.push_str(piece);
