@@ -87,6 +87,24 @@ impl Ledger {
         )
     }
 
+    /// Streams the gate events of one kind, from every thread, in no set order. `each` must not
+    /// use the ledger.
+    #[doc(hidden)]
+    pub fn gate_events_of_kind(&self, kind: &str, mut each: impl FnMut(GateEvent)) -> Result<()> {
+        let sql = "SELECT e.line FROM events e CROSS JOIN threads t
+             WHERE e.subject IS NOT NULL AND e.kind = ?2 AND t.id = e.thread AND t.project = ?1";
+        self.store.query(sql, params![&self.project, kind], &mut |row| {
+            each(row.json(0)?);
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+
+    /// Keeps writers in other threads from deciding on this subject until the transaction ends.
+    #[doc(hidden)]
+    pub fn lock_subject(&self, subject: &str) -> Result<()> {
+        self.store.lock(&format!("subject/{}/{subject}", self.project))
+    }
+
     /// Streams a thread's gate events. `each` must not use the ledger.
     #[doc(hidden)]
     pub fn gate_events(

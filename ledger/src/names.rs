@@ -9,11 +9,14 @@ pub struct UnknownWord {
 }
 
 impl UnknownWord {
-    pub(crate) fn new(word: &str, known: &'static [&'static str]) -> Self {
+    #[doc(hidden)]
+    pub fn new(word: &str, known: &'static [&'static str]) -> Self {
         Self { word: word.to_owned(), known }
     }
 }
 
+#[doc(hidden)]
+#[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
         $(#[$meta])*
