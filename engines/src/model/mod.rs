@@ -61,6 +61,33 @@ impl Access {
             dir,
         }
     }
+
+    /// Runs a program that is no model, such as a build, within the same bounds as an ask. Any
+    /// exit status but 0 is an error, which holds the end of what the program printed.
+    pub async fn run(&self, program: &str, args: &[String]) -> Result<(), ModelError> {
+        let mut job = Job::new(program, &self.dir, &self.environment)?;
+        job.command.args(args);
+        let mut output = self.bounded(job.run("")).await?;
+        if output.status.success() {
+            return Ok(());
+        }
+        output.stderr_tail = format!("{}\n{}", output.stdout, output.stderr_tail);
+        Err(output.failure())
+    }
+
+    async fn bounded<T>(
+        &self,
+        work: impl Future<Output = Result<T, ModelError>>,
+    ) -> Result<T, ModelError> {
+        let _busy = self.interrupt.busy();
+        tokio::select! {
+            biased;
+            () = self.interrupt.wait() => Err(ModelError::Interrupted),
+            done = tokio::time::timeout(self.timeout, work) => {
+                done.unwrap_or(Err(ModelError::TimedOut { after: self.timeout }))
+            }
+        }
+    }
 }
 
 impl Model {
@@ -105,14 +132,7 @@ impl Model {
     ///
     /// However the ask ends, also by dropping this future, the child's process group ends with it.
     pub async fn ask(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        let _busy = access.interrupt.busy();
-        tokio::select! {
-            biased;
-            () = access.interrupt.wait() => Err(ModelError::Interrupted),
-            answer = tokio::time::timeout(access.timeout, self.answer(request, access)) => {
-                answer.unwrap_or(Err(ModelError::TimedOut { after: access.timeout }))
-            }
-        }
+        access.bounded(self.answer(request, access)).await
     }
 
     /// [`ask`](Self::ask) on a runtime of its own, for code that is not async.

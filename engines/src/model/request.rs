@@ -37,6 +37,11 @@ impl Request {
         &self.prompt
     }
 
+    /// A field that [`with`](Self::with) added.
+    pub fn field(&self, key: &str) -> Option<&Value> {
+        self.fields.as_ref().ok()?.get(key)
+    }
+
     /// What a command reads on stdin.
     pub(super) fn to_line(&self) -> Result<String, ModelError> {
         let mut object = self.fields.clone()?;
