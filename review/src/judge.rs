@@ -1,0 +1,156 @@
+//! Asking a model for its opinion.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use noloss_engines::{Access, Model, ModelError, Reply, Request};
+use noloss_ledger::Spend;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::runtime::Runtime;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use crate::error::{Error, Result};
+
+/// How much of a model's or a user's text one finding or ask quotes.
+const QUOTED_BYTES: usize = 16 << 10;
+
+/// For each request in order, the reply or why there was none.
+pub type Answers = Vec<Result<Reply, String>>;
+
+/// Whatever answers a gate's questions.
+pub trait Judge {
+    /// A name to record with its opinions.
+    fn name(&self) -> String;
+
+    /// Answers each request with no knowledge of the others. An error abandons the whole gate.
+    fn ask(&self, requests: Vec<Request>) -> Result<Answers>;
+}
+
+/// A [`Model`] as a judge. It blocks, so use it outside any async runtime.
+pub struct ModelJudge {
+    model: Model,
+    access: Access,
+    concurrency: NonZeroUsize,
+}
+
+impl ModelJudge {
+    /// No more than `concurrency` requests are under way at once.
+    pub fn new(model: Model, access: Access, concurrency: NonZeroUsize) -> Self {
+        Self { model, access, concurrency }
+    }
+}
+
+impl Judge for ModelJudge {
+    fn name(&self) -> String {
+        self.model.name()
+    }
+
+    fn ask(&self, requests: Vec<Request>) -> Result<Answers> {
+        let slots = Semaphore::new(self.concurrency.get().min(requests.len()));
+        let shared = Arc::new((self.model.clone(), self.access.clone(), slots));
+        let mut answers = runtime()?.block_on(async {
+            let asks = requests.into_iter().enumerate().map(|(place, request)| {
+                let shared = Arc::clone(&shared);
+                async move {
+                    let (model, access, slots) = &*shared;
+                    let _slot = slots.acquire().await;
+                    (place, model.ask(&request, access).await)
+                }
+            });
+            asks.collect::<JoinSet<_>>().join_all().await
+        });
+        answers.sort_by_key(|(place, _)| *place);
+        answers.into_iter().map(|(_, answer)| unless_interrupted(answer)).collect()
+    }
+}
+
+pub(crate) fn runtime() -> Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)
+}
+
+/// A program's failure is something for the gate to weigh. The user's Ctrl-C is not.
+pub(crate) fn unless_interrupted<T>(done: Result<T, ModelError>) -> Result<Result<T, String>> {
+    match done {
+        Err(ModelError::Interrupted) => Err(Error::Interrupted),
+        done => Ok(done.map_err(|error| error.to_string())),
+    }
+}
+
+/// Why a judge's answer is no opinion.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Silence {
+    #[error("the judge could not run: {0}")]
+    Failed(String),
+    #[error("the judge's answer could not be read ({cause}). It said: {}", clipped(raw))]
+    Unreadable { cause: String, raw: String },
+}
+
+/// Who judged, and at what cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sitting {
+    judge: String,
+    spend: Option<Spend>,
+}
+
+/// Puts the requests to a judge, and gives exactly one opinion or silence for each.
+pub(crate) fn consult<T: DeserializeOwned>(
+    judge: &dyn Judge,
+    requests: Vec<Request>,
+) -> Result<(Vec<Result<T, Silence>>, Sitting)> {
+    let asked = requests.len();
+    let mut answers = judge.ask(requests)?;
+    answers.resize(asked, Err("it gave no answer".to_owned()));
+    let mut spend: Option<Spend> = None;
+    for usage in answers.iter().flatten().filter_map(|reply| reply.usage.as_ref()) {
+        *spend.get_or_insert_default() +=
+            Spend::new(usage.turns, usage.tokens_in, usage.tokens_out, usage.micro_usd);
+    }
+    let opinions = answers.into_iter().map(|answer| read(answer.map_err(Silence::Failed)?));
+    Ok((opinions.collect(), Sitting { judge: judge.name(), spend }))
+}
+
+/// The same for one request.
+pub(crate) fn consult_once<T: DeserializeOwned>(
+    judge: &dyn Judge,
+    request: Request,
+) -> Result<(Result<T, Silence>, Sitting)> {
+    let (mut opinions, sitting) = consult(judge, vec![request])?;
+    Ok((opinions.swap_remove(0), sitting))
+}
+
+fn read<T: DeserializeOwned>(reply: Reply) -> Result<T, Silence> {
+    let opinion = reply.json().ok_or_else(|| "it holds no JSON".to_owned()).and_then(from_object);
+    opinion.map_err(|cause| Silence::Unreadable { cause: clipped(&cause), raw: reply.text })
+}
+
+/// Reads a JSON object, and not the array that serde would also take for a struct.
+pub(crate) fn from_object<T: DeserializeOwned>(json: &str) -> Result<T, String> {
+    if !json.trim_start().starts_with('{') {
+        return Err("it is not a JSON object".to_owned());
+    }
+    serde_json::from_str(json).map_err(|error| error.to_string())
+}
+
+/// A schema in the closed form that vendors' strict modes take.
+pub(crate) fn answer_schema(properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
+    json!({"type": "object", "required": required, "properties": properties, "additionalProperties": false})
+}
+
+/// Text in a fence that nothing in it can close.
+pub(crate) fn fenced(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+/// The text, or its start and the size of the rest.
+pub(crate) fn clipped(text: &str) -> String {
+    match text.split_at(text.floor_char_boundary(QUOTED_BYTES)) {
+        (whole, "") => whole.to_owned(),
+        (start, rest) => format!("{start} [… {} more bytes]", rest.len()),
+    }
+}

@@ -1,0 +1,189 @@
+//! Writing records through their gates, into a ledger.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use noloss_ledger::Id;
+
+use super::change::Change;
+use super::decide::{self, Critic, Decision, Ground, Heard, Proposal};
+use super::gates::Gate;
+use super::history::{self, Held, History, KIND};
+use super::sampling::Reputation;
+use super::{Gates, Outcome, Patch, Record, Standing, Write};
+use crate::error::{Error, Result};
+use crate::gatekeeper::stated;
+use crate::journal::{Journal, Ruling, Subject};
+use crate::judge::{Silence, consult_once};
+use crate::{Gatekeeper, Judge};
+
+/// How often a gate judges a record anew because another writer changed it meanwhile.
+const MAX_HEARINGS: usize = 3;
+
+const NO_JUDGE: &str = "none is set; give --judge, or name one under [judges] in noloss.toml";
+
+impl Gatekeeper<'_> {
+    /// Applies a patch to a record, unless a gate returns it or holds it for a person.
+    pub fn record(
+        &self,
+        name: &str,
+        patch: &Patch,
+        gates: &Gates,
+        judge: Option<&dyn Judge>,
+        now: Timestamp,
+    ) -> Result<Write> {
+        let (subject, patch) = (&self.record_subject(name)?, &patch.redacted(self.ledger));
+        let mut heard = Heard::new();
+        while heard.len() <= MAX_HEARINGS * gates.0.len() {
+            let written = self.locked(subject, |history| {
+                let (before, settings) = (&history.record(), &self.settings.gates);
+                let after = &patch.applied_to(before)?;
+                let fired = gates.0.iter().filter(|gate| gate.when.fires(before, after));
+                let fired = fired.map(|gate| Ok((gate, self.reputation(gate, history)?)));
+                let fired = fired.collect::<Result<Vec<_>>>()?;
+                let proposal = Proposal { name, before, after, now, settings, heard: &heard };
+                let decisions = match proposal.decide(&fired) {
+                    Ok(decisions) => decisions,
+                    Err(request) => return Ok(Err(request)),
+                };
+                let accepted = decide::outcome(&decisions) == Outcome::Accepted;
+                let record = if accepted { after } else { before }.clone();
+                let proposed = Some((patch, after));
+                self.apply(&Change { name, subject, history, record, decisions, proposed }).map(Ok)
+            })?;
+            let request = match written {
+                Ok(write) => return Ok(write),
+                Err(request) => request,
+            };
+            let prompt = request.prompt().to_owned();
+            let answer = match judge.map(|judge| consult_once(judge, request)).transpose()? {
+                Some((opinion, sitting)) => (opinion, Some(sitting)),
+                None => (Err(Silence::Failed(NO_JUDGE.to_owned())), None),
+            };
+            heard.insert(prompt, answer);
+        }
+        Err(Error::Contended(name.to_owned()))
+    }
+
+    /// The next seat's refusal of a record that passed: the transition is undone, and the record
+    /// is returned as if by the judge. `reason` may begin with a reason code and a colon.
+    pub fn refuse(&self, name: &str, gate: Option<&str>, reason: &str) -> Result<Write> {
+        let (subject, reason) = (&self.record_subject(name)?, stated(reason)?);
+        self.locked(subject, |history| {
+            history.last().ok_or_else(|| Error::UnknownRecord(name.to_owned()))?;
+            let crossing = history.last_pass(gate).ok_or_else(|| {
+                let gate = gate.map_or("a gate".to_owned(), |gate| format!("the gate `{gate}`"));
+                Error::Invalid(format!(
+                    "the record `{name}` is in no state that {gate} passed, so there is nothing \
+                     to refuse; `noloss gate show` says where it stands"
+                ))
+            })?;
+            let record = crossing.field.reset(history.record(), &crossing.from);
+            let decisions = vec![crossing.decided(Ground::faulted(Critic::NextSeat, reason))];
+            self.apply(&Change { name, subject, history, record, decisions, proposed: None })
+        })
+    }
+
+    /// A record of the project's, and where it stands.
+    pub fn standing(&self, name: &str) -> Result<Standing> {
+        let history = History::read(self.ledger, &self.record_subject(name)?)?;
+        history.standing(&self.waiting()?).ok_or_else(|| Error::UnknownRecord(name.to_owned()))
+    }
+
+    /// Every record of the project's.
+    pub fn standings(&self) -> Result<Vec<Standing>> {
+        let (mut subjects, waiting) = (BTreeSet::new(), self.waiting()?);
+        history::outcomes(self.ledger, |_, reviewed| subjects.extend([reviewed.subject]))?;
+        let standing = |it| Ok(History::read(self.ledger, &Subject(it))?.standing(&waiting));
+        subjects.into_iter().map(standing).filter_map(Result::transpose).collect()
+    }
+
+    /// An approved patch goes onto the record as it now is, which must still meet the requirements.
+    pub(crate) fn settle_record(&self, ruling: &Ruling<'_>, now: Timestamp) -> Result<Write> {
+        let subject = &ruling.subject();
+        self.locked(subject, |history| {
+            let mut journal = Journal::open(self.ledger, self.thread, subject)?;
+            journal.answer(ruling)?;
+            journal.commit()?;
+            let held = history.held().filter(|held| held.ask == ruling.ask.id);
+            let (last, held) = history.last().zip(held).ok_or_else(|| ruling.orphaned())?;
+            let after = held.patch.applied_to(&last.record)?;
+            let decisions = held.ruled(ruling, &after, now);
+            let accepted = decide::outcome(&decisions) == Outcome::Accepted;
+            let (name, record) = (&last.name, if accepted { after } else { history.record() });
+            self.apply(&Change { name, subject, history, record, decisions, proposed: None })
+        })
+    }
+
+    fn record_subject(&self, name: &str) -> Result<Subject> {
+        if name.trim().is_empty() || name.contains(char::is_control) {
+            let cause = "a record's name is blank or holds a control character; give plain text";
+            return Err(Error::Invalid(cause.to_owned()));
+        }
+        Ok(Subject::new(self.ledger, KIND, name))
+    }
+
+    fn waiting(&self) -> Result<BTreeSet<Id>> {
+        Ok(self.ledger.asks()?.iter().map(|ask| ask.id).collect())
+    }
+
+    fn reputation(&self, gate: &Gate, history: &History) -> Result<Reputation> {
+        let streak = match gate.judge.is_some() && self.settings.gates.halve_after.is_some() {
+            true => history::streak(self.ledger, &gate.name, &gate.producer)?,
+            false => 0,
+        };
+        Ok(Reputation { streak, doubted: history.doubted(&gate.name) })
+    }
+
+    /// Runs `change` in one transaction, in which nobody else can write the record.
+    fn locked<T>(
+        &self,
+        subject: &Subject,
+        change: impl FnOnce(&History) -> Result<T>,
+    ) -> Result<T> {
+        let transaction = self.ledger.transaction()?;
+        self.ledger.lock_subject(&subject.0)?;
+        let changed = change(&History::read(self.ledger, subject)?)?;
+        transaction.commit()?;
+        Ok(changed)
+    }
+
+    /// Threads are locked in the order of their names, so that two writers can't deadlock.
+    fn apply(&self, change: &Change<'_>) -> Result<Write> {
+        let unchanged = change.history.last().is_some_and(|last| last.record == change.record);
+        if unchanged && change.decisions.is_empty() {
+            return Ok(change.report(None));
+        }
+        let (mut threads, mut ask) = (change.history.threads(), None);
+        threads.insert(self.thread);
+        for thread in threads {
+            let mut journal = Journal::open(self.ledger, thread, change.subject)?;
+            if thread == self.thread {
+                ask = change.log(&mut journal)?;
+                change.open_findings(&mut journal)?;
+            }
+            change.close_what_is_moot(&mut journal, ask)?;
+            journal.commit()?;
+        }
+        Ok(change.report(ask))
+    }
+}
+
+impl Held {
+    /// The decisions that a person's answer amounts to.
+    fn ruled(&self, ruling: &Ruling<'_>, after: &Record, now: Timestamp) -> Vec<Decision> {
+        let doubted = |decision: &&Decision| decision.ground.outcome() == Outcome::Escalated;
+        if let Some(reason) = ruling.rejection {
+            let fault =
+                |it: &Decision| it.crossing.decided(Ground::faulted(Critic::Person, reason));
+            return self.decisions.iter().filter(doubted).map(fault).collect();
+        }
+        let unmet = self.decisions.iter().filter_map(|it| it.crossing.unmet(after, now));
+        let unmet: Vec<_> = unmet.collect();
+        let approve = |decision: &Decision| match doubted(&decision) {
+            true => decision.crossing.decided(Ground::Approved { who: ruling.who.to_owned() }),
+            false => decision.clone(),
+        };
+        if unmet.is_empty() { self.decisions.iter().map(approve).collect() } else { unmet }
+    }
+}

@@ -1,0 +1,158 @@
+//! Records, the merge patches that change them, and dotted paths into them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use noloss_ledger::Ledger;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::judge::from_object;
+
+/// A judge is shown the whole record, and every outcome stores it.
+pub(super) const MAX_RECORD_BYTES: usize = 1 << 20;
+/// Well under what a JSON reader takes, since an event wraps the record in further objects.
+const MAX_DEPTH: usize = 64;
+
+/// A record: any JSON object.
+pub type Record = Map<String, Value>;
+
+/// A JSON merge patch (RFC 7396).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Patch(Record);
+
+impl FromStr for Patch {
+    type Err = Error;
+
+    fn from_str(json: &str) -> Result<Self> {
+        from_object(json).map(Self).map_err(|cause| {
+            Error::Invalid(format!("the patch can't be read: {cause}; give a JSON merge patch"))
+        })
+    }
+}
+
+impl From<Record> for Patch {
+    fn from(fields: Record) -> Self {
+        Self(fields)
+    }
+}
+
+impl Patch {
+    /// The record as it would be after the write.
+    pub(super) fn applied_to(&self, record: &Record) -> Result<Record> {
+        let mut after = record.clone();
+        merge(&mut after, &self.0);
+        let too_deep = after.values().any(|value| depth(value) >= MAX_DEPTH);
+        if too_deep || pretty(&after).len() > MAX_RECORD_BYTES {
+            return Err(Error::TooLarge(format!(
+                "the record would be past the limit of {MAX_RECORD_BYTES} bytes or {MAX_DEPTH} \
+                 levels; keep long content in a file and name it in the record"
+            )));
+        }
+        Ok(after)
+    }
+
+    /// The patch as the ledger would store it, so that what is judged is what is kept.
+    pub(super) fn redacted(&self, ledger: &Ledger) -> Self {
+        let mut patch = self.clone();
+        patch.0.values_mut().for_each(|value| ledger.redact_json(value));
+        patch
+    }
+
+    /// Whether the two records differ in a top-level field that this patch names.
+    pub(super) fn overlaps(&self, before: &Record, after: &Record) -> bool {
+        self.0.keys().any(|name| before.get(name) != after.get(name))
+    }
+}
+
+fn merge(target: &mut Record, patch: &Record) {
+    for (name, change) in patch {
+        match change {
+            Value::Null => drop(target.remove(name)),
+            Value::Object(changes) => {
+                let mut inner = match target.remove(name) {
+                    Some(Value::Object(inner)) => inner,
+                    _ => Record::new(),
+                };
+                merge(&mut inner, changes);
+                target.insert(name.clone(), inner.into());
+            }
+            _ => drop(target.insert(name.clone(), change.clone())),
+        }
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(values) => 1 + values.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+pub(super) fn pretty(record: &Record) -> String {
+    format!("{:#}", Value::Object(record.clone()))
+}
+
+/// Equality in which `1` is `1.0`.
+pub(super) fn same(a: &Value, b: &Value) -> bool {
+    a == b || (a.is_f64() != b.is_f64() && a.is_number() && a.as_f64() == b.as_f64())
+}
+
+/// A dotted path, such as `plan.steps.0.owner`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(inline)]
+pub(super) struct Field(String);
+
+impl TryFrom<String> for Field {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        match path.split('.').any(|name| name.trim().is_empty()) {
+            true => Err(format!("`{path}` is no field; join names with single dots")),
+            false => Ok(Self(path)),
+        }
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Field {
+    /// Its value in the record; null if it has none.
+    pub(super) fn of<'a>(&self, record: &'a Record) -> &'a Value {
+        let mut names = self.0.split('.');
+        let top = names.next().and_then(|name| record.get(name));
+        let step = |value: &'a Value, name: &str| match value {
+            Value::Array(values) => values.get(name.parse::<usize>().ok()?),
+            _ => value.get(name),
+        };
+        top.and_then(|top| names.try_fold(top, step)).unwrap_or(&Value::Null)
+    }
+
+    /// Gives a field that the record has another value. Null removes it from its object.
+    pub(super) fn reset(&self, record: Record, value: &Value) -> Record {
+        let (parents, last) = self.0.rsplit_once('.').unwrap_or(("", &self.0));
+        let pointer: String = (parents.split_terminator('.'))
+            .map(|name| format!("/{}", name.replace('~', "~0").replace('/', "~1")))
+            .collect();
+        let mut whole = Value::Object(record);
+        match whole.pointer_mut(&pointer) {
+            Some(Value::Object(fields)) if value.is_null() => drop(fields.remove(last)),
+            Some(Value::Object(fields)) => drop(fields.insert(last.to_owned(), value.clone())),
+            Some(Value::Array(values)) => {
+                if let Some(slot) = last.parse().ok().and_then(|at: usize| values.get_mut(at)) {
+                    *slot = value.clone();
+                }
+            }
+            _ => {}
+        }
+        whole.as_object_mut().map(std::mem::take).unwrap_or_default()
+    }
+}

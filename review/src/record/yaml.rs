@@ -1,0 +1,18 @@
+//! Reading YAML, with the line of each mistake.
+
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+
+pub(super) fn parse<T: DeserializeOwned>(file: &Path, yaml: &str) -> Result<T> {
+    // Without strict booleans, a state named `no` or `on` would never match a record's.
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line());
+        let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        Error::mistake(file, line, cause)
+    })
+}
