@@ -1,5 +1,7 @@
 //! Which engine's shell, if any, noloss is called from.
 
+use std::ffi::OsStr;
+
 use crate::{Engine, Environment};
 
 /// For each engine, the variable that holds its session's id, and others that only it sets.
@@ -28,4 +30,9 @@ pub fn caller(environment: &Environment) -> Option<Caller> {
         (is_marked || session.is_some()).then_some(Caller { engine: *engine, session })
     });
     callers.min_by_key(|caller| caller.session.is_none())
+}
+
+/// Whether an engine keeps its session's id in this variable.
+pub(crate) fn holds_session(variable: &OsStr) -> bool {
+    SIGNS.iter().any(|(_, session, _)| variable == *session)
 }

@@ -49,13 +49,10 @@ pub(crate) async fn ask(
 fn borrow_home(home: &Path, environment: &Environment) -> io::Result<()> {
     let folder = home.join(".gemini");
     fs::create_dir_all(&folder)?;
-    let Some(real) = environment.path("GEMINI_CLI_HOME").or_else(|| environment.path("HOME"))
-    else {
-        return Ok(());
-    };
+    let Some(real) = super::find::home(environment) else { return Ok(()) };
     let real = std::path::absolute(real)?;
-    symlink(real.join(".env"), home.join(".env"))?;
-    for entry in fs::read_dir(real.join(".gemini")).into_iter().flatten() {
+    symlink(real.with_file_name(".env"), home.join(".env"))?;
+    for entry in fs::read_dir(real).into_iter().flatten() {
         let entry = entry?;
         if !NOT_BORROWED.iter().any(|name| entry.file_name() == *name) {
             symlink(entry.path(), folder.join(entry.file_name()))?;

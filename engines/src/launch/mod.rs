@@ -10,13 +10,10 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Engine, Environment, claude, codex, gemini, opencode, program};
+use crate::{Engine, Environment, caller, claude, codex, gemini, opencode, program};
 pub use error::LaunchError;
 use plan::{Channel, Plan};
 pub use running::Running;
-
-/// The successor would inherit these, and its commands be taken for the old conversation's.
-const CONVERSATION_IDS: &[&str] = &["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"];
 
 /// How an engine meets the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +81,8 @@ impl Launch {
             Engine::Gemini => gemini::launch::is_headless(args),
             Engine::Opencode => opencode::launch::is_headless(args),
         };
-        let inherited = |(name, _): &_| !CONVERSATION_IDS.iter().any(|id| name == id);
+        // With the old conversation's id, the successor's commands would be taken for its own.
+        let inherited = |&(name, _): &(_, _)| !caller::holds_session(name);
         Ok(Self {
             engine,
             surface: if headless { Surface::Headless } else { Surface::Terminal },

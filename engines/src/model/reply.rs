@@ -29,6 +29,10 @@ impl Reply {
         let mut best: Option<Candidate<'_>> = None;
         while let Some(start) = rest.find(['{', '[']) {
             let (before, from) = rest.split_at(start);
+            if !starts_like_json(from) {
+                rest = from.split_at(1).1;
+                continue;
+            }
             let candidate = Candidate::at(from, opens_fence(before));
             rest = from.split_at(candidate.text.len()).1;
             if candidate.is_meant_as_json() && best.is_none_or(|b| candidate.rank() >= b.rank()) {
@@ -39,7 +43,7 @@ impl Reply {
     }
 }
 
-/// A stretch of a reply that reads as JSON, to its end or to its first error.
+/// A stretch of a reply between a bracket and its partner.
 #[derive(Clone, Copy)]
 struct Candidate<'a> {
     text: &'a str,
@@ -48,19 +52,9 @@ struct Candidate<'a> {
 }
 
 impl<'a> Candidate<'a> {
-    /// Never empty, so a scan always advances and reads each byte about once.
     fn at(text: &'a str, fenced: bool) -> Self {
-        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-        let (end, whole) = match values.next() {
-            Some(Err(error)) if error.is_eof() => (text.len(), false),
-            Some(Err(error)) => {
-                let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-                let read = lines.map(str::len).sum::<usize>() + error.column();
-                (read.saturating_sub(1), false)
-            }
-            _ => (values.byte_offset(), true),
-        };
-        Self { text: text.split_at(text.ceil_char_boundary(end.max(1))).0, whole, fenced }
+        let text = text.split_at(bracketed_length(text)).0;
+        Self { text, whole: serde_json::from_str::<IgnoredAny>(text).is_ok(), fenced }
     }
 
     /// Tells broken JSON from a bracket in prose or code.
@@ -71,6 +65,35 @@ impl<'a> Candidate<'a> {
     fn rank(&self) -> (bool, usize) {
         (self.fenced, self.text.len())
     }
+}
+
+/// How far the bracket that starts `text` reaches: to its partner, else to a fence or the end.
+fn bracketed_length(text: &str) -> usize {
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'"' if !escaped => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => depth -= 1,
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+        let next_is_fence = || text.get(at + 1..).is_some_and(|rest| rest.starts_with("```"));
+        // No JSON string holds a line break, so a quote left open in prose ends with its line.
+        in_string &= byte != b'\n';
+        if depth == 0 || (byte == b'\n' && next_is_fence()) {
+            return at + 1;
+        }
+    }
+    text.len()
+}
+
+/// Passes over a bracket in prose, which may never be closed. A bare key counts, as broken JSON.
+fn starts_like_json(text: &str) -> bool {
+    let inside = text.split_at(1).1.trim_start();
+    let after_word = inside.trim_start_matches(char::is_alphanumeric);
+    inside.starts_with(['"', '\'', '{', '[', '}', ']', '/'])
+        || after_word.starts_with([':', ',', ']'])
 }
 
 fn opens_fence(before: &str) -> bool {

@@ -1,0 +1,196 @@
+//! Launching stand-in engines with a seed.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use std::time::Duration;
+
+use noloss_engines::Surface::{Headless, Terminal};
+use noloss_engines::{Engine, Environment, Launch, LaunchError, Surface};
+use serde_json::Value;
+
+use crate::stand_in::{Machine, RECORD, eventually};
+
+/// On a terminal most engines inherit stdin, which a test must not read.
+const RECORD_ARGS: &str = r#"printf '%s\0' "$@" > "$HOME/args""#;
+
+fn seed(kilobytes: usize) -> String {
+    let lines = "> --flag \"@notes.txt\" - $skill 日本語 /init !ls\n".repeat(kilobytes * 20);
+    format!("[noloss seed A begins]\n{lines}[noloss seed A ends]\n")
+}
+
+fn prepare(
+    machine: &Machine,
+    engine: Engine,
+    seed: &str,
+    surface: Surface,
+    args: &[&str],
+) -> Result<Launch, LaunchError> {
+    let args: Vec<OsString> = args.iter().map(Into::into).collect();
+    Launch::prepare(engine, seed, surface, &args, machine.home(), &machine.environment())
+}
+
+fn run(machine: &Machine, engine: Engine, seed: &str, surface: Surface, args: &[&str]) {
+    let launch = prepare(machine, engine, seed, surface, args).unwrap();
+    assert!(launch.spawn().unwrap().wait().unwrap().success());
+}
+
+/// Fails unless `received` is the escaped seed, with the legend as its second line.
+fn assert_whole(engine: Engine, received: &str, seed: &str) {
+    let escaping = engine.escaping();
+    let legend = escaping.legend().map(|legend| format!("{legend}\n")).unwrap_or_default();
+    let expected = escaping.apply(seed).replacen('\n', &format!("\n{legend}"), 1);
+    assert!(received == expected, "{engine} got {received:.300}");
+}
+
+#[test]
+fn a_headless_engine_gets_the_seed_on_stdin_and_only_the_users_arguments() {
+    let cases: &[(Engine, Surface, &[&str], &[&str])] = &[
+        (Engine::Claude, Headless, &["--model", "m"], &["-p", "--model", "m"]),
+        (Engine::Claude, Terminal, &["--print"], &["--print"]),
+        (Engine::Codex, Headless, &["-p", "exec"], &["exec", "-p", "exec"]),
+        (Engine::Codex, Terminal, &["-m", "m", "exec"], &["-m", "m", "exec"]),
+        (Engine::Gemini, Terminal, &["-p", "--yolo"], &["--yolo"]),
+        (Engine::Gemini, Terminal, &["-p", "Go on"], &["-p", "Go on"]),
+        (Engine::Opencode, Headless, &[], &["run"]),
+        (Engine::Opencode, Terminal, &["run", "--pure"], &["run", "--pure"]),
+    ];
+    let seed = seed(450);
+    for &(engine, surface, args, expected) in cases {
+        let machine = Machine::new().install(engine.name(), RECORD);
+        assert_eq!(prepare(&machine, engine, &seed, surface, args).unwrap().surface(), Headless);
+        run(&machine, engine, &seed, surface, args);
+        assert_eq!(machine.args(), expected);
+        assert_whole(engine, &machine.read("stdin"), &seed);
+    }
+}
+
+#[test]
+fn a_small_seed_is_one_argument_of_an_interface() {
+    for (engine, at, others) in [
+        (Engine::Codex, 3, &["-m", "m", "--"][..]),
+        (Engine::Gemini, 0, &["-m", "m"]),
+        (Engine::Opencode, 1, &["--prompt", "-m", "m"]),
+    ] {
+        let machine = Machine::new().install(engine.name(), RECORD_ARGS);
+        run(&machine, engine, &seed(5), Terminal, &["-m", "m"]);
+        let mut args = machine.args();
+        assert_whole(engine, &args.remove(at), &seed(5));
+        assert_eq!(args, others);
+    }
+}
+
+#[test]
+fn claudes_interface_gets_the_seed_on_stdin() {
+    let machine = Machine::new().install("claude", RECORD);
+    run(&machine, Engine::Claude, &seed(450), Terminal, &["--model", "m"]);
+    assert_eq!(machine.args(), ["--model", "m"]);
+    assert_whole(Engine::Claude, &machine.read("stdin"), &seed(450));
+}
+
+#[test]
+fn geminis_interface_gets_a_large_seed_in_pieces_that_are_no_flags() {
+    let machine = Machine::new().install("gemini", RECORD_ARGS);
+    run(&machine, Engine::Gemini, &seed(450), Terminal, &[]);
+    assert!(machine.args().iter().all(|piece| !piece.starts_with(['-', '"'])));
+    assert_whole(Engine::Gemini, &machine.args().join(" "), &seed(450));
+    let flags = format!("[noloss seed A begins]{}", " --yolo".repeat(30_000));
+    let refused = prepare(&machine, Engine::Gemini, &flags, Terminal, &[]);
+    assert!(matches!(refused, Err(LaunchError::Unsplittable { .. })));
+}
+
+#[test]
+fn codexs_interface_resumes_a_thread_that_holds_a_large_seed() {
+    let server = r#"
+        echo '{"id":"initialize","result":{}}'; echo '{"method":"a/notice"}'
+        echo '{"id":"thread/start","result":{"thread":{"id":"T"}}}'
+        echo '{"id":"thread/inject_items","result":{}}'; tail -n 1 > injected"#;
+    let script = format!("if [ $1 = app-server ]; then {server}; else {RECORD_ARGS}; fi");
+    let machine = Machine::new().install("codex", &script);
+    run(&machine, Engine::Codex, &seed(450), Terminal, &["-m", "m"]);
+    let request: Value = serde_json::from_str(&machine.read("injected")).unwrap();
+    let text = request["params"]["items"][0]["content"][0]["text"].as_str().unwrap();
+    assert_whole(Engine::Codex, text, &seed(450));
+    let args = machine.args();
+    assert_eq!(args[..5], ["resume", "T", "-m", "m", "--"]);
+    assert!(args[5].starts_with("[noloss seed A begins]") && args[5].ends_with("A ends]"));
+}
+
+#[test]
+fn codex_is_not_started_without_its_seed() {
+    let refusal = r#"echo '{"id":"initialize","error":{"message":"Too old"}}'; cat > /dev/null"#;
+    let machine = Machine::new().install("codex", refusal);
+    let error = prepare(&machine, Engine::Codex, &seed(200), Terminal, &[]).unwrap().spawn();
+    assert!(error.unwrap_err().to_string().contains("Too old"));
+}
+
+#[test]
+fn opencodes_interface_gets_a_large_seed_from_a_plugin_that_is_removed() {
+    let script = format!(r#"{RECORD_ARGS}; echo "$OPENCODE_CONFIG_CONTENT" > settings"#);
+    let machine = Machine::new().install("opencode", &script);
+    let machine = machine.with("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["mine"]}"#);
+    let launch = prepare(&machine, Engine::Opencode, &seed(450), Terminal, &[]);
+    let mut running = launch.unwrap().spawn().unwrap();
+    running.wait().unwrap();
+    let settings: Value = serde_json::from_str(&machine.read("settings")).unwrap();
+    assert_eq!(settings["plugin"][0], "mine");
+    let plugin = machine.path(settings["plugin"][1].as_str().unwrap());
+    let texts = std::fs::read_to_string(plugin.with_file_name("seed.json")).unwrap();
+    let [placeholder, text]: [String; 2] = serde_json::from_str(&texts).unwrap();
+    assert_eq!(machine.args(), ["--prompt", &placeholder]);
+    assert_whole(Engine::Opencode, &text, &seed(450));
+    drop(running);
+    assert!(!plugin.exists());
+}
+
+#[test]
+fn what_could_not_arrive_safely_is_refused() {
+    let machine = Machine::new().install("codex", "");
+    let refusal = |seed: &str| prepare(&machine, Engine::Codex, seed, Headless, &[]).err();
+    for command in ["", "!ls", "/init", " /init", "--yolo"] {
+        assert!(matches!(refusal(command), Some(LaunchError::NotASeed)));
+    }
+    assert!(matches!(refusal(&seed(1200)), Some(LaunchError::TooLarge { .. })));
+}
+
+#[test]
+fn a_missing_engine_comes_with_how_to_install_it() {
+    let machine = Machine::new();
+    let environment: Environment = [("PATH", machine.home())].into_iter().collect();
+    assert!(!Engine::Codex.is_installed(&environment));
+    let error = Launch::unseeded(Engine::Codex, &[], machine.home(), &environment).err().unwrap();
+    assert!(error.to_string().contains("npm install -g @openai/codex"));
+}
+
+#[test]
+fn the_successor_does_not_inherit_the_old_conversations_id() {
+    let machine = Machine::new().with("CODEX_THREAD_ID", "old").install("claude", RECORD);
+    run(&machine, Engine::Claude, &seed(1), Headless, &[]);
+    assert!(!machine.read("env").contains("CODEX_THREAD_ID"));
+}
+
+#[test]
+fn ending_an_engine_ends_the_process_that_it_launched() {
+    for (trap, grace, signal) in [("", 60_000, 15), ("trap '' TERM;", 50, 9)] {
+        let script = format!("{trap} sleep 600 & echo $! > pid; wait");
+        let machine = Machine::new().install("gemini", &script);
+        let launch = prepare(&machine, Engine::Gemini, &seed(1), Headless, &[]);
+        let mut running = launch.unwrap().spawn().unwrap();
+        eventually(|| machine.has_pid());
+        assert_eq!(running.end(Duration::from_millis(grace)).unwrap().signal(), Some(signal));
+        machine.assert_process_ends();
+    }
+}
+
+#[test]
+fn the_command_to_type_sends_the_seed_inert() {
+    for &engine in Engine::ALL {
+        let machine = Machine::new().install(engine.name(), RECORD);
+        machine.write("it's a/seed.md", &seed(1));
+        let mut shell = Command::new("sh");
+        shell.arg("-c").arg(engine.how_to_start(&machine.path("it's a/seed.md")));
+        assert!(shell.envs(machine.environment().vars()).output().unwrap().status.success());
+        let received = machine.args().pop().unwrap() + &machine.read("stdin");
+        assert_eq!(received.trim_end(), engine.escaping().apply(&seed(1)).trim_end());
+    }
+}
