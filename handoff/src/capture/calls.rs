@@ -30,6 +30,8 @@ const PROBES: &[&str] =
 pub(super) struct Calls {
     made: u64,
     turns: u64,
+    /// Whether the assistant has done anything in this turn. At a limit, it can't.
+    is_active: bool,
     waiting: VecDeque<Call>,
     troubled: Vec<(Call, Trouble)>,
 }
@@ -54,11 +56,16 @@ enum Trouble {
 
 impl Calls {
     pub(super) fn begin_turn(&mut self) {
-        self.turns += 1;
+        self.turns += u64::from(std::mem::take(&mut self.is_active));
+    }
+
+    pub(super) fn hear_the_assistant(&mut self) {
+        self.is_active = true;
     }
 
     pub(super) fn call(&mut self, id: &str, tool: &str, action: &Action) {
         self.made += 1;
+self.is_active = true;
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
@@ -192,7 +199,8 @@ impl Capture<'_> {
         let Some(call) = call else { return Ok(()) };
         match (&call.action, outcome) {
             (Action::Write(paths), Outcome::Succeeded) => {
-                paths.iter().try_for_each(|path| self.board.add_file(path))
+                self.memory.has_written = true;
+paths.iter().try_for_each(|path| self.board.add_file(path))
             }
             (Action::Run(_), Outcome::Succeeded) => self.passed(&call),
             (Action::Run(_), Outcome::Failed) => self.failed(&call, why),

@@ -2,7 +2,7 @@
 //!
 //! Every closure here is a guess, so it reaches only what this same conversation inferred.
 
-use noloss_ledger::{ItemKind, Opened, by_suffix};
+use noloss_ledger::{Id, ItemKind, Opened, by_suffix};
 use noloss_verifier::quote::excerpt;
 
 use super::Capture;
@@ -14,6 +14,8 @@ use crate::error::Result;
 
 /// How many inferred items of one kind a conversation keeps open. The oldest lapse.
 const MAX_OF_A_KIND: usize = 12;
+/// How many turns that change files a proposed next step outlasts.
+const PROPOSAL_TURNS: u32 = 3;
 /// A question with fewer telling words, such as "Which one?", means nothing once its turn is over.
 const MIN_QUESTION_STEMS: usize = 3;
 /// A shorter suffix in a `closes:` line could be an ordinary word.
@@ -68,7 +70,8 @@ impl Capture<'_> {
         let answered =
             self.own(|card| card.kind == ItemKind::Question && card.stems.are_in(&stems, 50));
         self.board.close(answered, "the user came back to it")?;
-        self.replace_list(&said)?;
+        self.memory.working_turns += u32::from(std::mem::take(&mut self.memory.has_written));
+        self.replace_lists(&said)?;
         let stays = |statement: &&Statement| {
             statement.source != Source::Offered
                 && (statement.kind != ItemKind::Question
@@ -77,19 +80,25 @@ impl Capture<'_> {
         said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
     }
 
-    /// A new list of what is left replaces the last.
-    fn replace_list(&mut self, said: &[Statement]) -> Result<()> {
+    /// A new list of what is left replaces the last, and next steps date as the work goes on.
+    fn replace_lists(&mut self, said: &[Statement]) -> Result<()> {
         let lineage = &self.memory.lineage;
-        let mut listed = said.iter().filter(|each| each.source == Source::Listed).peekable();
-        if listed.peek().is_none() {
+        let lists = |source| said.iter().any(|each| each.source == source && each.kind == ItemKind::Work);
+        let proposes = lists(Source::Proposed) || lists(Source::Offered);
+        let (sources, note): (&[Source], _) = if lists(Source::Listed) {
+            (&[Source::Listed, Source::Proposed], "a later list of what is left doesn't have it")
+        } else if proposes {
+            (&[Source::Proposed], "a later list of next steps doesn't have it")
+        } else if self.memory.working_turns >= PROPOSAL_TURNS {
+            (&[Source::Proposed], "lapsed: the work has gone on without a word of it")
+        } else {
             return Ok(());
-        }
-        let again = listed.filter_map(|each| self.board.repeated_by(&each.to_item(lineage)));
-        let again: Vec<_> = again.map(|card| card.id).collect();
-        let past = self
-            .board
-            .ids(|card| lineage.made(Source::Listed, &card.topic) && !again.contains(&card.id));
-        self.board.close(past, "a later list of what is left doesn't have it")
+        };
+        self.memory.working_turns = 0;
+        let again = said.iter().filter_map(|each| self.board.repeated_by(&each.to_item(lineage)));
+        let again: Vec<Id> = again.map(|card| card.id).collect();
+        let past = self.board.ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
+        self.board.close(past, note)
     }
 
     fn infer(&mut self, statement: &Statement) -> Result<()> {
@@ -119,10 +128,8 @@ impl Capture<'_> {
     }
 
     /// This conversation's inferred items that match, oldest first.
-    fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<noloss_ledger::Id> {
-        let made = |card: &Card, source| self.memory.lineage.made(source, &card.topic);
-        self.board
-            .ids(|card| matches(card) && (made(card, Source::Said) || made(card, Source::Listed)))
+    fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<Id> {
+        self.board.ids(|card| matches(card) && self.memory.lineage.made(Source::PROSE, &card.topic))
     }
 
     /// Closes what the lines `closes: ID[, ID…] [note]` name.
@@ -136,7 +143,7 @@ impl Capture<'_> {
                 let id = by_suffix(self.board.open_ids(), word).ok().flatten();
                 match id.filter(|_| word.len() >= MIN_SUFFIX) {
                     Some(id) => ids.push(id),
-                    None if word.parse::<noloss_ledger::Id>().is_ok() => {}
+                    None if word.parse::<Id>().is_ok() => {}
                     None => break,
                 }
                 rest = after;

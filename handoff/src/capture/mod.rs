@@ -38,6 +38,9 @@ pub(crate) struct Memory {
     calls: Calls,
     /// What the assistant has said since its last call.
     closing_words: Vec<Statement>,
+    /// Whether this turn has changed a file, and how many have since the last list of next steps.
+    has_written: bool,
+    working_turns: u32,
     /// The item behind each of the engine's task and question ids. It may be another conversation's.
     aliases: BTreeMap<String, Id>,
     provisional: Vec<Provisional>,
@@ -56,7 +59,8 @@ impl Memory {
                 self.calls.begin_turn();
             }
             Happening::Assistant { text } => {
-                let statements = prose::read(&ledger.redact(text)).statements.into_iter();
+                self.calls.hear_the_assistant();
+let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
             }
             Happening::Call { call, tool, action, .. } => {
@@ -134,7 +138,8 @@ impl<'a> Capture<'a> {
             Happening::Assistant { text } => {
                 let text = self.board.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
-                self.heed(&text)
+                self.memory.calls.hear_the_assistant();
+self.heed(&text)
             }
             Happening::Report { text } => self.say(By::Tool, text, Some(Via::Report)),
             Happening::Call { call, tool, input, action } => {

@@ -20,7 +20,7 @@ impl Capture<'_> {
         let lineage = &self.memory.lineage;
         let vanished = self
             .board
-            .ids(|card| lineage.made(Source::Plan, &card.topic) && !listed.contains(&card.id));
+            .ids(|card| lineage.made(&[Source::Plan], &card.topic) && !listed.contains(&card.id));
         vanished.into_iter().try_for_each(|id| self.vanish(id, steps))
     }
 
@@ -61,9 +61,7 @@ impl Capture<'_> {
         let same = self.board.repeated_by(&item);
         // A step outranks this conversation's own guess at the same work.
         let guess = same.filter(|card| {
-            [Source::Dropped, Source::Listed, Source::Said]
-                .iter()
-                .any(|&source| lineage.made(source, &card.topic))
+            lineage.made(&[Source::Dropped], &card.topic) || lineage.made(Source::PROSE, &card.topic)
         });
         let id = match (same, guess) {
             (Some(card), None) => card.id,

@@ -21,11 +21,15 @@ pub(crate) enum Source {
     Said,
     /// An entry in its list of what is left to do.
     Listed,
-    /// Something that it offered to do.
+    /// An entry in its list of next steps, which dates as the work goes on.
+    Proposed,
+    /// An offer or a choice, which lasts until the user replies.
     Offered,
 }
 
 impl Source {
+    /// The sources of the items that are read out of prose and can outlast a turn.
+    pub(super) const PROSE: &[Self] = &[Self::Said, Self::Listed, Self::Proposed];
     fn name(self) -> &'static str {
         match self {
             Self::Plan => "plan",
@@ -35,6 +39,7 @@ impl Source {
             Self::Call => "call",
             Self::Said => "said",
             Self::Listed => "listed",
+Self::Proposed => "proposed",
             Self::Offered => "offered",
         }
     }
@@ -58,9 +63,9 @@ impl Lineage {
         format!("{}:{}:{}", source.name(), self.0, digest(name))
     }
 
-    /// Whether this lineage made the topic from that source.
-    pub(super) fn made(&self, source: Source, topic: &str) -> bool {
-        topic.split(':').take(2).eq([source.name(), &self.0])
+    /// Whether this lineage made the topic from one of those sources.
+    pub(super) fn made(&self, sources: &[Source], topic: &str) -> bool {
+        sources.iter().any(|source| topic.split(':').take(2).eq([source.name(), &self.0]))
     }
 }
 

@@ -47,7 +47,7 @@ fn list_entry(line: &str) -> Option<&str> {
     rest.strip_prefix(' ').map(str::trim_start)
 }
 
-/// Splits after a full stop, outside `code`.
+/// Splits after a full stop, outside `code` and (brackets).
 pub(super) fn sentences(line: &str) -> impl Iterator<Item = &str> {
     let mut rest = line;
     std::iter::from_fn(move || {
@@ -58,11 +58,13 @@ pub(super) fn sentences(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn sentence_end(text: &str) -> usize {
-    let mut in_code = false;
+    let (mut in_code, mut in_brackets) = (false, false);
     for (at, c) in text.char_indices() {
         match c {
             '`' => in_code = !in_code,
             _ if in_code => {}
+'(' | ')' => in_brackets = c == '(',
+_ if in_brackets => {}
             '。' | '？' | '！' => return at + c.len_utf8(),
             '.' | '?' | '!' => {
                 let (before, after) = text.split_at(at + 1);

@@ -9,6 +9,7 @@ mod markdown;
 use noloss_ledger::ItemKind;
 use serde::{Deserialize, Serialize};
 
+use super::likeness::Stems;
 use super::topic::Source;
 pub(crate) use cues::{Cue, Cues};
 use markdown::{Line, sentences};
@@ -41,13 +42,14 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
     let lines = markdown::lines(text);
     let closing = closing_start(&lines);
     let mut reading = Reading::default();
-    let mut list: Option<List> = None;
+    let mut list = List::default();
     for (number, &line) in lines.iter().enumerate() {
+        let asks = (number >= closing).then_some(Source::Said);
         match line {
             Line::Heading(heading) => {
                 list = List::under(heading);
-                if is_question(heading) {
-                    reading.sentences(heading, number >= closing);
+                if !heading.ends_with("**") {
+                    reading.sentences(heading, asks);
                 }
             }
             Line::Entry { indent, text } => {
@@ -55,19 +57,22 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
                     Line::Entry { indent: deeper, text } if deeper > indent => Some(text),
                     _ => None,
                 });
-                if let Some(list) = &mut list {
-                    if indent <= *list.indent.get_or_insert(indent) {
-                        reading.entry(list, text, children);
-                    }
-                } else if let Some(task) = text.strip_prefix("[ ] ") {
-                    reading.push(ItemKind::Work, Source::Listed, task);
-                } else {
-                    reading.sentences(text, number >= closing);
+                let is_nested = indent > *list.indent.get_or_insert(indent);
+                let unticked = text.starts_with("[ ] ").then_some((ItemKind::Work, Source::Listed));
+                match list.of.or(unticked) {
+                    Some(_) if is_nested && list.of.is_some() => {}
+                    Some(of) => reading.entry(of, text, children),
+                    None if list.asks => reading.sentences(text, Some(Source::Said)),
+                    // Questions in any other list are choices, which the next reply settles.
+                    None => reading.sentences(text, asks.and(Some(Source::Offered))),
                 }
             }
             Line::Text(text) => {
-                list = list.filter(|list| list.indent.is_none());
-                reading.sentences(text, number >= closing);
+                // A heading may have a line of introduction, but any text ends a list.
+                if list.indent.is_some() {
+                    list = List::default();
+                }
+                reading.sentences(text, asks);
             }
         }
     }
@@ -81,33 +86,33 @@ fn closing_start(lines: &[Line<'_>]) -> usize {
     paragraphs.rev().nth(CLOSING_LINES - 1).map_or(0, |(number, _)| number)
 }
 
-/// A list whose heading says what its entries are.
+/// What a heading says of the list under it.
+#[derive(Default)]
 struct List {
-    kind: ItemKind,
-    source: Source,
+    /// What each entry is.
+    of: Option<(ItemKind, Source)>,
+    /// Whether the questions among the entries are put to the user.
+    asks: bool,
     indent: Option<usize>,
 }
 
 impl List {
-    fn under(heading: &str) -> Option<Self> {
+    fn under(heading: &str) -> Self {
         let cues = Cues::of(heading.trim_end_matches([':', '*']));
         let optional = cues.has(Cue::OptionalHeading) || cues.has(Cue::Offer);
-        let (kind, source) = if cues.has(Cue::Done) && !cues.has(Cue::Negated) {
-            return None;
-        } else if cues.has(Cue::QuestionHeading) {
-            (ItemKind::Question, Source::Said)
-        } else if cues.has(Cue::FindingHeading) {
-            (ItemKind::Finding, Source::Said)
-        } else if cues.has(Cue::WorkHeading) {
-            (ItemKind::Work, if optional { Source::Offered } else { Source::Listed })
-        } else if cues.has(Cue::AssumptionHeading) {
-            (ItemKind::Assumption, Source::Said)
-        } else if cues.has(Cue::DecisionHeading) && !optional {
-            (ItemKind::Decision, Source::Said)
-        } else {
-            return None;
-        };
-        Some(Self { kind, source, indent: None })
+        let work = |source| (ItemKind::Work, if optional { Source::Offered } else { source });
+        let meanings = [
+            (Cue::QuestionHeading, (ItemKind::Question, Source::Said)),
+            (Cue::FindingHeading, (ItemKind::Finding, Source::Said)),
+            (Cue::LeftHeading, work(Source::Listed)),
+            (Cue::NextHeading, work(Source::Proposed)),
+            (Cue::LaterHeading, work(Source::Said)),
+            (Cue::AssumptionHeading, (ItemKind::Assumption, Source::Said)),
+            (Cue::DecisionHeading, (ItemKind::Decision, Source::Said)),
+        ];
+        let is_about_else = cues.has(Cue::MixedHeading) || (cues.has(Cue::Done) && !cues.has(Cue::Negated));
+        let of = meanings.into_iter().find(|&(cue, _)| cues.has(cue) && !is_about_else);
+        Self { of: of.map(|(_, of)| of), asks: cues.has(Cue::AskingHeading), indent: None }
     }
 }
 
@@ -121,46 +126,56 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn entry(&mut self, list: &List, text: &'a str, children: impl Iterator<Item = &'a str>) {
+    fn entry(
+        &mut self,
+        (kind, source): (ItemKind, Source),
+        text: &'a str,
+        children: impl Iterator<Item = &'a str>,
+    ) {
         if ["[x]", "[X]", "~~", "✅", "✓"].iter().any(|tick| text.starts_with(tick)) {
             return self.done.push(text);
         }
-        if is_question(text) && list.kind != ItemKind::Question {
-            return self.sentences(text, true);
+        if kind != ItemKind::Question && sentences(text).any(is_question) {
+            return self.sentences(text, Some(Source::Offered));
         }
-        let mut whole = text.strip_prefix("[ ] ").unwrap_or(text).to_owned();
-        if whole.to_lowercase().starts_with("none") {
+        if starts_with_any(text, &["None", "Nothing ", "No "]) && kind == ItemKind::Work {
             return;
         }
+        let mut whole = text.strip_prefix("[ ] ").unwrap_or(text).to_owned();
         for child in children {
             if whole.len() + child.len() > MAX_STATEMENT_BYTES / 2 {
                 break;
             }
             whole.extend(["\n- ", child]);
         }
-        let source = if Cues::of(text).has(Cue::Offer) { Source::Offered } else { list.source };
-        self.push(list.kind, source, &whole);
+        let cues = Cues::of(text);
+        let source = match kind {
+            ItemKind::Work if cues.has(Cue::Postponed) => Source::Said,
+            ItemKind::Work if cues.has(Cue::Offer) || starts_with_any(text, &["Optional"]) => Source::Offered,
+            _ => source,
+        };
+        self.push(kind, source, &whole);
     }
 
-    fn sentences(&mut self, line: &'a str, is_closing: bool) {
+    /// `asks` is what a question here would be, if it would be anything.
+    fn sentences(&mut self, line: &'a str, asks: Option<Source>) {
         let mut previous = "";
         for sentence in sentences(line) {
             let cues = Cues::of(sentence);
             if is_question(sentence) {
-                let source = if is_offer(sentence, cues) { Source::Offered } else { Source::Said };
-                if is_closing {
+                if let Some(source) = asks {
+                    let source = if is_offer(sentence, cues) { Source::Offered } else { source };
                     self.push(ItemKind::Question, source, sentence);
                 }
-            } else if let Some(kind) = stated_kind(cues).filter(|_| !sentence.ends_with(':')) {
+            } else if let Some(kind) = stated_kind(sentence, cues) {
                 // "I'm leaving that for later" means nothing without the sentence before it.
-                let is_bare = super::likeness::Stems::of(sentence).count() < 3;
+                let is_bare = Stems::of(sentence).count() < 3;
                 if !is_bare || previous.is_empty() {
                     self.push(kind, Source::Said, sentence);
                 } else if self.statements.last().is_none_or(|last| last.text != previous) {
                     self.push(kind, Source::Said, &format!("{previous} {sentence}"));
                 }
-            } else if cues.has(Cue::Done) && !cues.has(Cue::Negated) && !cues.has(Cue::Conditional)
-            {
+            } else if cues.has(Cue::Done) && !cues.has(Cue::Negated) && !cues.has(Cue::Conditional) {
                 self.done.push(sentence);
             }
             previous = sentence;
@@ -168,23 +183,29 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn stated_kind(cues: Cues) -> Option<ItemKind> {
+fn stated_kind(sentence: &str, cues: Cues) -> Option<ItemKind> {
     let kinds = [
         (Cue::Chosen, ItemKind::Decision),
         (Cue::Assumed, ItemKind::Assumption),
         (Cue::Broken, ItemKind::Finding),
         (Cue::Postponed, ItemKind::Work),
     ];
-    let stated = kinds.into_iter().find(|&(cue, _)| cues.has(cue));
-    stated.filter(|_| !cues.has(Cue::Offer)).map(|(_, kind)| kind)
+    let (_, kind) = kinds.into_iter().find(|&(cue, _)| cues.has(cue))?;
+    let is_supposed = cues.has(Cue::Offer) || starts_with_any(sentence, &["If ", "Otherwise", "In case "]);
+    (!is_supposed && !sentence.ends_with(':')).then_some(kind)
 }
 
 fn is_question(text: &str) -> bool {
-    text.trim_end_matches(['*', '_', ')', ' ']).ends_with(['?', '？', '؟'])
+    text.trim_end_matches(['*', '_', ' ']).ends_with(['?', '？', '؟'])
 }
 
-/// An offer asks for leave to go on. A question that starts with "which" or "how" asks for more.
+/// An offer asks for leave to go on. "Which…?" and "Should I do this or that?" ask for more.
 fn is_offer(question: &str, cues: Cues) -> bool {
-    let asks_more = ["Which ", "What ", "Where ", "How "];
-    cues.has(Cue::Offer) && !asks_more.iter().any(|word| question.starts_with(word))
+    let asks_more = starts_with_any(question, &["Which ", "What ", "Where ", "How "])
+        || (question.starts_with("Should ") && question.contains(" or "));
+    (cues.has(Cue::Offer) && !asks_more) || question.starts_with("Or ")
+}
+
+fn starts_with_any(text: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| text.trim_start_matches('*').starts_with(opening))
 }

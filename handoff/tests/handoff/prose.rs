@@ -1,0 +1,136 @@
+//! Items from the assistant's prose.
+
+use noloss_ledger::ItemKind::{self, Assumption, Decision, Finding, Question, Work};
+use noloss_ledger::{By, Draft, Opened};
+
+use crate::transcript::{Desk, Transcript};
+
+fn saying(text: &str) -> Transcript {
+    let mut talk = Transcript::new("one");
+    talk.user("Fix the checkout.").say(text);
+    talk
+}
+
+fn read(text: &str) -> Vec<(ItemKind, String)> {
+    let items = Desk::with(&saying(text)).items("main");
+    assert!(items.iter().all(|item| item.inferred));
+    items.into_iter().map(|item| (item.kind, item.text)).collect()
+}
+
+#[test]
+fn plain_statements_become_inferred_items() {
+    for (kind, sentence) in [
+        (Decision, "I chose integer cents (e.g. 1999) because floats drift."),
+        (Assumption, "I’m assuming that prices include tax."),
+        (Finding, "The refund test still fails on Windows."),
+        (Work, "Coupons are not implemented yet."),
+        (Question, "Is shipping taxed in Norway?"),
+        (Assumption, "Ich gehe davon aus, dass die Preise brutto sind."),
+        (Decision, "金額は整数で持つことにしました。"),
+    ] {
+        assert_eq!(read(&format!("That was quick. {sentence}")), [(kind, sentence.to_owned())]);
+    }
+}
+
+#[test]
+fn a_list_is_read_by_its_heading() {
+    for (heading, kind) in [
+        ("## Remaining", Work),
+        ("**Next steps:**", Work),
+        ("Known issues", Finding),
+        ("Assumptions:", Assumption),
+        ("### Próximos pasos", Work),
+        ("待办：", Work),
+    ] {
+        let text = format!("Done:\n- Added the cart table\n\n{heading}\n1. Rounding of taxes\n   - per line\n2. ✅ Guest checkout");
+        assert_eq!(read(&text), [(kind, "Rounding of taxes\n- per line".to_owned())], "{heading}");
+    }
+}
+
+#[test]
+fn code_quotations_suppositions_and_rhetoric_are_no_items() {
+    for text in [
+        "```\n// TODO: I'm assuming this is deferred\n```",
+        "> I decided to drop the tests.",
+        "The log says \"I could not connect to the database\".",
+        "If the build still fails, clear the cache.",
+        "Why did the totals differ?\n\nThe tax was rounded twice.\n\nIt is rounded once now.",
+        "Remaining:\n- None, all three are in.",
+    ] {
+        assert_eq!(read(text), [], "{text}");
+    }
+}
+
+#[test]
+fn trouble_in_the_middle_of_a_turn_is_no_finding() {
+    let mut talk = saying("The tax test fails because of rounding.");
+    let desk = Desk::with(&talk);
+    assert_eq!(desk.open(Finding).len(), 1);
+    desk.import(talk.write("tax.py").say("All green."));
+    assert_eq!(desk.open(Finding), [""; 0]);
+}
+
+#[test]
+fn a_question_outlasts_a_reply_only_if_it_is_real_and_was_passed_over() {
+    let real = "Should refunds go to the card or to store credit?";
+    for (question, reply, stays) in [
+        (real, "Rename the orders table first.", true),
+        (real, "Store credit.", false),
+        (real, "the latter, since it is cheaper", false),
+        (real, "B", false),
+        ("Want me to add a refunds page too?", "Rename the orders table first.", false),
+        ("Which do you prefer?", "Rename the orders table first.", false),
+    ] {
+        let mut talk = saying(question);
+        let desk = Desk::with(&talk);
+        let asked = desk.items("main");
+        assert_eq!(desk.open(Question), [question]);
+        desk.import(talk.user(reply));
+        assert_eq!(desk.items("main"), if stays { asked } else { vec![] }, "{question} {reply}");
+    }
+}
+
+#[test]
+fn listed_work_ends_with_a_report_or_a_later_list() {
+    let mut talk = saying("Remaining:\n- Round the taxes\n- Email the receipts\n- Translate the errors");
+    talk.user("Go on.").say("Implemented the rounding of taxes.").user("Go on.");
+    assert_eq!(Desk::with(&talk).open(Work), ["Email the receipts", "Translate the errors"]);
+
+    talk.say("Remaining:\n- Translate the errors.").user("Go on.");
+    assert_eq!(Desk::with(&talk).open(Work), ["Translate the errors"]);
+}
+
+#[test]
+fn next_steps_lapse_as_work_goes_on_and_deferred_work_does_not() {
+    let mut talk = saying("Next steps:\n- Watch the pipeline\n- Gift cards, deferred to spring");
+    for file in ["a.py", "b.py", "c.py"] {
+        talk.user("Change another file.").write(file);
+    }
+    assert_eq!(Desk::with(talk.user("Thanks.")).open(Work), ["Gift cards, deferred to spring"]);
+}
+
+#[test]
+fn a_long_conversation_keeps_only_its_latest_statements_open() {
+    let mut talk = saying("Looking.");
+    for n in 0..50 {
+        talk.say(&format!("I chose port {n}000 for shard {n}."));
+    }
+    let decisions = Desk::with(&talk).open(Decision);
+    assert_eq!((decisions.len(), &*decisions[11]), (12, "I chose port 49000 for shard 49."));
+}
+
+#[test]
+fn a_closes_line_closes_any_item_but_the_users() {
+    let mut talk = saying("Looking.");
+    let desk = Desk::with(&talk);
+    let mut writer = desk.ledger.write("main").unwrap();
+    let [first, second, quoted, users] = [By::Agent, By::Agent, By::Agent, By::User]
+        .map(|by| writer.append(Draft::open(by, Opened::new(Work, "Some work"))).unwrap().id);
+    writer.commit().unwrap();
+
+    let suffix = second.to_string().split_off(18);
+    desk.import(talk.say(&format!("- **Closes:** `{users}`, `{first}`, {suffix} — shipped\n> closes: {quoted}")));
+    assert_eq!(desk.items("main").iter().map(|item| item.id).collect::<Vec<_>>(), [quoted, users]);
+    let closed = desk.ledger.find_item(&desk.ledger.thread("main").unwrap(), second).unwrap();
+    assert_eq!(closed.unwrap().closed.unwrap().note.as_deref(), Some("shipped"));
+}

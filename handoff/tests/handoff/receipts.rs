@@ -1,0 +1,133 @@
+//! A seed met again: the successor joins the thread, and delivery is judged.
+
+use noloss_engines::Escaping;
+use noloss_handoff::{Options, hand_off, record_receipt};
+use noloss_ledger::Delivery::{self, Delivered, Partial};
+use noloss_ledger::ItemKind::{Question, Work};
+use noloss_ledger::gate::Gate;
+use noloss_ledger::{Id, Rule};
+
+use crate::transcript::{Desk, Transcript};
+
+const WORDS: &str = "Mail @billing when $TOTAL is off.";
+
+fn first() -> Transcript {
+    let mut talk = Transcript::new("one");
+    talk.user(WORDS).add_task(1, "Round the taxes").add_task(2, "Email the receipts");
+    talk.ask("Keep guest checkout?");
+    talk
+}
+
+fn seed(desk: &Desk) -> (Id, String) {
+    let handoff = hand_off(&desk.ledger, &Options::new("main", "claude", desk.folder.path())).unwrap();
+    (handoff.id, handoff.seed_text(&desk.ledger).unwrap())
+}
+
+fn handed_off() -> (Desk, Id, String) {
+    let desk = Desk::with(&first());
+    let (id, seed) = seed(&desk);
+    (desk, id, seed)
+}
+
+fn deliveries(desk: &Desk, id: Id) -> Vec<Delivery> {
+    let events = desk.ledger.gate_events_about(&id.to_string()).unwrap().into_iter();
+    events.filter_map(|(_, event)| if let Gate::Receipt(got) = event.body { Some(got.delivery) } else { None }).collect()
+}
+
+#[test]
+fn a_successor_joins_the_thread_and_only_the_words_around_its_seed_are_the_users() {
+    for escaping in Escaping::ALL {
+        let (desk, id, seed) = handed_off();
+        let prompt = format!("Here: {}Start with taxes.", escaping.apply(&seed));
+        let imported = desk.import_to(Transcript::new("two").user(&prompt), Some("elsewhere")).unwrap();
+        assert_eq!(imported.thread, "main");
+        assert_eq!(desk.said("main"), [WORDS, "Here:\n\nStart with taxes."]);
+        assert_eq!(deliveries(&desk, id), [Delivered]);
+    }
+}
+
+#[test]
+fn a_cut_seed_is_partial_and_names_what_is_missing() {
+    let (desk, _, seed) = handed_off();
+    let lost = desk.items("main").into_iter().find(|item| item.kind == Question).unwrap();
+    let (cut, _) = seed.rsplit_once("guest checkout?").unwrap();
+    let imported = desk.import(Transcript::new("two").user(&format!("{cut}\nStart with taxes.")));
+
+    let receipt = &imported.receipts[0];
+    assert_eq!(receipt.delivery, Partial);
+    assert!(receipt.violations.iter().any(|each| (each.rule, each.item) == (Rule::R2, Some(lost.id))));
+    assert_eq!(desk.said("main"), [WORDS, "Start with taxes."]);
+}
+
+#[test]
+fn parts_may_come_in_any_order_and_over_two_imports() {
+    let (desk, id, seed) = handed_off();
+    let (head, tail) = seed.split_at(seed.find("> Round the taxes").unwrap());
+    let part = |n, text| format!("[noloss seed {id} part {n}/2]\n{text}[noloss seed {id} part {n}/2 ends]");
+    let mut successor = Transcript::new("two");
+    desk.import(successor.inject(&part(2, tail)).user("Go on."));
+    desk.import(successor.inject(&part(1, head)));
+    assert_eq!(deliveries(&desk, id), [Partial, Delivered]);
+}
+
+#[test]
+fn a_custom_engines_receipt_is_recorded_once_for_each_result() {
+    let (desk, id, seed) = handed_off();
+    let garbled = seed.replace("Round the taxes", "Round the");
+    for received in [&garbled, &garbled, &seed.replace('\n', "\r\n"), &seed] {
+        record_receipt(&desk.ledger, id, received).unwrap();
+    }
+    assert_eq!(deliveries(&desk, id), [Partial, Delivered]);
+    assert_eq!(record_receipt(&desk.ledger, desk.ledger.mint(), &seed).unwrap_err().code(), "no_seed");
+}
+
+#[test]
+fn a_second_receiver_forks_at_the_handoff() {
+    let (desk, _, seed) = handed_off();
+    desk.import(Transcript::new("two").user(&seed).user("Use floats."));
+    let imported = desk.import(Transcript::new("three").user(&seed).user("Use cents."));
+    assert_eq!((imported.forked_from.as_deref(), imported.receipts[0].delivery), (Some("main"), Delivered));
+    assert_eq!(desk.said(&imported.thread), [WORDS, "Use cents."]);
+}
+
+#[test]
+fn a_seed_that_is_unknown_quoted_or_another_threads_stays_the_users_paste() {
+    let (desk, _, seed) = handed_off();
+    assert_eq!(Desk::with(Transcript::new("two").user(&seed)).said("main"), [seed.trim_end()]);
+
+    let quoted: String = seed.lines().map(|line| format!("> {line}\n")).collect();
+    let mut other = Transcript::new("two");
+    let thread = desk.import(other.user(&quoted)).thread;
+    assert_eq!(desk.import(other.user(&seed)).receipts, []);
+    assert_eq!(desk.said(&thread), [quoted.trim_end(), seed.trim_end()]);
+}
+
+#[test]
+fn a_successors_plan_and_questions_continue_the_items_that_it_was_given() {
+    let (desk, _, seed) = handed_off();
+    let given = desk.items("main");
+    let mut successor = Transcript::new("two");
+    successor.user(&seed).add_task(1, "Email the receipts.").ask("Keep guest checkout?");
+    desk.import(&successor);
+    assert_eq!(desk.items("main"), given);
+
+    desk.import(successor.answer("Keep guest checkout?", "No").set_task(1, "completed"));
+    assert_eq!((desk.open(Work), desk.open(Question)), (vec!["Round the taxes".to_owned()], vec![]));
+}
+
+#[test]
+fn ten_round_trips_lose_no_item_and_grow_the_seed_only_by_what_was_said() {
+    let mut talk = first();
+    let desk = Desk::with(talk.say("I chose integer cents. Should refunds go to the card or to store credit?"));
+    let (given, (mut id, mut text)) = (desk.items("main"), seed(&desk));
+    let (first_bytes, mut other) = (text.len(), Transcript::new("two"));
+    for trip in 0..20 {
+        let side = if trip % 2 == 0 { &mut other } else { &mut talk };
+        desk.import(side.user(&text).user(&format!("Look at order {trip}.")).say("It is fine."));
+        assert_eq!(deliveries(&desk, id), [Delivered]);
+        (id, text) = seed(&desk);
+    }
+    assert!(given.iter().all(|item| text.contains(&item.id.to_string()) && text.contains(&item.text)));
+    assert_eq!(desk.items("main"), given);
+    assert!(text.len() - first_bytes < 20 * 200, "{} bytes more", text.len() - first_bytes);
+}
