@@ -65,7 +65,7 @@ impl Calls {
 
     pub(super) fn call(&mut self, id: &str, tool: &str, action: &Action) {
         self.made += 1;
-self.is_active = true;
+        self.is_active = true;
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
@@ -200,7 +200,7 @@ impl Capture<'_> {
         match (&call.action, outcome) {
             (Action::Write(paths), Outcome::Succeeded) => {
                 self.memory.has_written = true;
-paths.iter().try_for_each(|path| self.board.add_file(path))
+                paths.iter().try_for_each(|path| self.board.add_file(path))
             }
             (Action::Run(_), Outcome::Succeeded) => self.passed(&call),
             (Action::Run(_), Outcome::Failed) => self.failed(&call, why),

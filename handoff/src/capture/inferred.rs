@@ -83,7 +83,8 @@ impl Capture<'_> {
     /// A new list of what is left replaces the last, and next steps date as the work goes on.
     fn replace_lists(&mut self, said: &[Statement]) -> Result<()> {
         let lineage = &self.memory.lineage;
-        let lists = |source| said.iter().any(|each| each.source == source && each.kind == ItemKind::Work);
+        let lists =
+            |source| said.iter().any(|each| each.source == source && each.kind == ItemKind::Work);
         let proposes = lists(Source::Proposed) || lists(Source::Offered);
         let (sources, note): (&[Source], _) = if lists(Source::Listed) {
             (&[Source::Listed, Source::Proposed], "a later list of what is left doesn't have it")
@@ -97,7 +98,8 @@ impl Capture<'_> {
         self.memory.working_turns = 0;
         let again = said.iter().filter_map(|each| self.board.repeated_by(&each.to_item(lineage)));
         let again: Vec<Id> = again.map(|card| card.id).collect();
-        let past = self.board.ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
+        let past =
+            self.board.ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
         self.board.close(past, note)
     }
 

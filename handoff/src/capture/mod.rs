@@ -60,7 +60,7 @@ impl Memory {
             }
             Happening::Assistant { text } => {
                 self.calls.hear_the_assistant();
-let statements = prose::read(&ledger.redact(text)).statements.into_iter();
+                let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
             }
             Happening::Call { call, tool, action, .. } => {
@@ -139,7 +139,7 @@ impl<'a> Capture<'a> {
                 let text = self.board.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
                 self.memory.calls.hear_the_assistant();
-self.heed(&text)
+                self.heed(&text)
             }
             Happening::Report { text } => self.say(By::Tool, text, Some(Via::Report)),
             Happening::Call { call, tool, input, action } => {

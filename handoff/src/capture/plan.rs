@@ -61,7 +61,8 @@ impl Capture<'_> {
         let same = self.board.repeated_by(&item);
         // A step outranks this conversation's own guess at the same work.
         let guess = same.filter(|card| {
-            lineage.made(&[Source::Dropped], &card.topic) || lineage.made(Source::PROSE, &card.topic)
+            lineage.made(&[Source::Dropped], &card.topic)
+                || lineage.made(Source::PROSE, &card.topic)
         });
         let id = match (same, guess) {
             (Some(card), None) => card.id,

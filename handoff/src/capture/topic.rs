@@ -39,7 +39,7 @@ impl Source {
             Self::Call => "call",
             Self::Said => "said",
             Self::Listed => "listed",
-Self::Proposed => "proposed",
+            Self::Proposed => "proposed",
             Self::Offered => "offered",
         }
     }

@@ -1,5 +1,6 @@
 //! Finds a seed, or its parts, in other text.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
@@ -128,36 +129,44 @@ impl Arrival {
     }
 }
 
-/// The lines of the seed as it was sent, sorted.
-struct SeedLines<'a>(Vec<&'a str>);
+/// The lines of the seed as it was sent.
+struct SeedLines<'a>(HashSet<&'a str>);
 
 impl<'a> SeedLines<'a> {
     fn of(sent: &'a str) -> Self {
-        let legends = Escaping::ALL.iter().filter_map(|escaping| escaping.legend());
-        let mut lines: Vec<&str> = sent.lines().map(str::trim_end).collect();
-        legends.for_each(|legend| lines.push(legend));
-        lines.sort_unstable();
-        Self(lines)
+        Self(sent.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect())
     }
 
-    /// Whether the line, escaped or not, is one of the seed's or the start of one.
     fn has(&self, line: &str) -> bool {
-        let is_start = |line: &str| {
-            let at = self.0.partition_point(|own| *own < line);
-            self.0.get(at).is_some_and(|own| own.starts_with(line))
-        };
-        let line = line.trim_end();
-        !line.is_empty() && Escaping::ALL.iter().any(|escaping| is_start(&escaping.reverse(line)))
+        unescaped(line).any(|line| self.0.contains(line.as_ref()))
     }
 
-    /// Where the first of the seed's lines starts in the text; at its end if there is none.
+    /// Whether the line is what a cut has left of one of the seed's.
+    fn has_cut(&self, line: &str, is_left: fn(&str, &str) -> bool) -> bool {
+        unescaped(line).any(|piece| self.0.iter().any(|own| is_left(own, &piece)))
+    }
+
+    /// Where a seed that has lost its head starts in the text.
     fn start_in(&self, text: &str) -> usize {
-        text.split_inclusive('\n').take_while(|line| !self.has(line)).map(str::len).sum()
+        let lines = text.split_inclusive('\n');
+        self.foreign_bytes(lines.collect(), |own, piece| own.ends_with(piece))
     }
 
-    /// Where the last of the seed's lines ends in the text.
+    /// Where a seed that has lost its tail ends in the text.
     fn end_in(&self, text: &str) -> usize {
-        let after = text.split_inclusive('\n').rev().take_while(|line| !self.has(line));
-        text.len() - after.map(str::len).sum::<usize>()
+        let lines = text.split_inclusive('\n').rev();
+        text.len() - self.foreign_bytes(lines.collect(), |own, piece| own.starts_with(piece))
     }
+
+    /// The size of the lines that come before the first of the seed's, whole or cut.
+    fn foreign_bytes(&self, mut lines: Vec<&str>, is_left: fn(&str, &str) -> bool) -> usize {
+        lines.truncate(lines.iter().position(|line| self.has(line)).unwrap_or(lines.len()));
+        while lines.pop_if(|line| line.trim().is_empty()).is_some() {}
+        lines.pop_if(|line| self.has_cut(line, is_left));
+        lines.into_iter().map(str::len).sum()
+    }
+}
+
+fn unescaped(line: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    Escaping::ALL.iter().map(|escaping| escaping.reverse(line.trim_end()))
 }

@@ -69,7 +69,8 @@ fn only_later_words_close_an_item_and_only_an_inferred_one() {
 fn a_rewind_takes_back_what_was_extracted_from_it() {
     let mut talk = talk();
     let desk = Desk::with(talk.user("Never round up."));
-    let items = ["Prices stay in cents.", "Never round up."].map(|quote| json!({"kind": "constraint", "quote": quote}));
+    let items = ["Prices stay in cents.", "Never round up."]
+        .map(|quote| json!({"kind": "constraint", "quote": quote}));
     answering(&desk, "answer", json!({"items": items}));
     desk.import(talk.rewind(1, "Go on."));
     assert_eq!(desk.open(Constraint), ["Prices stay in cents."]);
@@ -85,7 +86,9 @@ fn a_long_conversation_goes_in_several_requests() {
 #[test]
 fn a_model_that_fails_or_rambles_is_reported() {
     let desk = Desk::with(&talk());
-    for (script, cause) in [("echo out of quota >&2; exit 1", "failed"), ("echo Sure", "other than a list")] {
+    for (script, cause) in
+        [("echo out of quota >&2; exit 1", "failed"), ("echo Sure", "other than a list")]
+    {
         assert!(run(&desk, script).failure.unwrap().contains(cause));
     }
 }

@@ -42,7 +42,9 @@ fn a_list_is_read_by_its_heading() {
         ("### Próximos pasos", Work),
         ("待办：", Work),
     ] {
-        let text = format!("Done:\n- Added the cart table\n\n{heading}\n1. Rounding of taxes\n   - per line\n2. ✅ Guest checkout");
+        let text = format!(
+            "Done:\n- Added the cart table\n\n{heading}\n1. Rounding of taxes\n   - per line\n2. ✅ Guest checkout"
+        );
         assert_eq!(read(&text), [(kind, "Rounding of taxes\n- per line".to_owned())], "{heading}");
     }
 }
@@ -92,7 +94,8 @@ fn a_question_outlasts_a_reply_only_if_it_is_real_and_was_passed_over() {
 
 #[test]
 fn listed_work_ends_with_a_report_or_a_later_list() {
-    let mut talk = saying("Remaining:\n- Round the taxes\n- Email the receipts\n- Translate the errors");
+    let mut talk =
+        saying("Remaining:\n- Round the taxes\n- Email the receipts\n- Translate the errors");
     talk.user("Go on.").say("Implemented the rounding of taxes.").user("Go on.");
     assert_eq!(Desk::with(&talk).open(Work), ["Email the receipts", "Translate the errors"]);
 
@@ -129,7 +132,9 @@ fn a_closes_line_closes_any_item_but_the_users() {
     writer.commit().unwrap();
 
     let suffix = second.to_string().split_off(18);
-    desk.import(talk.say(&format!("- **Closes:** `{users}`, `{first}`, {suffix} — shipped\n> closes: {quoted}")));
+    desk.import(talk.say(&format!(
+        "- **Closes:** `{users}`, `{first}`, {suffix} — shipped\n> closes: {quoted}"
+    )));
     assert_eq!(desk.items("main").iter().map(|item| item.id).collect::<Vec<_>>(), [quoted, users]);
     let closed = desk.ledger.find_item(&desk.ledger.thread("main").unwrap(), second).unwrap();
     assert_eq!(closed.unwrap().closed.unwrap().note.as_deref(), Some("shipped"));

@@ -6,6 +6,7 @@ use noloss_ledger::Delivery::{self, Delivered, Partial};
 use noloss_ledger::ItemKind::{Question, Work};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Id, Rule};
+use serde_json::json;
 
 use crate::transcript::{Desk, Transcript};
 
@@ -63,10 +64,13 @@ fn a_cut_seed_is_partial_and_names_what_is_missing() {
 fn parts_may_come_in_any_order_and_over_two_imports() {
     let (desk, id, seed) = handed_off();
     let (head, tail) = seed.split_at(seed.find("> Round the taxes").unwrap());
-    let part = |n, text| format!("[noloss seed {id} part {n}/2]\n{text}[noloss seed {id} part {n}/2 ends]");
+    let part = |n, text| {
+        let content = format!("[noloss seed {id} part {n}/2]\n{text}[noloss seed {id} part {n}/2 ends]");
+        json!({"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [content]}})
+    };
     let mut successor = Transcript::new("two");
-    desk.import(successor.inject(&part(2, tail)).user("Go on."));
-    desk.import(successor.inject(&part(1, head)));
+    desk.import(successor.row(part(2, tail)).user("Go on."));
+    desk.import(successor.row(part(1, head)));
     assert_eq!(deliveries(&desk, id), [Partial, Delivered]);
 }
 

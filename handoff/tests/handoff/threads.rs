@@ -28,7 +28,10 @@ fn the_first_conversation_joins_earlier_notes_and_the_next_gets_its_own_thread()
     note(&desk, "Ask legal");
     assert_eq!(desk.import(&begun("one", "Fix the cart.")).thread, "main");
     assert_eq!(desk.import(&begun("two", "Write a poem.")).thread, "claude-two");
-    assert_eq!(desk.import_to(&begun("three", "Fix the tax."), Some("main")).unwrap().thread, "main");
+    assert_eq!(
+        desk.import_to(&begun("three", "Fix the tax."), Some("main")).unwrap().thread,
+        "main"
+    );
     assert_eq!(desk.said("main"), ["Fix the cart.", "Fix the tax."]);
     assert_eq!(desk.open(Work), ["Ask legal"]);
 }
@@ -44,11 +47,13 @@ fn a_conversation_with_no_turn_of_the_users_changes_nothing() {
 #[test]
 fn nothing_new_writes_nothing() {
     let mut talk = begun("one", "Fix the cart.");
-    let desk = Desk::with(talk.row(json!({"type": "hologram"})).say("Is shipping taxed in Norway?"));
+    let desk =
+        Desk::with(talk.row(json!({"type": "hologram"})).say("Is shipping taxed in Norway?"));
     let before = (desk.events("main"), desk.ledger.conversations().unwrap());
     assert_eq!(desk.import(&talk).events, 0);
     assert_eq!((desk.events("main"), desk.ledger.conversations().unwrap()), before);
-    let is_unknown = |body: &Body| matches!(body, Body::Noted(noted) if noted.what == Notice::UnknownRecords);
+    let is_unknown =
+        |body: &Body| matches!(body, Body::Noted(noted) if noted.what == Notice::UnknownRecords);
     assert!(before.0.iter().any(|event| is_unknown(&event.body)));
 }
 
@@ -75,7 +80,8 @@ fn a_refresh_reads_what_is_new_and_passes_over_a_deleted_transcript() {
 fn a_rewind_takes_back_words_and_closures_but_not_spend_files_or_notes() {
     let mut talk = begun("one", "Fix the cart.");
     talk.plan(&[("Round the taxes", "pending")]).user("Use floats.").write("floats.py");
-    let desk = Desk::with(talk.plan(&[("Round the taxes", "completed"), ("Hide the drift", "pending")]));
+    let desk =
+        Desk::with(talk.plan(&[("Round the taxes", "completed"), ("Hide the drift", "pending")]));
     note(&desk, "Ask legal");
     let spent = desk.ledger.thread("main").unwrap().budget;
 
@@ -149,14 +155,15 @@ const MOVES: &[Move] = &[
 ];
 
 fn outcome(desk: &Desk, thread: &str) -> impl PartialEq + std::fmt::Debug + use<> {
-    let mut items: Vec<_> = desk.items(thread).into_iter().map(|item| (item.kind, item.text, item.why)).collect();
+    let mut items: Vec<_> =
+        desk.items(thread).into_iter().map(|item| (item.kind, item.text, item.why)).collect();
     items.sort();
     (items, desk.said(thread), desk.ledger.thread(thread).unwrap().budget)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 150, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     #[test]

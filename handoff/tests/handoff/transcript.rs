@@ -61,14 +61,10 @@ impl Transcript {
         self.user(text)
     }
 
-    pub(crate) fn inject(&mut self, text: &str) -> &mut Self {
-        let attachment = json!({"type": "hook_additional_context", "content": [text]});
-        self.row(json!({"type": "attachment", "attachment": attachment}))
-    }
-
     fn respond(&mut self, block: Value) -> &mut Self {
         let usage = json!({"input_tokens": 100, "output_tokens": 10});
-        let message = json!({"id": self.next_id(), "role": "assistant", "content": [block], "usage": usage});
+        let message =
+            json!({"id": self.next_id(), "role": "assistant", "content": [block], "usage": usage});
         self.row(json!({"type": "assistant", "message": message}))
     }
 
@@ -77,14 +73,15 @@ impl Transcript {
     }
 
     pub(crate) fn call(&mut self, tool: &str, input: Value) -> &mut Self {
-        self.respond(json!({"type": "tool_use", "id": self.next_id(), "name": tool, "input": input}))
+        self.respond(
+            json!({"type": "tool_use", "id": self.next_id(), "name": tool, "input": input}),
+        )
     }
 
     /// The result of the call just made.
     pub(crate) fn result(&mut self, output: Result<&str, &str>) -> &mut Self {
         let (Ok(text) | Err(text)) = output;
-        let block =
-            json!({"type": "tool_result", "tool_use_id": self.parent, "content": text, "is_error": output.is_err()});
+        let block = json!({"type": "tool_result", "tool_use_id": self.parent, "content": text, "is_error": output.is_err()});
         self.row(json!({"type": "user", "message": {"role": "user", "content": [block]}}))
     }
 
@@ -97,7 +94,8 @@ impl Transcript {
     }
 
     pub(crate) fn plan(&mut self, steps: &[(&str, &str)]) -> &mut Self {
-        let todos: Value = steps.iter().map(|(text, status)| json!({"content": text, "status": status})).collect();
+        let todos: Value =
+            steps.iter().map(|(text, status)| json!({"content": text, "status": status})).collect();
         self.call("TodoWrite", json!({"todos": todos})).result(Ok("noted"))
     }
 
@@ -107,16 +105,22 @@ impl Transcript {
     }
 
     pub(crate) fn set_task(&mut self, id: u32, status: &str) -> &mut Self {
-        self.call("TaskUpdate", json!({"taskId": id.to_string(), "status": status})).result(Ok("updated"))
+        self.call("TaskUpdate", json!({"taskId": id.to_string(), "status": status}))
+            .result(Ok("updated"))
     }
 
     pub(crate) fn ask(&mut self, question: &str) -> &mut Self {
         let options = json!([{"label": "Yes"}, {"label": "No"}]);
-        self.call("AskUserQuestion", json!({"questions": [{"question": question, "options": options}]}))
+        self.call(
+            "AskUserQuestion",
+            json!({"questions": [{"question": question, "options": options}]}),
+        )
     }
 
     pub(crate) fn answer(&mut self, question: &str, answer: &str) -> &mut Self {
-        self.result(Ok(&format!("User has answered: \"{question}\"=\"{answer}\". You can now continue.")))
+        self.result(Ok(&format!(
+            "User has answered: \"{question}\"=\"{answer}\". You can now continue."
+        )))
     }
 }
 
@@ -147,7 +151,11 @@ impl Desk {
         path
     }
 
-    pub(crate) fn import_to(&self, transcript: &Transcript, named: Option<&str>) -> Result<Imported, Error> {
+    pub(crate) fn import_to(
+        &self,
+        transcript: &Transcript,
+        named: Option<&str>,
+    ) -> Result<Imported, Error> {
         let mut placement = Placement::new(self.folder.path().to_owned());
         placement.named = named.map(str::to_owned);
         import(&self.ledger, &recognise(&self.save(transcript), None)?, &placement, &mut |_| {})
@@ -163,7 +171,11 @@ impl Desk {
 
     /// The texts of the first thread's open items of this kind.
     pub(crate) fn open(&self, kind: ItemKind) -> Vec<String> {
-        self.items("main").into_iter().filter(|item| item.kind == kind).map(|item| item.text).collect()
+        self.items("main")
+            .into_iter()
+            .filter(|item| item.kind == kind)
+            .map(|item| item.text)
+            .collect()
     }
 
     pub(crate) fn events(&self, thread: &str) -> Vec<Event> {
@@ -181,7 +193,9 @@ impl Desk {
         let mut said = Vec::new();
         for event in self.events(thread) {
             match event.body {
-                Body::Message(message) if event.by == By::User => said.push((event.id, message.text)),
+                Body::Message(message) if event.by == By::User => {
+                    said.push((event.id, message.text))
+                }
                 Body::Retracted { retracts } => said.retain(|(id, _)| !retracts.contains(id)),
                 _ => {}
             }

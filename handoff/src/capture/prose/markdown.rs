@@ -63,8 +63,8 @@ fn sentence_end(text: &str) -> usize {
         match c {
             '`' => in_code = !in_code,
             _ if in_code => {}
-'(' | ')' => in_brackets = c == '(',
-_ if in_brackets => {}
+            '(' | ')' => in_brackets = c == '(',
+            _ if in_brackets => {}
             '。' | '？' | '！' => return at + c.len_utf8(),
             '.' | '?' | '!' => {
                 let (before, after) = text.split_at(at + 1);

@@ -18,6 +18,8 @@ use markdown::{Line, sentences};
 const MAX_STATEMENT_BYTES: usize = 700;
 /// Shorter statements, such as "Deferred.", say nothing alone.
 const MIN_STATEMENT_BYTES: usize = 12;
+/// A longer sentence is taken to stand alone.
+const BARE_BYTES: usize = 40;
 const MAX_STATEMENTS: usize = 40;
 /// A question further than this from the end of a reply is mostly one that it goes on to answer.
 const CLOSING_LINES: usize = 2;
@@ -110,7 +112,8 @@ impl List {
             (Cue::AssumptionHeading, (ItemKind::Assumption, Source::Said)),
             (Cue::DecisionHeading, (ItemKind::Decision, Source::Said)),
         ];
-        let is_about_else = cues.has(Cue::MixedHeading) || (cues.has(Cue::Done) && !cues.has(Cue::Negated));
+        let is_about_else =
+            cues.has(Cue::MixedHeading) || (cues.has(Cue::Done) && !cues.has(Cue::Negated));
         let of = meanings.into_iter().find(|&(cue, _)| cues.has(cue) && !is_about_else);
         Self { of: of.map(|(_, of)| of), asks: cues.has(Cue::AskingHeading), indent: None }
     }
@@ -151,7 +154,9 @@ impl<'a> Reading<'a> {
         let cues = Cues::of(text);
         let source = match kind {
             ItemKind::Work if cues.has(Cue::Postponed) => Source::Said,
-            ItemKind::Work if cues.has(Cue::Offer) || starts_with_any(text, &["Optional"]) => Source::Offered,
+            ItemKind::Work if cues.has(Cue::Offer) || starts_with_any(text, &["Optional"]) => {
+                Source::Offered
+            }
             _ => source,
         };
         self.push(kind, source, &whole);
@@ -169,13 +174,14 @@ impl<'a> Reading<'a> {
                 }
             } else if let Some(kind) = stated_kind(sentence, cues) {
                 // "I'm leaving that for later" means nothing without the sentence before it.
-                let is_bare = Stems::of(sentence).count() < 3;
+                let is_bare = sentence.len() < BARE_BYTES && Stems::of(sentence).count() < 3;
                 if !is_bare || previous.is_empty() {
                     self.push(kind, Source::Said, sentence);
                 } else if self.statements.last().is_none_or(|last| last.text != previous) {
                     self.push(kind, Source::Said, &format!("{previous} {sentence}"));
                 }
-            } else if cues.has(Cue::Done) && !cues.has(Cue::Negated) && !cues.has(Cue::Conditional) {
+            } else if cues.has(Cue::Done) && !cues.has(Cue::Negated) && !cues.has(Cue::Conditional)
+            {
                 self.done.push(sentence);
             }
             previous = sentence;
@@ -191,7 +197,8 @@ fn stated_kind(sentence: &str, cues: Cues) -> Option<ItemKind> {
         (Cue::Postponed, ItemKind::Work),
     ];
     let (_, kind) = kinds.into_iter().find(|&(cue, _)| cues.has(cue))?;
-    let is_supposed = cues.has(Cue::Offer) || starts_with_any(sentence, &["If ", "Otherwise", "In case "]);
+    let is_supposed =
+        cues.has(Cue::Offer) || starts_with_any(sentence, &["If ", "Otherwise", "In case "]);
     (!is_supposed && !sentence.ends_with(':')).then_some(kind)
 }
 
