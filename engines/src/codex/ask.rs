@@ -35,6 +35,7 @@ pub(crate) async fn ask(
     environment: &Environment,
 ) -> Result<Reply, ModelError> {
     job.command.args(["exec", "--ephemeral", "--skip-git-repo-check", "--json"]);
+    // With no exec server, there is no machine for a command to run on.
     job.command.args(["--sandbox", "read-only"]).env("CODEX_EXEC_SERVER_URL", "none");
     job.command.args(NO_TOOLS.iter().flat_map(|setting| ["-c", setting]));
     for server in mcp_servers(environment).unwrap_or_default() {
