@@ -37,6 +37,11 @@ impl Fields {
         from_object(json)
     }
 
+    /// Fails if a field is given twice, which a JSON reader would settle silently.
+    pub(crate) fn unrepeated(self) -> Result<(), String> {
+        self.problems.first().map_or(Ok(()), |repeated| Err(repeated.to_string()))
+    }
+
     /// A field that may be absent or null. `form` finishes "must be".
     pub(crate) fn optional<T: DeserializeOwned>(&mut self, name: &str, form: &str) -> Option<T> {
         let raw = self.left.remove(name)?;

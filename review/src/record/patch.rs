@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
+use crate::fields::Fields;
 use crate::judge::from_object;
 
 /// A judge is shown the whole record, and every outcome stores it.
@@ -27,7 +28,8 @@ impl FromStr for Patch {
     type Err = Error;
 
     fn from_str(json: &str) -> Result<Self> {
-        from_object(json).map(Self).map_err(|cause| {
+        let once_each = |()| from_object(json).map(Self);
+        Fields::parse(json).and_then(Fields::unrepeated).and_then(once_each).map_err(|cause| {
             Error::Invalid(format!("the patch can't be read: {cause}; give a JSON merge patch"))
         })
     }
