@@ -5,11 +5,11 @@ use std::ffi::OsStr;
 use crate::{Engine, Environment};
 
 /// For each engine, the variable that holds its session's id, and others that only it sets.
-const SIGNS: [(Engine, &str, &[&str]); 4] = [
-    (Engine::Claude, "CLAUDE_CODE_SESSION_ID", &["CLAUDECODE"]),
-    (Engine::Codex, "CODEX_THREAD_ID", &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"]),
-    (Engine::Gemini, "GEMINI_SESSION_ID", &["GEMINI_CLI"]),
-    (Engine::Opencode, "OPENCODE_SESSION_ID", &["OPENCODE", "OPENCODE_PID"]),
+const SIGNS: [(Engine, Option<&str>, &[&str]); 4] = [
+    (Engine::Claude, Some("CLAUDE_CODE_SESSION_ID"), &["CLAUDECODE"]),
+    (Engine::Codex, Some("CODEX_THREAD_ID"), &["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"]),
+    (Engine::Gemini, Some("GEMINI_SESSION_ID"), &["GEMINI_CLI"]),
+    (Engine::Opencode, None, &["OPENCODE", "OPENCODE_PID"]),
 ];
 
 /// The engine that started this process.
@@ -25,7 +25,7 @@ pub struct Caller {
 /// The engine whose shell has this environment. Of several, one that names its session wins.
 pub fn caller(environment: &Environment) -> Option<Caller> {
     let callers = SIGNS.iter().filter_map(|(engine, session, marks)| {
-        let session = environment.text(session).map(str::to_owned);
+        let session = session.and_then(|name| environment.text(name)).map(str::to_owned);
         let is_marked = marks.iter().any(|mark| environment.get(mark).is_some());
         (is_marked || session.is_some()).then_some(Caller { engine: *engine, session })
     });

@@ -8,7 +8,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::reading::files::Folder;
-use crate::reading::lines::excerpt;
 use crate::reading::log;
 use crate::reading::sink::Sink;
 use crate::{Cursor, Engine, Entry, Environment, Happening, ReadError, Reading, Via};
@@ -123,24 +122,21 @@ pub fn find_session(
 ///
 /// `session` chooses among the conversations of a file that holds several.
 pub fn recognise(path: &Path, session: Option<&str>) -> Result<Conversation, ReadError> {
-    if !path.metadata().map_err(ReadError::io(path))?.is_file() {
+    let file = path.metadata().map_err(ReadError::io(path))?;
+    if !file.is_file() {
         return Err(ReadError::not_transcript(path, "it is not a regular file"));
     }
     if opencode::database::is_database(path) {
         return opencode::find::in_database(path, session);
     }
-    let start = excerpt(path, 0, 16).map_err(ReadError::io(path))?;
-    let cause = match start.as_slice() {
-        [] => "it is empty",
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "it was saved as UTF-16, and engines write UTF-8",
-        _ => {
-            for describe in FORMATS {
-                if let Some(conversation) = describe(path)? {
-                    return Ok(conversation);
-                }
-            }
-            "it has no record that Claude Code, Codex, Gemini CLI or opencode writes"
+    for describe in FORMATS {
+        if let Some(conversation) = describe(path)? {
+            return Ok(conversation);
         }
+    }
+    let cause = match file.len() {
+        0 => "it is empty",
+        _ => "it has no message that Claude Code, Codex, Gemini CLI or opencode wrote",
     };
     Err(ReadError::not_transcript(path, cause))
 }

@@ -31,7 +31,9 @@ pub(crate) fn in_folder(
             continue;
         }
         for path in children(&project)? {
-            let is_transcript = files::name(&path).ends_with(".jsonl") && path.is_file();
+            let name = files::name(&path);
+            let is_transcript =
+                name.ends_with(".jsonl") && !name.starts_with("agent-") && path.is_file();
             let survey = if is_transcript { survey(&path)? } else { None };
             let Some(survey) = survey.filter(|survey| !survey.is_sub_agent) else { continue };
             // Different paths give the same name, so the rows have the last word.

@@ -16,7 +16,8 @@ use crate::reading::sink::Sink;
 use crate::reading::text::digest;
 use crate::{Happening, Omission, SEED_MARK, Via};
 
-const READ: &[&str] = &["user", "assistant", "attachment", "system", "queue-operation"];
+/// Rows that can hold someone's words, so that one of an unexpected shape must be reported.
+const SPOKEN: &[&str] = &["user", "assistant", "attachment", "queue-operation"];
 
 /// Rows that hold settings, or repeat what other rows say.
 const IGNORED: &[&str] = &[
@@ -71,7 +72,7 @@ impl Format for Reader {
         let mut row = match serde_json::from_str::<Row<'_>>(line) {
             Ok(row) => row,
             Err(error) => match serde_json::from_str::<Label<'_>>(line)?.kind {
-                kind if READ.contains(&&*kind) => return Err(error),
+                kind if SPOKEN.contains(&&*kind) => return Err(error),
                 kind => Row { kind, ..Row::default() },
             },
         };

@@ -21,6 +21,7 @@ const WRAPPERS: &[&str] = &[
     "post-tool-use-hook",
     "bash-notification",
     "tick",
+    "fork-boilerplate",
 ];
 
 /// How the engine's own messages start, in versions that don't mark them.
@@ -43,23 +44,27 @@ pub(super) enum Speech<'a> {
     Command(String),
     Shell(&'a str),
     ShellOutput,
+    /// A built-in command with no arguments, which asks nothing of the model.
+    BareCommand,
     Notification,
+    /// A message from another agent.
+    Peer,
     Interruption,
     Summary,
     Engine,
 }
 
 pub(super) fn classify(text: &str) -> Speech<'_> {
+    let is_closed = text.trim_end().ends_with('>');
+    let typed_in = |tag| inside(text, tag).unwrap_or(text);
     match opening_tag(text) {
-        Some("command-name" | "command-message") => command(text),
-        Some("bash-input") => Speech::Shell(inside(text, "bash-input").unwrap_or(text)),
-        Some("bash-stdout" | "bash-stderr") => Speech::ShellOutput,
-        Some("user-memory-input") => {
-            Speech::Typed(inside(text, "user-memory-input").unwrap_or(text))
-        }
-        Some("task-notification" | "agent-notification" | "teammate-message") => {
-            Speech::Notification
-        }
+        Some("command-name" | "command-message") if is_closed => command(text),
+        Some("bash-input") if is_closed => Speech::Shell(typed_in("bash-input")),
+        Some("bash-stdout" | "bash-stderr") if is_closed => Speech::ShellOutput,
+        Some("user-memory-input") if is_closed => Speech::Typed(typed_in("user-memory-input")),
+        Some("task-notification" | "agent-notification") => Speech::Notification,
+        Some("teammate-message" | "cross-session-message") => Speech::Peer,
+        _ if text.starts_with("Another Claude session sent a message") => Speech::Peer,
         _ if is_interruption(text) => Speech::Interruption,
         _ if text.starts_with(SUMMARY_START) => Speech::Summary,
         _ if text == "Tool loaded." || NOTICES.iter().any(|start| text.starts_with(start)) => {
@@ -74,14 +79,14 @@ pub(super) fn is_interruption(text: &str) -> bool {
     matches!(rest, Some("]" | " for tool use]"))
 }
 
-/// A built-in command with no arguments asks nothing of the model. Its name comes first.
+/// A built-in command has its name first, and one that stands for a prompt has its message first.
 fn command(text: &str) -> Speech<'_> {
-    let Some(name) = inside(text, "command-name") else { return Speech::Engine };
+    let Some(name) = inside(text, "command-name") else { return Speech::BareCommand };
     let name = name.trim_start_matches('/');
     match inside(text, "command-args").filter(|arguments| !arguments.trim().is_empty()) {
         Some(arguments) => Speech::Command(format!("/{name} {arguments}")),
         None if text.starts_with("<command-message>") => Speech::Command(format!("/{name}")),
-        None => Speech::Engine,
+        None => Speech::BareCommand,
     }
 }
 
@@ -126,9 +131,7 @@ pub(super) fn sift(
         let is_bare = author == Author::Human && blocks.len() == 1;
         let text = if is_bare { whole } else { without_wrappers(whole, author, sink) };
         match classify(text) {
-            Speech::Notification | Speech::Interruption | Speech::Summary | Speech::Engine
-                if is_bare && opening_tag(text).is_none() =>
-            {
+            Speech::Notification | Speech::Peer | Speech::Summary | Speech::Engine if is_bare => {
                 append_line(&mut words, text);
             }
             Speech::Typed(_) | Speech::Command(_) if author == Author::Engine => {}
@@ -140,6 +143,8 @@ pub(super) fn sift(
             Speech::Shell(line) => sink.user_command(&row.uuid, line),
             Speech::ShellOutput => shell_output(text, row, sink),
             Speech::Notification => notification(text, sink),
+            Speech::Peer => drop(sink.emit(Happening::Report { text: text.to_owned() })),
+            Speech::BareCommand => {}
             Speech::Interruption => drop(sink.emit(Happening::Interrupted)),
             Speech::Summary => summary(text, sink),
             Speech::Engine if author == Author::Engine => {}
@@ -195,8 +200,7 @@ fn notification(text: &str, sink: &mut Sink<'_>) {
         };
         sink.result(call, inside(head, "summary").unwrap_or_default().to_owned(), outcome);
     }
-    let from_teammate = (opening_tag(text) == Some("teammate-message")).then_some(text);
-    if let Some(report) = from_teammate.or_else(|| inside(text, "result")) {
+    if let Some(report) = inside(text, "result") {
         sink.emit(Happening::Report { text: report.to_owned() });
     }
 }

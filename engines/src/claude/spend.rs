@@ -37,7 +37,7 @@ impl Spend {
         if is_new {
             self.response = (id, Amount::default());
         }
-        let so_far = Amount::new(tokens.input(), tokens.output(), row.cost_usd);
+        let so_far = tokens.amount().plus(Amount::of_dollars(row.cost_usd));
         let growth = self.response.1.raise_to(so_far);
         if is_new || !growth.is_zero() {
             self.run.1 = self.run.1.plus(growth);
@@ -52,10 +52,8 @@ impl Spend {
         if state.start_time != self.run.0 {
             self.run = (state.start_time, self.run.1.minus(self.settled));
         }
-        let models = state.model_usage.values();
-        let total = models.fold(Amount::new(0, 0, state.total_cost_usd), |sum, tokens| {
-            sum.plus(Amount::new(tokens.input(), tokens.output(), None))
-        });
+        let models = state.model_usage.values().map(|tokens| tokens.amount());
+        let total = models.fold(Amount::of_dollars(state.total_cost_usd), Amount::plus);
         let growth = self.run.1.raise_to(total);
         self.settled = self.run.1;
         if !growth.is_zero() {

@@ -174,11 +174,13 @@ fn rejection_words(output: &str) -> Option<String> {
 }
 
 fn answers(call: &str, details: Raw<'_>, output: &str, sink: &mut Sink<'_>) {
-    let (answers, annotations) = (details.field("answers").fields(), details.field("annotations"));
+    let (answers, annotations) =
+        (details.field("answers").fields(), details.field("annotations").fields());
     for (question, answer) in &answers {
         let chosen = answer.parse::<Vec<String>>().map(|choices| choices.join(", "));
         let mut text = chosen.unwrap_or_else(|| answer.display());
-        append_line(&mut text, &annotations.field(question).field("notes").text());
+        let notes = annotations.get(question).map(|annotation| annotation.field("notes").text());
+        append_line(&mut text, &notes.unwrap_or_default());
         sink.answer(call, &digest(&[question]), text);
     }
     if answers.is_empty() {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::reading::json::{Parts, Raw, Text};
+use crate::reading::spend::{Amount, Count};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a, 'a: 'de"))]
@@ -101,24 +102,20 @@ impl<'a> From<Text<'a>> for Piece<'a> {
 #[serde(default)]
 pub(super) struct Tokens {
     #[serde(alias = "inputTokens")]
-    input_tokens: Option<u64>,
+    input_tokens: Count,
     #[serde(alias = "cacheCreationInputTokens")]
-    cache_creation_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Count,
     #[serde(alias = "cacheReadInputTokens")]
-    cache_read_input_tokens: Option<u64>,
+    cache_read_input_tokens: Count,
     #[serde(alias = "outputTokens")]
-    output_tokens: Option<u64>,
+    output_tokens: Count,
 }
 
 impl Tokens {
-    pub(super) fn input(self) -> u64 {
-        let all =
+    pub(super) fn amount(self) -> Amount {
+        let input =
             [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
-        all.into_iter().flatten().fold(0, u64::saturating_add)
-    }
-
-    pub(super) fn output(self) -> u64 {
-        self.output_tokens.unwrap_or(0)
+        Amount::of_tokens(&input, &[self.output_tokens])
     }
 }
 

@@ -20,9 +20,16 @@ struct Segment {
 
 pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
     let path = &sink.conversation.path;
-    if let Some((place, mut reader)) = log::resume::<Reader>(path, cursor) {
-        return log::read_from(path, place, &mut reader, sink);
-    }
+    let (place, mut reader) = match log::resume(path, cursor) {
+        Some(resumed) => resumed,
+        None => (Place::default(), read_earlier(path, sink)?),
+    };
+    let next = log::read_from(path, place, &mut reader, sink)?;
+    Ok(if reader.proposal.is_some() { cursor.clone() } else { next })
+}
+
+/// Reads the files before `path`, and gives the reader as they leave it.
+fn read_earlier(path: &Path, sink: &mut Sink<'_>) -> Result<Reader, ReadError> {
     let mut reader = Reader::default();
     for Segment { path, cut, successor } in earlier_segments(path, sink)?.into_iter().rev() {
         reader.cut = Some(cut);
@@ -32,7 +39,7 @@ pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadE
             sink.emit(Happening::Rewound { to });
         }
     }
-    log::read_from(path, Place::default(), &mut reader, sink)
+    Ok(reader)
 }
 
 /// The files before `path`, latest first. One that is gone is reported.

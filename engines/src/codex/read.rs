@@ -38,9 +38,13 @@ const IGNORED: &[&str] = &[
     "compaction_summary",
     "configuration_update",
     "context_compacted",
+    "dynamic_tool_call_request",
+    "dynamic_tool_call_response",
     "entered_review_mode",
     "exited_review_mode",
     "ghost_snapshot",
+    "guardian_assessment",
+    "image_generation_end",
     "inter_agent_communication_metadata",
     "item_started",
     "mcp_tool_call_end",
@@ -51,10 +55,14 @@ const IGNORED: &[&str] = &[
     "tool_search_call",
     "tool_search_output",
     "turn_context",
+    "undo_completed",
     "view_image_tool_call",
     "web_search_end",
     "world_state",
 ];
+
+/// What the terminal sends when the user accepts a plan.
+const APPROVAL: &str = "Implement the plan.";
 
 /// Where the next file takes over from the one being read.
 pub(super) struct Cut {
@@ -79,6 +87,9 @@ pub(super) struct Reader {
     ordinal: Option<u64>,
     #[serde(skip)]
     at: Option<Timestamp>,
+    /// A plan that the user has yet to answer. No cursor can hold it, so none is made past it.
+    #[serde(skip)]
+    pub(super) proposal: Option<String>,
     tools: Tools,
     spend: Spend,
     /// A digest of the last `session_meta`.
@@ -228,7 +239,10 @@ impl Reader {
                 self.user(&joined(&parts(item.content)), Source::Event, sink);
             }
             "AgentMessage" => self.agent_message(item, &joined(&parts(item.content)), sink),
-            "Plan" => self.assistant(&item.text.text(), sink),
+            "Plan" => {
+                self.assistant(&item.text.text(), sink);
+                self.proposal = item.text.parse();
+            }
             "CommandExecution" | "FileChange" | "McpToolCall" => self.tools.completed(item, sink),
             other => pass_over(other, sink),
         }
@@ -276,6 +290,9 @@ impl Reader {
             return;
         }
         let Some(id) = sink.user(words, via) else { return };
+        if let Some(text) = self.proposal.take().filter(|_| words.trim() == APPROVAL) {
+            sink.emit(Happening::PlanApproved { text });
+        }
         if let Some(cut) = self.cut.as_mut().filter(|cut| self.ordinal >= Some(cut.end)) {
             cut.first_taken_back.get_or_insert_with(|| id.clone());
         }

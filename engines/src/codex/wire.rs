@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::reading::json::{Parts, Raw, Text, parse};
-use crate::reading::spend::Amount;
+use crate::reading::spend::{Amount, Count};
 
 /// One line. Before version 0.32 a line was a bare payload.
 #[derive(Default, Deserialize)]
@@ -87,13 +87,13 @@ pub(super) fn joined(parts: &[Part<'_>]) -> String {
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Tokens {
-    input_tokens: u64,
-    output_tokens: u64,
+    input_tokens: Count,
+    output_tokens: Count,
 }
 
 impl Tokens {
     pub(super) fn amount(self) -> Amount {
-        Amount::new(self.input_tokens, self.output_tokens, None)
+        Amount::of_tokens(&[self.input_tokens], &[self.output_tokens])
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::reading::json::{Parts, Raw, Text};
-use crate::reading::spend::Amount;
+use crate::reading::spend::{Amount, Count};
 
 /// A header, a message, or an edit to the list of messages.
 #[derive(Default, Deserialize)]
@@ -63,14 +63,14 @@ pub(super) struct ToolCall<'a> {
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Tokens {
-    input: u64,
-    output: u64,
-    thoughts: u64,
-    tool: u64,
+    input: Count,
+    output: Count,
+    thoughts: Count,
+    tool: Count,
 }
 
 impl Tokens {
     pub(super) fn amount(self) -> Amount {
-        Amount::new(self.input, self.output, None).plus(Amount::new(self.tool, self.thoughts, None))
+        Amount::of_tokens(&[self.input, self.tool], &[self.output, self.thoughts])
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::reading::json::{Raw, Text};
-use crate::reading::spend::Amount;
+use crate::reading::spend::{Amount, Count};
 
 /// A session as an export gives it.
 #[derive(Default, Deserialize)]
@@ -56,25 +56,25 @@ pub(super) struct Message<'a> {
 impl Message<'_> {
     pub(super) fn amount(&self) -> Amount {
         let Tokens { input, output, reasoning, cache } = self.tokens;
-        let cached = cache.read.saturating_add(cache.write);
-        Amount::new(input, output, self.cost).plus(Amount::new(cached, reasoning, None))
+        let tokens = Amount::of_tokens(&[input, cache.read, cache.write], &[output, reasoning]);
+        tokens.plus(Amount::of_dollars(self.cost))
     }
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 struct Tokens {
-    input: u64,
-    output: u64,
-    reasoning: u64,
+    input: Count,
+    output: Count,
+    reasoning: Count,
     cache: Cache,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 struct Cache {
-    read: u64,
-    write: u64,
+    read: Count,
+    write: Count,
 }
 
 #[derive(Default, Deserialize)]

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::de::IoRead;
 use serde_json::value::RawValue;
 
 use super::error::ReadError;
@@ -15,6 +17,9 @@ use super::json::{Raw, mend, parse};
 use super::limits::MAX_DOCUMENT_BYTES;
 use super::log::describe;
 use super::sink::Sink;
+
+/// How far into a file its session's id may lie. It comes first, unless a tool sorted the fields.
+const HEADER_BYTES: u64 = 32 << 20;
 
 /// The fields of a file's first JSON object that say whose transcript it is.
 #[derive(Default)]
@@ -31,7 +36,7 @@ impl Header {
     pub(crate) fn of(path: &Path) -> Result<Self, ReadError> {
         let mut header = Self::default();
         // The walk ends in an error when it stops early, and when the file is not JSON.
-        let _ = open(path)?.deserialize_map(Walk { header: &mut header, each: None });
+        let _ = open(path, HEADER_BYTES)?.deserialize_map(Walk { header: &mut header, each: None });
         Ok(header)
     }
 
@@ -47,7 +52,8 @@ pub(crate) fn messages(path: &Path, each: Each<'_>) -> Result<serde_json::Result
     if path.metadata().map_err(ReadError::io(path))?.len() > MAX_DOCUMENT_BYTES {
         return Err(ReadError::TooLarge { path: path.to_owned(), limit: MAX_DOCUMENT_BYTES });
     }
-    Ok(open(path)?.deserialize_map(Walk { header: &mut Header::default(), each: Some(each) }))
+    Ok(open(path, MAX_DOCUMENT_BYTES)?
+        .deserialize_map(Walk { header: &mut Header::default(), each: Some(each) }))
 }
 
 /// Reads the conversation's messages with `read`, and says whether the document was whole.
@@ -78,16 +84,13 @@ pub(crate) fn read(
     Ok(walked.is_ok())
 }
 
-type Source = serde_json::Deserializer<serde_json::de::IoRead<BufReader<File>>>;
-
-fn open(path: &Path) -> Result<Source, ReadError> {
-    /// Room for a BOM, or the line that `opencode export` once printed before its JSON.
-    const PREAMBLE_BYTES: usize = 80;
-    let mut file = BufReader::new(File::open(path).map_err(ReadError::io(path))?);
-    let start = file.fill_buf().map_err(ReadError::io(path))?.iter().take(PREAMBLE_BYTES);
-    let preamble = start.into_iter().position(|byte| *byte == b'{').unwrap_or(0);
-    file.consume(preamble);
-    Ok(serde_json::Deserializer::from_reader(file))
+/// The first `bytes` of the file, from its first brace.
+fn open(path: &Path, bytes: u64) -> Result<serde_json::Deserializer<IoRead<impl Read>>, ReadError> {
+    let file = File::open(path).map_err(ReadError::io(path))?;
+    let mut text = BufReader::new(DecodeReaderBytes::new(file.take(bytes)));
+    // `opencode export` once printed a line before its JSON.
+    text.skip_until(b'{').map_err(ReadError::io(path))?;
+    Ok(serde_json::Deserializer::from_reader(BufReader::new(b"{".chain(text))))
 }
 
 struct Walk<'a, 'b> {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::error::ReadError;
 use super::json::mend;
-use super::limits::MAX_SAVED_OUTPUT_BYTES;
+use super::limits::{MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES};
 use super::lines::{Lines, excerpt};
 use super::text::digest;
 use crate::{Conversation, Engine, Environment};
@@ -44,7 +44,7 @@ pub(crate) fn in_head<T>(
     path: &Path,
     mut pick: impl FnMut(&str) -> Option<T>,
 ) -> Result<Option<T>, ReadError> {
-    let mut lines = Lines::open(path, 0)?;
+    let mut lines = Lines::open(path, 0)?.up_to(MAX_LINE_BYTES);
     for _ in 0..HEAD_LINES {
         let Some(line) = lines.next()? else { break };
         let record = str::from_utf8(line.bytes).ok().filter(|text| text.starts_with('{'));

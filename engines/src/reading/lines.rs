@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
+
 use super::error::ReadError;
 use super::limits::{MAX_LINE_BYTES, MAX_UNPACKED_BYTES};
 
@@ -30,31 +32,41 @@ pub(crate) struct Lines<'a> {
     source: Box<dyn BufRead>,
     line: Vec<u8>,
     consumed: u64,
-    /// For a compressed file, the most that it may unpack to.
+    /// For a packed file, the most that it may unpack to.
     unpack_limit: Option<u64>,
 }
 
 impl<'a> Lines<'a> {
-    /// Starts at `offset`, which must be 0 for a compressed file.
+    /// Starts at `offset`, which must be 0 for a packed file.
     pub(crate) fn open(path: &'a Path, offset: u64) -> Result<Self, ReadError> {
         let open = || {
             let mut file = File::open(path)?;
             let size = file.metadata()?.len();
             file.seek(SeekFrom::Start(offset))?;
-            let mut source: Box<dyn BufRead> =
-                Box::new(BufReader::with_capacity(BUFFER_BYTES, file));
+            let mut source = buffered(file);
             let mut unpack_limit = None;
-            if offset == 0 && source.fill_buf()?.starts_with(&ZSTD_MAGIC) {
-                let unpacked = zstd::Decoder::with_buffer(source)?;
-                source = Box::new(BufReader::with_capacity(BUFFER_BYTES, unpacked));
-                let plausible = size.saturating_mul(MAX_PACKING_RATIO);
-                unpack_limit = Some(plausible.clamp(MAX_LINE_BYTES, MAX_UNPACKED_BYTES));
+            if offset == 0 {
+                let start = source.fill_buf()?;
+                if start.starts_with(&ZSTD_MAGIC) {
+                    source = buffered(zstd::Decoder::with_buffer(source)?);
+                    let plausible = size.saturating_mul(MAX_PACKING_RATIO);
+                    unpack_limit = Some(plausible.clamp(MAX_LINE_BYTES, MAX_UNPACKED_BYTES));
+                } else if matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+                    source = buffered(DecodeReaderBytes::new(source));
+                    unpack_limit = Some(MAX_UNPACKED_BYTES);
+                }
             }
             Ok(Self { path, source, line: Vec::new(), consumed: 0, unpack_limit })
         };
         open().map_err(ReadError::io(path))
     }
 
+    /// Ends after so many bytes.
+    pub(crate) fn up_to(self, bytes: u64) -> Self {
+        Self { source: Box::new(self.source.take(bytes)), ..self }
+    }
+
+    /// Whether the file is compressed or UTF-16, so that a read can't start in its middle.
     pub(crate) fn is_packed(&self) -> bool {
         self.unpack_limit.is_some()
     }
@@ -87,6 +99,10 @@ impl<'a> Lines<'a> {
         let bytes = self.line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.line);
         Ok((size > 0).then_some(Line { bytes: bytes.trim_ascii(), size, ended, cut }))
     }
+}
+
+fn buffered(source: impl Read + 'static) -> Box<dyn BufRead> {
+    Box::new(BufReader::with_capacity(BUFFER_BYTES, source))
 }
 
 /// Up to `length` bytes of the file, from `offset`.

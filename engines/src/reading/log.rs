@@ -72,7 +72,7 @@ pub(crate) fn read_from(
             break;
         }
         place.offset += line.size;
-        sink.position = place.offset.min(sink.conversation.bytes.max(size));
+        sink.position = place.offset.min(size);
         if let Err(cause) = read_line(&line, format, sink) {
             let text = String::from_utf8_lossy(line.bytes);
             sink.unreadable(format!("line {}", place.lines + 1), cause, &text);

@@ -4,13 +4,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::Usage;
 
+/// A number of tokens. Through some providers the engines record `null`, or less than none.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Count(Option<f64>);
+
 /// Tokens in, tokens out and micro-dollars.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Amount(u64, u64, u64);
 
 impl Amount {
-    pub(crate) fn new(tokens_in: u64, tokens_out: u64, usd: Option<f64>) -> Self {
-        Self(tokens_in, tokens_out, usd.map_or(0, |usd| (usd * 1e6).round() as u64))
+    pub(crate) fn of_tokens(input: &[Count], output: &[Count]) -> Self {
+        let sum = |counts: &[Count]| {
+            counts.iter().filter_map(|count| count.0).map(|n| n as u64).fold(0, u64::saturating_add)
+        };
+        Self(sum(input), sum(output), 0)
+    }
+
+    pub(crate) fn of_dollars(usd: Option<f64>) -> Self {
+        Self(0, 0, usd.map_or(0, |usd| (usd * 1e6).round() as u64))
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
