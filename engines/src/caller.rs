@@ -34,5 +34,5 @@ pub fn caller(environment: &Environment) -> Option<Caller> {
 
 /// Whether an engine keeps its session's id in this variable.
 pub(crate) fn holds_session(variable: &OsStr) -> bool {
-    SIGNS.iter().any(|(_, session, _)| variable == *session)
+    SIGNS.iter().any(|(_, session, _)| session.is_some_and(|name| variable == name))
 }
