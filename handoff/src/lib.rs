@@ -1,12 +1,50 @@
-//! Capture, seed, ladder, bundle and audit for noloss.
+//! Hands a thread to a successor: capture, the floor brief, the seed, the ladder, the bundle,
+//! receipts and the audit.
+//!
+//! ```
+//! use noloss_handoff::{Options, hand_off};
+//! use noloss_ledger::{By, Draft, ItemKind, Ledger, Opened, Status};
+//!
+//! let ledger = Ledger::in_memory()?;
+//! let mut writer = ledger.write("main")?;
+//! writer.append(Draft::message(By::User, "It has to work offline."))?;
+//! let question = writer.append(Draft::open(By::Agent, Opened::new(ItemKind::Question, "Cap retries?")))?;
+//! writer.commit()?;
+//!
+//! // With no writers in the options, the ladder goes straight to the floor brief.
+//! let folder = tempfile::tempdir()?;
+//! let handoff = hand_off(&ledger, &Options::new("main", "codex", folder.path()))?;
+//!
+//! assert_eq!(handoff.status, Status::Accepted);
+//! let seed = handoff.seed_text(&ledger)?;
+//! assert!(seed.contains("It has to work offline.") && seed.contains(&question.id.to_string()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-mod capture;
+mod audit;
+mod bundle;
 mod error;
+mod capture;
 mod extract;
 mod import;
 mod receipt;
+mod floor;
+mod ladder;
+mod options;
+mod record;
+mod seed;
+mod survey;
 
+#[doc(hidden)]
+pub mod wording;
+
+pub use audit::{Dimension, ViolationCount, WriterFigures, count_violations, writer_figures};
+pub use bundle::{Envelope, verify_bundle};
 pub use error::Error;
+pub use floor::{floor_brief, verify_thread};
+pub use ladder::{Settlement, hand_off, settle};
+pub use options::Options;
+pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
 pub use extract::{Extracted, extract};
 pub use import::{Imported, Placement, import, refresh};
 pub use receipt::{Receipt, record_receipt};

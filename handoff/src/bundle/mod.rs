@@ -1,0 +1,14 @@
+//! The bundle: a folder that proves a handoff with no database.
+
+mod envelope;
+mod verify;
+mod write;
+
+pub use envelope::Envelope;
+pub use verify::verify_bundle;
+pub(crate) use write::{Staged, check_free};
+
+pub(crate) const SEED: &str = "seed.md";
+const BRIEF: &str = "brief.json";
+const LEDGER: &str = "ledger.jsonl";
+const ENVELOPE: &str = "envelope.json";

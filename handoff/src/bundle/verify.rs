@@ -1,0 +1,79 @@
+//! Checking a bundle offline.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader};
+use std::path::Path;
+
+use noloss_ledger::{Mode, Rule, Violation};
+use noloss_verifier::{Brief, Seed, Verifier};
+use serde::Deserialize;
+
+use super::envelope::{Envelope, FORMAT, sha256};
+use super::{BRIEF, ENVELOPE, LEDGER, SEED};
+use crate::error::{Error, Result};
+
+const READ_BYTES: usize = 256 << 10;
+
+/// Puts a bundle's brief and seed to the gate, against its own ledger. A forced bundle never passes.
+pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
+    let envelope = fs::read(folder.join(ENVELOPE));
+    if let Err(error) = &envelope
+        && [SEED, BRIEF, LEDGER].iter().all(|name| !folder.join(name).exists())
+    {
+        return Err(Error::NotABundle { path: folder.to_owned(), cause: error.to_string() });
+    }
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    if let Ok(bytes) = &envelope
+        && let Ok(Versioned { format: found }) = serde_json::from_slice(bytes)
+        && found > FORMAT
+    {
+        return Err(Error::NewerBundle { path: folder.to_owned(), found, supported: FORMAT });
+    }
+    let mut violations = gate(folder).unwrap_or_else(|unreadable| vec![unreadable]);
+    violations.sort();
+    violations.dedup();
+    Ok(violations)
+}
+
+fn gate(folder: &Path) -> Result<Vec<Violation>, Violation> {
+    let read =
+        |name| fs::read_to_string(folder.join(name)).map_err(|error| unreadable(name, error));
+    let (sealed, brief_text, seed) = (read(ENVELOPE)?, read(BRIEF)?, read(SEED)?);
+    let envelope: Envelope =
+        serde_json::from_str(&sealed).map_err(|error| unreadable(ENVELOPE, error))?;
+    let brief: Brief = brief_text.parse().map_err(|error| unreadable(BRIEF, error))?;
+    let terms = Seed::new(&seed, envelope.mode, &envelope.left_out);
+    let mut verifier = Verifier::new(&brief, Some(terms)).anchored([envelope.head]);
+    let ledger =
+        File::open(folder.join(LEDGER)).map(|file| BufReader::with_capacity(READ_BYTES, file));
+    ledger
+        .and_then(|mut ledger| io::copy(&mut ledger, &mut verifier))
+        .map_err(|error| unreadable(LEDGER, error))?;
+
+    let mut violations = verifier.finish();
+    let intact = [
+        (ENVELOPE, envelope.is_intact(&sealed)),
+        (BRIEF, sha256(&brief_text) == envelope.brief_sha256),
+        (SEED, sha256(&seed) == envelope.seed_sha256),
+    ];
+    let changed = intact.into_iter().filter(|(_, intact)| !intact);
+    violations.extend(
+        changed.map(|(name, _)| r6(format!("{name} has changed since the bundle was made"))),
+    );
+    if envelope.mode == Mode::Forced {
+        violations.push(r6("a person forced this handoff past the gate".to_owned()));
+        violations.extend(envelope.violations);
+    }
+    Ok(violations)
+}
+
+fn r6(detail: String) -> Violation {
+    Violation::new(Rule::R6, None, detail)
+}
+
+fn unreadable(name: &str, error: impl std::fmt::Display) -> Violation {
+    r6(format!("{name} can't be read: {error}"))
+}

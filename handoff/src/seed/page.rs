@@ -1,0 +1,152 @@
+//! A page whose parts each come in a lean form and fuller ones, and the choice among them.
+
+use noloss_ledger::Id;
+use noloss_verifier::quote::{excerpt, push_quote};
+
+/// About what it takes to name a cut paste under "Left out".
+const NAMING_BYTES: usize = 150;
+
+/// Some Markdown, and what it lacks of the thing that it stands for.
+#[derive(Clone, Default)]
+pub(super) struct Piece {
+    pub(super) text: String,
+    pub(super) gap: Option<Gap>,
+}
+
+#[derive(Clone)]
+pub(super) struct Gap {
+    pub(super) of: Lacking,
+    pub(super) bytes: u64,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Lacking {
+    /// A message of the user's, and its repeats.
+    Message(Vec<Id>),
+    /// The pasted middle of one.
+    Paste(Vec<Id>),
+    Prose,
+    File,
+    Closed,
+    GitState,
+    Advice,
+}
+
+impl Piece {
+    /// An entry: a bold title, what follows it on its line, and then quotes.
+    pub(super) fn entry(title: &str, rest: &str) -> Self {
+        Self::from(format!("**{title}** {rest}").trim_end().to_owned() + "\n")
+    }
+
+    /// Nothing but the note of what is missing.
+    pub(super) fn absent(of: Lacking, bytes: u64) -> Self {
+        Self::default().lacking(of, bytes)
+    }
+
+    pub(super) fn lacking(self, of: Lacking, bytes: u64) -> Self {
+        Self { gap: Some(Gap { of, bytes }), ..self }
+    }
+
+    pub(super) fn quote(mut self, text: &str) -> Self {
+        push_quote(&mut self.text, text);
+        self
+    }
+
+    /// Adds a line of noloss's own.
+    pub(super) fn line(mut self, line: &str) -> Self {
+        self.text.extend([line, "\n"]);
+        self
+    }
+
+    fn cost(&self) -> usize {
+        let is_named_alone = matches!(self.gap, Some(Gap { of: Lacking::Paste(_), .. }));
+        self.text.len() + if is_named_alone { NAMING_BYTES } else { 0 }
+    }
+
+    fn lacks(&self) -> u64 {
+        self.gap.as_ref().map_or(0, |gap| gap.bytes.max(1))
+    }
+}
+
+impl From<String> for Piece {
+    fn from(text: String) -> Self {
+        Self { text, gap: None }
+    }
+}
+
+/// Someone else's word, such as a tool's name, made safe for a line of noloss's own.
+pub(super) fn label(word: &str) -> String {
+    excerpt(word, 80).replace(['`', '*', '[', ']', '<', '>'], "_")
+}
+
+/// A place on the page.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    section: usize,
+    piece: usize,
+}
+
+/// A fuller form of what is in a slot.
+pub(super) struct Offer(pub(super) Slot, pub(super) Piece);
+
+struct Section {
+    heading: String,
+    pieces: Vec<Piece>,
+}
+
+#[derive(Default)]
+pub(super) struct Page {
+    sections: Vec<Section>,
+    bytes: usize,
+}
+
+impl Page {
+    /// Starts a section. It is printed only if something comes to stand in it.
+    pub(super) fn section(&mut self, heading: &str) {
+        self.bytes += heading.len() + 3;
+        self.sections.push(Section { heading: format!("{heading}\n\n"), pieces: Vec::new() });
+    }
+
+    pub(super) fn put(&mut self, piece: impl Into<Piece>) -> Slot {
+        let (piece, section) = (piece.into(), self.sections.len().saturating_sub(1));
+        self.bytes += piece.cost();
+        let pieces = &mut self.sections[section].pieces;
+        pieces.push(piece);
+        Slot { section, piece: pieces.len() - 1 }
+    }
+
+    /// No less than the size of the rendered page.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Takes, in order, each offer that adds something and keeps the page within `limit`.
+    pub(super) fn take(&mut self, offers: impl IntoIterator<Item = Offer>, limit: usize) {
+        for Offer(slot, fuller) in offers {
+            let piece = &mut self.sections[slot.section].pieces[slot.piece];
+            let bytes = self.bytes - piece.cost() + fuller.cost();
+            if fuller.lacks() < piece.lacks() && bytes <= limit.max(self.bytes) {
+                (*piece, self.bytes) = (fuller, bytes);
+            }
+        }
+    }
+
+    pub(super) fn gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.sections
+            .iter()
+            .flat_map(|section| &section.pieces)
+            .filter_map(|piece| piece.gap.as_ref())
+    }
+
+    pub(super) fn render(&self) -> String {
+        let mut text = String::with_capacity(self.bytes);
+        for Section { heading, pieces } in &self.sections {
+            if pieces.iter().any(|piece| !piece.text.is_empty()) {
+                text.push_str(heading);
+                text.extend(pieces.iter().map(|piece| piece.text.as_str()));
+                text.extend((!text.ends_with("\n\n")).then_some('\n'));
+            }
+        }
+        text
+    }
+}
