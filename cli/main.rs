@@ -1,3 +1,34 @@
-//! The `noloss` command.
+//! The `noloss` command: arguments, settings and output. The work is done by the library crates.
 
-fn main() {}
+mod args;
+mod commands;
+mod context;
+mod error;
+mod input;
+mod output;
+mod project;
+mod settings;
+mod sheet;
+mod source;
+mod table;
+mod threads;
+mod trust;
+
+use std::process::ExitCode;
+
+use context::Context;
+use output::Output;
+
+fn main() -> ExitCode {
+    let cli = match args::parse() {
+        Ok(cli) => cli,
+        Err(error) => return args::report(&error),
+    };
+    let out = Output::new(cli.global.json);
+    let result = Context::new(cli.global, &out).and_then(|context| {
+        let exit = cli.command.run(&context)?;
+        context.report_redactions();
+        Ok(exit)
+    });
+    out.finish(result).into()
+}

@@ -1,7 +1,7 @@
 //! What can keep a handoff from running.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -53,5 +53,9 @@ impl Error {
             Self::Interrupted => "interrupted",
             Self::Invalid(_) => "invalid_input",
         }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Write { path: path.to_owned(), cause }
     }
 }

@@ -202,14 +202,7 @@ fn schema() -> Value {
 
 /// The model's proposals, or why there are none.
 fn ask(model: &Model, request: &Request, access: &Access) -> Result<Result<Proposals, String>> {
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => runtime,
-        Err(error) => return Ok(Err(format!("could not be asked ({error})"))),
-    };
-    let reply = runtime.block_on(model.ask(request, access));
-    // An endpoint that timed out may still hold a thread, which dropping the runtime would wait for.
-    runtime.shutdown_background();
-    match reply {
+    match model.ask_blocking(request, access) {
         Ok(reply) => {
             Ok(serde_json::from_str(reply.json().unwrap_or(&reply.text)).map_err(|error| {
                 format!("answered with something other than a list of items ({error})")

@@ -1,6 +1,11 @@
-//! Figures as a person would write them.
+//! Figures, names and events as a person would write them, for seeds and for the command line.
 
-use noloss_ledger::Budget;
+use noloss_engines::Engine;
+use noloss_ledger::{Body, Budget, Event};
+use noloss_verifier::quote::excerpt;
+
+/// How the note of a usage limit ends, if the engine carries on at the reset.
+pub const RESUMES_BY_ITSELF: &str = "\nIt resumes by itself.";
 
 /// `1 file`, `2 files`. In `input or output`, both nouns take the plural.
 pub fn count(n: u64, noun: &str) -> String {
@@ -35,6 +40,39 @@ pub fn budget(Budget { spend, caps, .. }: &Budget) -> String {
         [] => spent,
         caps => format!("{spent}; capped at {}", caps.join(", ")),
     }
+}
+
+/// What kind of event it is, less its text.
+pub fn describe(event: &Event) -> String {
+    match &event.body {
+        Body::Message(_) => "message".to_owned(),
+        Body::Opened(opened) => format!("opened {}", opened.item),
+        Body::Closed(closed) => format!("closed {}", closed.closes),
+        Body::Reopened(back) => format!("reopened {}", back.reopens),
+        Body::Started { starts } => format!("started {starts}"),
+        Body::Retired { retires } => format!("retired {retires}"),
+        Body::Retracted { retracts } => format!("rewound {} events", retracts.len()),
+        Body::Spent(spend) => format!("spent {} tokens", spend.tokens()),
+        Body::Capped(_) => "set the caps".to_owned(),
+        Body::Call(call) => format!("called {}", label(&call.tool)),
+        Body::Result(result) => format!(
+            "{} {}",
+            label(&result.tool),
+            result.ending.map_or("answered", |ending| ending.name())
+        ),
+        Body::Noted(noted) => format!("noted {}", noted.what),
+        _ => "an event of another kind".to_owned(),
+    }
+}
+
+/// Someone else's word, such as a tool's name, made safe for a line of noloss's own.
+pub(crate) fn label(word: &str) -> String {
+    excerpt(word, 80).replace(['`', '*', '[', ']', '<', '>'], "_")
+}
+
+/// An engine's name as its makers write it; any other name as it is.
+pub fn engine_title(name: &str) -> String {
+    name.parse().map_or_else(|_| label(name), |engine: Engine| engine.title().to_owned())
 }
 
 fn dollars(micro_usd: u64) -> String {

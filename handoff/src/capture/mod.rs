@@ -228,6 +228,6 @@ fn channel(via: noloss_engines::Via) -> Option<Via> {
 
 fn limit_text(message: &str, resets_at: Option<Timestamp>, resumes: bool) -> String {
     let lifts = resets_at.map(|at| format!("\nThe limit lifts at {at:.0}."));
-    let resumes = if resumes { "\nIt resumes by itself." } else { "" };
+    let resumes = if resumes { crate::wording::RESUMES_BY_ITSELF } else { "" };
     format!("{}{}{resumes}", message.trim(), lifts.unwrap_or_default())
 }

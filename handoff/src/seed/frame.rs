@@ -1,26 +1,25 @@
 //! A seed's own words: what it is, where things stand, and how to carry on.
 
-use noloss_engines::Engine;
 use noloss_ledger::{Id, Notice, Violation};
 use noloss_verifier::Brief;
 
 use super::Subject;
-use super::page::{Lacking, Page, Piece, Slot, label};
+use super::page::{Lacking, Page, Piece, Slot};
 use crate::survey::{Talk, Voice};
-use crate::wording;
+use crate::wording::{self, engine_title, label};
 
 pub(super) fn put_opening(page: &mut Page, subject: &Subject<'_>) {
     let Subject { options, route, .. } = subject;
-    let title = |name: &str| {
-        name.parse().map_or_else(|_| label(name), |engine: Engine| engine.title().to_owned())
-    };
     if options.follows_compaction() {
         page.section("# What the compaction must not lose");
         page.put("This is the ledger's record of this conversation. Where the summary differs, go by this.".to_owned());
     } else {
-        let from =
-            route.from.as_deref().map(|from| format!(" from {}", title(from))).unwrap_or_default();
-        page.section(&format!("# Handoff{from} to {}", title(&route.to)));
+        let from = route
+            .from
+            .as_deref()
+            .map(|from| format!(" from {}", engine_title(from)))
+            .unwrap_or_default();
+        page.section(&format!("# Handoff{from} to {}", engine_title(&route.to)));
         page.put("You are taking over work from another conversation. Read all of this, then carry on with it.".to_owned());
     }
     page.put(

@@ -2,9 +2,9 @@
 
 use noloss_ledger::{Id, LeftOut, Notice};
 
-use super::page::{Gap, Lacking, label};
+use super::page::{Gap, Lacking};
 use crate::survey::{Survey, Tally};
-use crate::wording::{count, size};
+use crate::wording::{count, label, size};
 
 /// What the page lacks, then what no seed but the full transcript holds.
 pub(super) fn left_out<'a>(

@@ -1,7 +1,7 @@
 //! A page whose parts each come in a lean form and fuller ones, and the choice among them.
 
 use noloss_ledger::Id;
-use noloss_verifier::quote::{excerpt, push_quote};
+use noloss_verifier::quote::push_quote;
 
 /// About what it takes to name a cut paste under "Left out".
 const NAMING_BYTES: usize = 150;
@@ -72,11 +72,6 @@ impl From<String> for Piece {
     fn from(text: String) -> Self {
         Self { text, gap: None }
     }
-}
-
-/// Someone else's word, such as a tool's name, made safe for a line of noloss's own.
-pub(super) fn label(word: &str) -> String {
-    excerpt(word, 80).replace(['`', '*', '[', ']', '<', '>'], "_")
 }
 
 /// A place on the page.

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow::{Break, Continue};
 
-use noloss_ledger::{Body, Event, Id, Ledger, Order, Thread};
+use noloss_ledger::{Body, Id, Ledger, Order, Thread};
 
-use super::page::{Piece, label};
+use super::page::Piece;
 use crate::error::Result;
+use crate::wording::describe;
 
 /// Less than any event takes.
 const ENTRY_BYTES: u64 = 30;
@@ -43,26 +44,4 @@ pub(super) fn section(ledger: &Ledger, thread: &Thread, limit: usize) -> Result<
         text.push_str(&entry.text);
     }
     Ok(Some(text))
-}
-
-fn describe(event: &Event) -> String {
-    match &event.body {
-        Body::Message(_) => "message".to_owned(),
-        Body::Opened(opened) => format!("opened {}", opened.item),
-        Body::Closed(closed) => format!("closed {}", closed.closes),
-        Body::Reopened(back) => format!("reopened {}", back.reopens),
-        Body::Started { starts } => format!("started {starts}"),
-        Body::Retired { retires } => format!("retired {retires}"),
-        Body::Retracted { retracts } => format!("rewound {} events", retracts.len()),
-        Body::Spent(spend) => format!("spent {} tokens", spend.tokens()),
-        Body::Capped(_) => "set the caps".to_owned(),
-        Body::Call(call) => format!("called {}", label(&call.tool)),
-        Body::Result(result) => format!(
-            "{} {}",
-            label(&result.tool),
-            result.ending.map_or("answered", |ending| ending.name())
-        ),
-        Body::Noted(noted) => format!("noted {}", noted.what),
-        _ => "an event of another kind".to_owned(),
-    }
 }

@@ -1,0 +1,98 @@
+//! The command line's global shape, and its help.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+
+use crate::commands::{Command, GROUPS};
+use crate::error::Failure;
+use crate::output::{BOLD, HEADING, Output};
+
+const EXAMPLES: &[(&str, &str)] = &[
+    ("noloss handoff --to codex", "Carry this folder's newest conversation to Codex"),
+    ("noloss items", "See what is still open"),
+    ("noloss install claude", "Lose nothing at a compaction"),
+    ("noloss run claude --then codex", "Change engine by itself at a usage limit"),
+];
+
+/// Move a working conversation between AI engines, and prove that nothing open was lost.
+#[derive(Parser)]
+#[command(name = "noloss", version, max_term_width = 100)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Global {
+    /// The ledger: a SQLite file or a postgres:// URL [default: .noloss/ledger.db in the project]
+    #[arg(long, global = true, env = "NOLOSS_DB", hide_env_values = true, value_name = "PATH|URL")]
+    pub(crate) db: Option<String>,
+    /// The thread [default: the current one]
+    #[arg(long, global = true, env = "NOLOSS_THREAD", hide_env_values = true, value_name = "NAME")]
+    pub(crate) thread: Option<String>,
+    /// Look for the conversations of this folder
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) cwd: Option<PathBuf>,
+    /// Print JSON, and nothing else, on stdout
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+/// The whole command, with help that leads with examples and groups the commands.
+pub(crate) fn command() -> clap::Command {
+    let command = Cli::command();
+    let mut help = format!("{{about}}\n\n{HEADING}Examples:{HEADING:#}\n");
+    for (example, purpose) in EXAMPLES {
+        let _ = writeln!(help, "  {BOLD}{example:<32}{BOLD:#} {purpose}");
+    }
+    help.push_str("\n{usage-heading} {usage}\n");
+    for (title, names) in GROUPS {
+        let _ = writeln!(help, "\n{HEADING}{title}:{HEADING:#}");
+        for listed in names.iter().filter_map(|name| command.find_subcommand(name)) {
+            let about = listed.get_about().map(ToString::to_string).unwrap_or_default();
+            let _ = writeln!(help, "  {BOLD}{:<12}{BOLD:#} {about}", listed.get_name());
+        }
+    }
+    let _ = write!(help, "\n{HEADING}Options:{HEADING:#}\n{{options}}\n\n");
+    help.push_str("Exit status: 0 done or passed, 1 a check said no, 2 could not run, 3 parked for a person.\n");
+    command.help_template(help)
+}
+
+pub(crate) fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&command().try_get_matches()?)
+}
+
+/// Prints help, or what is wrong with the arguments.
+pub(crate) fn report(error: &clap::Error) -> ExitCode {
+    let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    if wants_json && error.use_stderr() {
+        let message = error.render().to_string();
+        let failure = Failure::new("usage", message.trim().trim_start_matches("error: "));
+        return Output::new(true).finish(Err(failure)).into();
+    }
+    let _ = error.print();
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn help_lists_every_command_once() {
+        let command = command();
+        command.clone().debug_assert();
+        let mut grouped: Vec<_> =
+            GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let mut declared: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
+        grouped.sort_unstable();
+        declared.sort_unstable();
+        assert_eq!(grouped, declared);
+    }
+}

@@ -1,0 +1,107 @@
+//! `asks` and `answer`: the one queue of what waits for a person.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use noloss_handoff::{Handoff, Settlement, settle};
+use noloss_ledger::{Ask, AskKind, Status};
+
+use super::launch::Launching;
+use super::summary;
+use super::verify::read_brief;
+use crate::context::Context;
+use crate::error::{Exit, Failure, Result};
+
+pub(super) fn list(context: &Context<'_>) -> Result<Exit> {
+    context.out.report(&context.ledger_if_any()?.asks()?, |asks| {
+        for ask in asks {
+            summary::ask(context.out, ask);
+            context.out.say("");
+        }
+        if asks.is_empty() {
+            context.out.say("Nothing waits for a person.");
+        }
+    });
+    Ok(Exit::Done)
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("verdict").required(true).args(["floor", "brief", "force", "abandon", "approve", "reject"]))]
+pub(crate) struct Answer {
+    /// The ask's id, or the end of it
+    ask: String,
+    /// A parked handoff: gate the floor brief
+    #[arg(long)]
+    floor: bool,
+    /// A parked handoff: gate this brief
+    #[arg(long, value_name = "FILE")]
+    brief: Option<PathBuf>,
+    /// A parked handoff: skip the gate; its seed lists what failed
+    #[arg(long, requires = "reason")]
+    force: bool,
+    /// A parked handoff: give it up
+    #[arg(long)]
+    abandon: bool,
+    /// Any other ask: let the work go on
+    #[arg(long)]
+    approve: bool,
+    /// Any other ask: send the work back
+    #[arg(long, requires = "reason")]
+    reject: bool,
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// A parked handoff: the successor's window, if it is larger than was said
+    #[arg(long, value_name = "N")]
+    window_bytes: Option<usize>,
+    #[command(flatten)]
+    launching: Launching,
+}
+
+impl Answer {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        let who = context.person("answer an ask")?;
+        let ask = context.ledger_if_any()?.ask(&self.ask)?;
+        match (ask.kind, self.settlement()?) {
+            (AskKind::Handoff, Some(settlement)) => {
+                self.settle_handoff(context, &ask, settlement, &who)
+            }
+            _ => Err(Failure::invalid(format!(
+                "that is no answer to a {} ask; use one of: {}",
+                ask.kind,
+                ask.commands.join(", ")
+            ))),
+        }
+    }
+
+    fn settlement(&self) -> Result<Option<Settlement>> {
+        Ok(match &self.brief {
+            Some(path) => Some(Settlement::Brief(Box::new(read_brief(path)?))),
+            None if self.floor => Some(Settlement::Floor),
+            None if self.force => Some(Settlement::Force),
+            None => self.abandon.then_some(Settlement::Abandon),
+        })
+    }
+
+    fn settle_handoff(
+        &self,
+        context: &Context<'_>,
+        ask: &Ask,
+        settlement: Settlement,
+        who: &str,
+    ) -> Result<Exit> {
+        let ledger = context.ledger()?;
+        let mut options = context
+            .located(Handoff::of_ask(ledger, ask)?.options(context.project.made_folder()?))?;
+        options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
+        context.apply_settings(&ask.thread)?;
+        let handoff = settle(ledger, ask, settlement, who, self.reason.as_deref(), &options)?;
+        if handoff.status == Status::Parked {
+            context.out.remark(format!(
+                "That did not pass either, so the handoff stays parked: `noloss show {}`.",
+                handoff.id
+            ));
+        }
+        self.launching.conclude(context, &handoff)
+    }
+}

@@ -1,0 +1,121 @@
+//! The commands, one module for each or for a few that belong together.
+
+mod append;
+mod asks;
+mod audit;
+mod check;
+mod handoff;
+mod handoffs;
+mod import;
+mod items;
+mod launch;
+mod log;
+mod note;
+mod schema;
+mod show;
+mod summary;
+mod trust;
+mod verify;
+
+use clap::Subcommand;
+
+use crate::context::Context;
+use crate::error::{Exit, Result};
+
+/// How `--help` groups the commands.
+pub(crate) const GROUPS: &[(&str, &[&str])] = &[
+    ("Hand off", &["handoff", "launch", "asks", "answer", "receipt"]),
+    ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
+    ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
+    ("Prove", &["brief", "verify", "handoffs", "audit"]),
+    ("Maintain", &["check", "rebuild", "trust", "schema"]),
+];
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Gate a conversation, write its seed and bundle, and start the successor
+    Handoff(Box<handoff::Handoff>),
+    /// Start the successor of an accepted handoff
+    Launch(launch::Launch),
+    /// List what waits for a person
+    Asks,
+    /// Settle an ask
+    Answer(asks::Answer),
+    /// Record what a custom engine received of a seed
+    Receipt(handoffs::Receipt),
+    /// Read what is new in a conversation
+    Import(import::Import),
+    /// Open an item
+    Note(note::Note),
+    /// Close an item
+    Close(note::Close),
+    /// Open a closed item again
+    Reopen(note::Reopen),
+    /// Stop carrying an old message in seeds
+    Retire(note::Retire),
+    /// Append events, given as JSON Lines: all or none
+    Append(append::Append),
+    /// List the open items
+    Items(items::Items),
+    /// List the thread's events
+    Log(log::Log),
+    /// Show an event, an item or a handoff in full
+    Show(show::Show),
+    /// Find text in the thread, long outputs included
+    Search(log::Search),
+    /// List this folder's conversations
+    Sessions(import::Sessions),
+    /// List the threads
+    Threads,
+    /// Print the thread as JSON Lines, byte for byte as it is hashed
+    Export,
+    /// Print the floor brief
+    Brief,
+    /// Check a brief or a bundle against the ten rules
+    Verify(verify::Verify),
+    /// List every handoff, and whether its seed arrived
+    Handoffs,
+    /// Count violations by rule and engine pair, and outcomes by writer
+    Audit(audit::Audit),
+    /// Check chains, long outputs and projections against a replay
+    Check,
+    /// Make the projections anew from the events
+    Rebuild,
+    /// Let noloss.toml, as it now stands, run commands and name endpoints
+    Trust(trust::Trust),
+    /// Print a format's JSON Schema
+    Schema(schema::Schema),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        match self {
+            Self::Handoff(command) => command.run(context),
+            Self::Launch(command) => command.run(context),
+            Self::Asks => asks::list(context),
+            Self::Answer(command) => command.run(context),
+            Self::Receipt(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Note(command) => command.run(context),
+            Self::Close(command) => command.run(context),
+            Self::Reopen(command) => command.run(context),
+            Self::Retire(command) => command.run(context),
+            Self::Append(command) => command.run(context),
+            Self::Items(command) => command.run(context),
+            Self::Log(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Search(command) => command.run(context),
+            Self::Sessions(command) => command.run(context),
+            Self::Threads => items::threads(context),
+            Self::Export => log::export(context),
+            Self::Brief => verify::brief(context),
+            Self::Verify(command) => command.run(context),
+            Self::Handoffs => handoffs::list(context),
+            Self::Audit(command) => command.run(context),
+            Self::Check => check::check(context),
+            Self::Rebuild => check::rebuild(context),
+            Self::Trust(command) => command.run(context),
+            Self::Schema(command) => command.run(context),
+        }
+    }
+}

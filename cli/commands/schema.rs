@@ -1,0 +1,58 @@
+//! `schema`.
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use noloss_handoff::{Envelope, Handoff, Receipt};
+use noloss_ledger::{Ask, Event, Hash, Input, Item};
+use noloss_verifier::Brief;
+use schemars::{JsonSchema, schema_for};
+
+use super::verify::Verdict;
+use crate::context::Context;
+use crate::error::{Exit, Result};
+use crate::settings::Settings;
+
+type Generate = fn() -> schemars::Schema;
+
+const FORMATS: &[(&str, Generate)] = &[
+    ("append", || schema_for!(Input)),
+    ("event", || schema_for!(ExportedEvent)),
+    ("item", || schema_for!(Item)),
+    ("brief", || schema_for!(Brief)),
+    ("verdict", || schema_for!(Verdict)),
+    ("handoff", || schema_for!(Handoff)),
+    ("envelope", || schema_for!(Envelope)),
+    ("receipt", || schema_for!(Receipt)),
+    ("ask", || schema_for!(Ask)),
+    ("settings", || schema_for!(Settings)),
+];
+
+/// One line of an export.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it exists for its schema")]
+struct ExportedEvent {
+    #[serde(flatten)]
+    event: Event,
+    /// BLAKE3 over the previous hash's 32 bytes, then this line up to the comma before this field.
+    hash: Hash,
+}
+
+#[derive(Args)]
+pub(crate) struct Schema {
+    /// The format [default: list them]
+    #[arg(value_parser = PossibleValuesParser::new(FORMATS.iter().map(|(name, _)| *name)))]
+    name: Option<String>,
+}
+
+impl Schema {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        match FORMATS.iter().find(|(name, _)| Some(*name) == self.name.as_deref()) {
+            Some((_, generate)) => context.out.pretty_json(&generate()),
+            None => {
+                let names: Vec<_> = FORMATS.iter().map(|(name, _)| *name).collect();
+                context.out.report(&names, |names| context.out.say(names.join("\n")));
+            }
+        }
+        Ok(Exit::Done)
+    }
+}

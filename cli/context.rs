@@ -1,0 +1,231 @@
+//! What every command starts from: the project, its settings and its ledger, each opened on first use.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use noloss_engines::{Access, Caller, Environment, Interrupt};
+use noloss_handoff::wording::count;
+use noloss_ledger::{By, Ledger};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
+use tempfile::NamedTempFile;
+
+use crate::args::Global;
+use crate::error::{Failure, Result};
+use crate::output::Output;
+use crate::project::Project;
+use crate::settings::{self, Settings};
+
+pub(crate) struct Context<'a> {
+    pub(crate) global: Global,
+    pub(crate) out: &'a Output,
+    pub(crate) environment: Environment,
+    /// The process's own folder.
+    pub(crate) here: PathBuf,
+    pub(crate) project: Project,
+    settings: OnceCell<Settings>,
+    ledger: OnceCell<Ledger>,
+    /// Stands in for a ledger that doesn't exist yet, so that looking creates nothing.
+    empty: OnceCell<Ledger>,
+    interrupt: OnceCell<Interrupt>,
+    stdin: OnceCell<NamedTempFile>,
+}
+
+/// What `--db` names.
+enum Place<'a> {
+    File(PathBuf),
+    Postgres(&'a str),
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(global: Global, out: &'a Output) -> Result<Self> {
+        let here = std::env::current_dir();
+        let here = here.map_err(|error| {
+            Failure::new(
+                "io",
+                format!("the current folder can't be read ({error}); change to another"),
+            )
+        })?;
+        Ok(Self::in_folder(global, out, here))
+    }
+
+    pub(crate) fn in_folder(mut global: Global, out: &'a Output, here: PathBuf) -> Self {
+        // An empty variable counts as unset.
+        global.db.take_if(|db| db.is_empty());
+        global.thread.take_if(|thread| thread.is_empty());
+        Self {
+            global,
+            out,
+            environment: std::env::vars_os().collect(),
+            project: Project::around(&here),
+            here,
+            settings: OnceCell::new(),
+            ledger: OnceCell::new(),
+            empty: OnceCell::new(),
+            interrupt: OnceCell::new(),
+            stdin: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn settings(&self) -> Result<&Settings> {
+        once(&self.settings, || Settings::of(&self.project.root))
+    }
+
+    /// The ledger, made if need be.
+    pub(crate) fn ledger(&self) -> Result<&Ledger> {
+        once(&self.ledger, || self.open(self.global.db.as_deref()))
+    }
+
+    /// The ledger, for a command that only looks.
+    pub(crate) fn ledger_if_any(&self) -> Result<&Ledger> {
+        match self.place(self.global.db.as_deref()) {
+            Place::File(path) if !path.exists() => self.empty_ledger(),
+            _ => self.ledger(),
+        }
+    }
+
+    pub(crate) fn empty_ledger(&self) -> Result<&Ledger> {
+        once(&self.empty, || Ok(Ledger::in_memory()?))
+    }
+
+    /// Opens the ledger that `db` names, as `--db` would, or the project's own.
+    pub(crate) fn open(&self, db: Option<&str>) -> Result<Ledger> {
+        let settings = self.settings()?;
+        let ledger = match self.place(db) {
+            Place::File(path) => {
+                match (db, path.parent()) {
+                    (Some(_), Some(parent)) => {
+                        std::fs::create_dir_all(parent).map_err(Failure::writing(parent))?
+                    }
+                    _ => _ = self.project.made_folder()?,
+                }
+                Ledger::open(path)?
+            }
+            Place::Postgres(url) => {
+                let named = self.environment.text("NOLOSS_PROJECT").or(settings.project.as_deref());
+                let project =
+                    named.map_or_else(|| self.project.stored_id(), |name| Ok(name.to_owned()))?;
+                Ledger::connect(url, self.environment.text("PGPASSWORD"), &project)?
+            }
+        };
+        Ok(ledger.allowing(settings.redaction.allow.clone()))
+    }
+
+    fn place<'d>(&self, db: Option<&'d str>) -> Place<'d> {
+        match db {
+            // Any other scheme is refused there, without showing its password.
+            Some(url) if url.contains("://") => Place::Postgres(url),
+            Some(path) => Place::File(self.here.join(path)),
+            None => Place::File(self.project.folder.join("ledger.db")),
+        }
+    }
+
+    /// What an engine that we start runs with: its noloss commands find this ledger, and its own thread.
+    pub(crate) fn successor_environment(&self) -> Environment {
+        let db = self.global.db.as_deref().map(|db| match self.place(Some(db)) {
+            Place::File(path) => path.into_os_string(),
+            Place::Postgres(url) => url.into(),
+        });
+        let inherited = self.environment.vars().filter(|(name, _)| *name != "NOLOSS_THREAD");
+        inherited.chain(db.as_deref().map(|db| ("NOLOSS_DB".as_ref(), db))).collect()
+    }
+
+    /// Where what belongs to the user, not to a project, is kept.
+    pub(crate) fn user_folder(&self) -> Result<PathBuf> {
+        let data = self.environment.path("XDG_DATA_HOME").filter(|data| data.is_absolute());
+        let data = data.or_else(|| Some(self.environment.path("HOME")?.join(".local/share")));
+        Ok(data
+            .ok_or_else(|| Failure::invalid("HOME is not set; set it, or XDG_DATA_HOME"))?
+            .join("noloss"))
+    }
+
+    /// The engine from whose shell we are called.
+    pub(crate) fn caller(&self) -> Option<Caller> {
+        noloss_engines::caller(&self.environment)
+    }
+
+    /// Whose words a command's are, unless it says.
+    pub(crate) fn speaker(&self) -> By {
+        if self.caller().is_some() { By::Agent } else { By::User }
+    }
+
+    /// The login name of the person who is to do `what`. An engine's shell is refused.
+    pub(crate) fn person(&self, what: &str) -> Result<String> {
+        if let Some(Caller { engine, .. }) = self.caller() {
+            let message = format!(
+                "only a person can {what}, and this is {}'s shell; run it in a terminal of your own",
+                engine.title()
+            );
+            return Err(Failure::new("users_own", message));
+        }
+        let name = ["USER", "LOGNAME"].into_iter().find_map(|name| self.environment.text(name));
+        Ok(name
+            .map_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()), str::to_owned))
+    }
+
+    /// How models are reached. From here on, a signal ends a running model before it ends us.
+    pub(crate) fn access(&self, timeout: Option<Duration>) -> Result<Access> {
+        let (settings, variable) =
+            (self.settings()?, |name: &str| self.environment.text(name).map(str::to_owned));
+        let mut access = Access::new(self.environment.clone(), self.here.clone());
+        access.timeout = timeout
+            .or(settings.handoff.writer_timeout.map(Duration::from_secs))
+            .unwrap_or(access.timeout);
+        access.http_model = variable("NOLOSS_MODEL").or_else(|| settings.endpoint.model.clone());
+        access.http_key = variable("NOLOSS_API_KEY").or_else(|| {
+            variable(self.trusted_or_skipped("endpoint.key_env", &settings.endpoint.key_env)?)
+        });
+        access.interrupt = once(&self.interrupt, catch_signals)?.clone();
+        Ok(access)
+    }
+
+    /// Stdin as a private file that lasts as long as the command, for readers that seek.
+    pub(crate) fn spooled_stdin(&self) -> Result<PathBuf> {
+        let spool = || {
+            let mut file = NamedTempFile::with_prefix("stdin-")?;
+            std::io::copy(&mut std::io::stdin().lock(), &mut file).map(|_| file)
+        };
+        Ok(once(&self.stdin, || spool().map_err(Failure::writing(&std::env::temp_dir())))?
+            .path()
+            .to_owned())
+    }
+
+    /// A path as the user would type it from here.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        crate::output::safe(&path.strip_prefix(&self.here).unwrap_or(path).display().to_string())
+    }
+
+    pub(crate) fn secrets_redacted(&self) -> u64 {
+        self.ledger.get().map_or(0, Ledger::secrets_redacted)
+    }
+
+    pub(crate) fn report_redactions(&self) {
+        if let redacted @ 1.. = self.secrets_redacted() {
+            let remedy = format!(
+                "To keep a string that is no secret, list it under `[redaction] allow` in {}.",
+                settings::FILE
+            );
+            self.out.remark(format!("Redacted {}. {remedy}", count(redacted, "secret")));
+        }
+    }
+}
+
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+fn catch_signals() -> Result<Interrupt> {
+    let interrupt = Interrupt::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        let caught = flag::register_conditional_default(signal, interrupt.idle())
+            .and_then(|_| flag::register(signal, interrupt.raised()));
+        caught.map_err(|error| {
+            Failure::new("io", format!("signals can't be caught ({error}); try again"))
+        })?;
+    }
+    Ok(interrupt)
+}
