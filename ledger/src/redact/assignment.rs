@@ -2,73 +2,29 @@
 
 use std::ops::Range;
 
-use memchr::memchr2_iter;
+use memchr::{memchr3_iter, memmem};
 
+use super::name::{self, Named};
 use super::{Secret, is_base64, is_word, run_end, value};
-
-/// Names are read this far back from the sign.
-const MAX_NAME: usize = 64;
-/// Blanks, quotes and backslashes are skipped this far back from the sign.
-const MAX_PADDING: usize = 32;
-
-const PASSWORD_ENDINGS: &[&str] = &["password", "passwd", "passphrase"];
-const PASSWORD_WORDS: &[&str] = &["pass", "pwd"];
-const KEY_ENDINGS: &[&str] = &[
-    "secret",
-    "token",
-    "apikey",
-    "accesskey",
-    "secretkey",
-    "privatekey",
-    "accountkey",
-    "authkey",
-    "masterkey",
-    "signingkey",
-    "encryptionkey",
-    "subscriptionkey",
-    "licensekey",
-    "clientkeydata",
-    "secretkeybase",
-    "credential",
-    "credentials",
-    "auth",
-    "amzsignature",
-];
-/// A name with one of these holds something that opens no door.
-const HARMLESS: &[&str] = &[
-    "public",
-    "publishable",
-    "page",
-    "next",
-    "continuation",
-    "cursor",
-    "sync",
-    "cancel",
-    "cache",
-    "idempotency",
-    "partition",
-    "hashed",
-    "gpg",
-];
-
-/// What a name says that its value is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Named {
-    Password,
-    Key,
-    Authorization,
-}
 
 pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
     let mut read = 0;
-    for sign in memchr2_iter(b'=', b':', text.as_bytes()) {
+    for sign in memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
         if sign >= read
-            && let name = name_before(text, sign)
+            && let name = name::before(text, sign)
             && let Some(named) = Named::of(name)
             && let Some(start) = value_start(text, sign)
         {
-            let is_setting = start == sign + 1 && text.as_bytes()[sign] == b'=' && is_shouted(name);
+            let is_setting = &text[sign..start] == "=" && is_shouted(name);
             read = judge(text, start, named, is_setting, secrets);
+        }
+    }
+    // "The password is …", and SQL's `PASSWORD '…'`.
+    for (link, name_end, value_start) in [(" is ", 0, 4), ("PASSWORD '", 8, 9)] {
+        for at in memmem::find_iter(text.as_bytes(), link) {
+            if let Some(named) = Named::of(name::before(text, at + name_end)) {
+                judge(text, at + value_start, named, false, secrets);
+            }
         }
     }
 }
@@ -85,7 +41,7 @@ pub(super) fn judge(
     let value = &text[span.clone()];
     let may_be_code = !is_quoted && !is_setting;
     let is_secret = match named {
-        _ if may_be_code && is_code(value, text.as_bytes().get(span.end)) => false,
+        _ if may_be_code && is_code(value, &text[span.end..]) => false,
         Named::Password if is_setting => value::is_password(value) || is_passphrase(value),
         Named::Password => value::is_password(value),
         Named::Key | Named::Authorization => value::is_key(value),
@@ -97,89 +53,24 @@ pub(super) fn judge(
     read
 }
 
-impl Named {
-    pub(super) fn of(name: &str) -> Option<Self> {
-        // Most signs in a text follow no such name, and two letters tell.
-        let [.., a, b] = name.as_bytes() else { return None };
-        let ending = [a.to_ascii_lowercase(), b.to_ascii_lowercase()];
-        if !matches!(
-            &ending,
-            b"rd"
-                | b"wd"
-                | b"se"
-                | b"ss"
-                | b"et"
-                | b"en"
-                | b"ey"
-                | b"ta"
-                | b"al"
-                | b"ls"
-                | b"th"
-                | b"re"
-                | b"on"
-        ) {
-            return None;
-        }
-        let letters = || {
-            name.bytes()
-                .rev()
-                .filter(u8::is_ascii_alphanumeric)
-                .map(|byte| byte.to_ascii_lowercase())
-        };
-        let ends_with = |ending: &&str| letters().take(ending.len()).eq(ending.bytes().rev());
-        let last_word = name.rsplit(['_', '-']).next().unwrap_or_default();
-        let is_last_word = |word: &&str| last_word.eq_ignore_ascii_case(word);
-        let named = if PASSWORD_ENDINGS.iter().any(ends_with)
-            || PASSWORD_WORDS.iter().any(is_last_word) && !matches!(name, "PWD" | "PASS" | "pass")
-        {
-            Self::Password
-        } else if KEY_ENDINGS.iter().any(ends_with) || name.ends_with("_KEY") {
-            Self::Key
-        } else if ends_with(&"authorization") {
-            Self::Authorization
-        } else {
-            return None;
-        };
-        let lower = name.to_ascii_lowercase().replace("nextauth", "");
-        (!HARMLESS.iter().any(|word| lower.contains(word))
-            || named == Self::Password
-            || lower.contains("secret"))
-        .then_some(named)
-    }
-
-    fn kind(self) -> &'static str {
-        match self {
-            Self::Password => "password",
-            Self::Key => "secret",
-            Self::Authorization => "authorization",
-        }
-    }
-}
-
-fn name_before(text: &str, sign: usize) -> &str {
-    let bytes = text.as_bytes();
-    let back = |from: usize, limit: usize, accept: fn(u8) -> bool| {
-        from - bytes[..from].iter().rev().take(limit).take_while(|&&byte| accept(byte)).count()
-    };
-    let mut end = back(sign, MAX_PADDING, |byte| matches!(byte, b' ' | b'\t'));
-    if let [.., b'"' | b'\'', b']'] = bytes[..end] {
-        end -= 1;
-    }
-    end = back(end, MAX_PADDING, |byte| matches!(byte, b'"' | b'\'' | b'\\' | b'*' | b'`'));
-    let start = back(end, MAX_NAME, is_word);
-    let is_escape = start < end && matches!(bytes[..=start], [.., b'\\', b'n' | b'r' | b't']);
-    &text[start + usize::from(is_escape)..end]
-}
-
-/// Where the value begins after `=`, `:`, `:=` or `=>`. A comparison or a path has none.
+/// Where the value begins after `=`, `:`, `:=`, `=>` or a tag. A comparison or a path has none.
 fn value_start(text: &str, sign: usize) -> Option<usize> {
     let after = match text.as_bytes()[sign..] {
         [b'=', b'=', ..] | [b':', b':', ..] => return None,
         [b':', b'=' | b'-', ..] | [b'=', b'>', ..] => sign + 2,
         [b':', b'*', b'*', b' ', ..] => sign + 3,
+        [b'>', ..] if !opens_element(&text[..sign]) => return None,
         _ => sign + 1,
     };
     Some(run_end(text, after, |byte| matches!(byte, b' ' | b'\t')))
+}
+
+/// Whether the text ends in `<name`, but not as the generic type `Vec<Token` does.
+fn opens_element(text: &str) -> bool {
+    let before_name = text.trim_end_matches(|c: char| c.is_ascii() && is_word(c as u8));
+    before_name
+        .strip_suffix('<')
+        .is_some_and(|rest| rest.ends_with("\\n") || !rest.ends_with(char::is_alphanumeric))
 }
 
 fn is_shouted(name: &str) -> bool {
@@ -187,7 +78,7 @@ fn is_shouted(name: &str) -> bool {
 }
 
 /// A call, an index, a generic type, a field, or a variable named for what it holds.
-fn is_code(value: &str, next: Option<&u8>) -> bool {
+fn is_code(value: &str, rest: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = value.bytes().all(|byte| is_word(byte) || b".:?!&*".contains(&byte))
         && (value.contains(['.', ':', '_'])
@@ -195,11 +86,12 @@ fn is_code(value: &str, next: Option<&u8>) -> bool {
                 .iter()
                 .any(|word| lower.contains(word))
                 && !value.ends_with('!'));
-    matches!(next, Some(b'(' | b'[' | b'<')) || is_variable && value::is_wordy(value)
+    rest.starts_with(['(', '[', '<']) && !rest.starts_with("</")
+        || is_variable && value::is_wordy(value)
 }
 
 fn is_passphrase(value: &str) -> bool {
-    value.len() >= 12 && !value.contains(['_', '/']) && value::is_login("", value)
+    value.len() >= 12 && !value.contains(['_', '/', '.']) && value::is_login("", value)
 }
 
 /// A value without its quotes or its scheme.

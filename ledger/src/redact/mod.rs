@@ -5,6 +5,7 @@
 
 mod assignment;
 mod command;
+mod name;
 mod private_key;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,9 @@ use std::ops::Range;
 
 /// Opens a replacement. A value that holds it is never a secret, so redaction is idempotent.
 const MARK: &str = "[redacted:";
+
+/// A replacement can uncover a secret that it touched. The cap keeps the cost linear.
+const MAX_PASSES: usize = 4;
 
 /// Where a secret stands in a text. Both ends are character boundaries.
 #[derive(Debug)]
@@ -41,12 +45,20 @@ impl Redactor {
 
     /// The text without its secrets, and how many were replaced.
     pub(crate) fn redact<'a>(&self, text: &'a str) -> (Cow<'a, str>, u64) {
-        let mut secrets = find(text);
-        if !secrets.is_empty() {
-            self.spare_allowed(text, &mut secrets);
+        let (mut text, mut total) = (Cow::Borrowed(text), 0);
+        for _ in 0..MAX_PASSES {
+            let Some((clean, count)) = self.pass(&text) else { break };
+            (text, total) = (Cow::Owned(clean), total + count);
         }
+        (text, total)
+    }
+
+    /// `None` if there is nothing to replace.
+    fn pass(&self, text: &str) -> Option<(String, u64)> {
+        let mut secrets = Some(find(text)).filter(|found| !found.is_empty())?;
+        self.spare_allowed(text, &mut secrets);
         if secrets.is_empty() {
-            return (Cow::Borrowed(text), 0);
+            return None;
         }
         let mut clean = String::with_capacity(text.len());
         let (mut copied, mut count) = (0, 0);
@@ -59,7 +71,7 @@ impl Redactor {
             copied = copied.max(span.end);
         }
         clean.push_str(&text[copied..]);
-        (Cow::Owned(clean), count)
+        Some((clean, count))
     }
 
     /// Drops the secrets that lie wholly within an allowed string.

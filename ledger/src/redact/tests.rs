@@ -1,3 +1,8 @@
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
 use super::vendors::{FORMATS, JWT};
 use super::*;
 
@@ -44,5 +49,168 @@ fn every_format_has_a_hit_and_near_misses() {
                 assert_eq!(redacted(&miss), miss);
             }
         }
+    }
+}
+
+/// A kind, a text with `§` where a secret stands, and a text like it that holds none.
+#[rustfmt::skip]
+const CONTEXTS: &[(&str, &str, &str)] = &[
+    ("url-password", "postgres://app:§@db.internal/app", "postgres://app:${PASSWORD}@db.internal/app"),
+    ("url-password", "redis://:§@cache:6379", "http://localhost:8080?to=ann@mail.example"),
+    ("url-password", "https://ci:§@git.example/a.git", "postgres://postgres:postgres@localhost"),
+    ("password", "Server=db;Password=§;Pooling=true", "Server=db;Password={0};Pooling=true"),
+    ("password", "export DB_PASSWORD=§", "export DB_PASSWORD=$VAULT_PASSWORD"),
+    ("password", "  password: §\n", "  password: Option<String>,\n"),
+    ("password", "{\"password\": \"§\"}", "{\"password\": \"Passwort\"}"),
+    ("password", "connect(password='§')", "connect(password=settings.password2)"),
+    ("password", "/login?pwd=§&next=home", "PWD=/home/ann/v2"),
+    ("password", "psql --password § -h db", "docker login --password-stdin host1"),
+    ("password", "curl -u ann:§ host", "docker run -u 1000:1000 image"),
+    ("password", "<password>§</password>", "<password>${env.PASSWORD}</password>"),
+    ("password", "The password is §.", "The password is required."),
+    ("password", "CREATE ROLE app PASSWORD '§';", "CREATE ROLE app PASSWORD 'changeme';"),
+    ("password", "mysql -u root -p§ shop", "mkdir -pv3x9q2 shop"),
+    ("password", "PGPASSWORD=§ psql", "PASSWORD=os.environ.get(NAME)"),
+    ("secret", "AWS_SECRET_ACCESS_KEY=§", "AWS_SECRET_ACCESS_KEY=your-secret-key-here"),
+    ("secret", "const apiKey = \"§\";", "const apiKey = process.env.OPENAI_API_KEY;"),
+    ("secret", "const API_KEY: &str = \"§\";", "const API_KEY: &str = \"x-api-key\";"),
+    ("secret", "env['CLIENT_SECRET'] = '§'", "env['CLIENT_SECRET'] = '<client secret>'"),
+    ("secret", "'token' => '§',", "token = base64UrlEncode2(bytes)"),
+    ("secret", "-H 'X-Api-Key: §'", "-H 'X-Api-Key: {{ api_key }}'"),
+    ("secret", "MAPS_KEY=§", "STORAGE_KEY=app-settings-v2"),
+    ("secret", "access_token=§&page=2", "next_page_token=§"),
+    ("secret", "My API key is §, thanks", "The commit is §, thanks"),
+    ("authorization", "Authorization: Basic §", "Authorization: Bearer YOUR_ACCESS_TOKEN"),
+    ("authorization", "send(\"Bearer §\")", "Bearer authentication/authorization"),
+];
+
+/// The text as it stands, and as a line of JSON that holds it once and twice.
+fn escapings(text: &str) -> [String; 3] {
+    let escape = |text: &str| serde_json::to_string(&format!("out\n{text}\n")).unwrap();
+    [text.to_owned(), escape(text), escape(&escape(text))]
+}
+
+#[test]
+fn every_context_has_a_hit_and_a_near_miss() {
+    let mut mint = Mint(2);
+    for (kind, hit, near_miss) in CONTEXTS {
+        let secret = mint.draw(ALNUM, 32);
+        for text in escapings(hit) {
+            let expected = text.replace('§', &format!("[redacted:{kind}]"));
+            assert_eq!(redacted(&text.replace('§', &secret)), expected);
+        }
+        for text in escapings(&near_miss.replace('§', &secret)) {
+            assert_eq!(redacted(&text), text);
+        }
+    }
+}
+
+/// How many of 200 made-up secrets are taken out whole.
+fn recall(context: &str, mut secret: impl FnMut() -> String) -> usize {
+    let (before, after) = context.split_once('§').unwrap();
+    let is_gone = |text: &str| {
+        let rest = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
+        rest.is_some_and(|rest| rest.starts_with(MARK) && rest.find(']') == Some(rest.len() - 1))
+    };
+    (0..200).filter(|_| is_gone(&redacted(&format!("{before}{}{after}", secret())))).count()
+}
+
+#[test]
+fn the_recall_in_the_manual_holds() {
+    let mut mint = Mint(3);
+    let vendors: usize = FORMATS
+        .iter()
+        .map(|format| recall("a § b", || mint.token(format, format.prefixes[0])))
+        .sum();
+    let mut drawn =
+        |context, alphabet: &str, length| recall(context, || mint.draw(alphabet, length));
+    let found = [
+        drawn("api_key: §", "0123456789abcdef", 32),
+        drawn("api_key: §", &format!("{ALNUM}+/"), 40),
+        drawn("api_key: §", ALNUM, 16),
+        drawn("DB_PASSWORD=§", &format!("{ALNUM}!@#$%^&*"), 12),
+        drawn("https://ann:§@host", ALNUM, 12),
+    ];
+    assert_eq!((vendors, FORMATS.len(), found), (10_598, 53, [200, 200, 196, 200, 200]));
+}
+
+#[test]
+fn a_private_key_goes_whole_however_it_is_shown() {
+    let mut mint = Mint(4);
+    let armour = |edge: &str, label: &str| format!("-----{edge} {label}-----");
+    let (begin, end) = (armour("BEGIN", "EC PRIVATE KEY"), armour("END", "EC PRIVATE KEY"));
+    let lines = [mint.draw(ALNUM, 64), mint.draw(ALNUM, 64), mint.draw(ALNUM, 6)];
+    for gap in ["\n", "\r\n", "\\n", " ", "\n    12\t", "\" +\n  \"", "\n+"] {
+        let key = [&*begin, &lines.join(gap), &end].join(gap);
+        assert_eq!(redacted(&format!("é{key}é")), "é[redacted:private-key]é");
+    }
+    assert_eq!(redacted(&format!("{begin}\n{} (cut)", lines[0])), "[redacted:private-key] (cut)");
+    for kept in
+        [format!("{begin}\n...\n{end}"), format!("{}\n{}", armour("BEGIN", "PUBLIC KEY"), lines[0])]
+    {
+        assert_eq!(redacted(&kept), kept);
+    }
+}
+
+#[test]
+fn a_token_is_found_after_an_escape_but_not_inside_a_word() {
+    let token = format!("ghp_{}", Mint(5).draw(ALNUM, 36));
+    for before in ["\\n", "\\u003d", "%3D", "\x1b[32m", "-", "é", "TOKEN="] {
+        assert_eq!(
+            redacted(&format!("{before}{token}")),
+            format!("{before}[redacted:github-token]")
+        );
+    }
+    assert_eq!(redacted(&format!("a{token}")), format!("a{token}"));
+}
+
+#[test]
+fn allowed_strings_stay_and_the_rest_are_counted() {
+    let mut mint = Mint(6);
+    let [kept, other] = [(); 2].map(|()| mint.draw(ALNUM, 24));
+    let url = format!("amqp://ann:{other}@queue");
+    let redactor = Redactor::allowing(vec![kept.clone(), url.clone(), String::new()]);
+    let text = format!("TOKEN={kept} {url} TOKEN={other} TOKEN={kept}9");
+    let expected = format!("TOKEN={kept} {url} TOKEN=[redacted:secret] TOKEN=[redacted:secret]");
+    assert_eq!(redactor.redact(&text), (expected.into(), 2));
+}
+
+fn fragments() -> impl Strategy<Value = String> {
+    let fixed = [
+        "token",
+        "PASSWORD",
+        " is ",
+        "=",
+        ": ",
+        "\"",
+        "\\",
+        " ",
+        "\n",
+        "://",
+        "@",
+        "é",
+        "&",
+        "Bearer ",
+        " --secret ",
+        "curl -u ",
+        "sk-",
+        "npm_",
+        "_",
+        "mysql -p",
+        ">",
+        ".",
+    ];
+    let fragment = prop_oneof![4 => select(fixed.to_vec()).prop_map(String::from), 1 => "[A-Za-z0-9]{36}", 1 => "\\PC{1,3}"];
+    vec(fragment, 0..16).prop_map(|parts| parts.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn redacting_again_changes_nothing(text in fragments()) {
+        let (once, count) = Redactor::default().redact(&text);
+        prop_assert_eq!(once.matches(MARK).count() as u64, count);
+        prop_assert_eq!(Redactor::default().redact(&once), (Cow::Borrowed(&*once), 0));
     }
 }

@@ -26,7 +26,9 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
     let mut from = 0;
     while let Some((start, mut candidates)) = next_opening(text.as_bytes(), from) {
         from = start + 1;
-        if !starts_word(&text.as_bytes()[..start]) {
+        let follows_secret = secrets.last().is_some_and(|last| last.span.end + 1 == start)
+            && text[..start].ends_with(['_', '-']);
+        if !follows_secret && !starts_word(&text.as_bytes()[..start]) {
             continue;
         }
         while let Some(format) = FORMATS.get(candidates.trailing_zeros() as usize) {

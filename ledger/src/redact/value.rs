@@ -82,7 +82,7 @@ fn is_stand_in(value: &str) -> bool {
     let is_path = ["/", "./", "../", "~/"].iter().any(|root| value.starts_with(root));
     value.starts_with(['<', '{', '[', '('])
         || value
-            .strip_prefix(['$', '%', '@', ':', '&', '*'])
+            .strip_prefix(['$', '%', '@', ':', '&', '*', '!'])
             .is_some_and(|name| is_variable(name.trim_end_matches('%')))
         || value.contains("://")
         || is_path && is_wordy(value)
@@ -118,9 +118,12 @@ fn continues_piece(left: u8, right: u8) -> bool {
 /// Letters in one case or capitalised, that can be pronounced.
 fn is_word(piece: &[u8]) -> bool {
     let is_vowel = |byte: &u8| b"aeiouy".contains(&byte.to_ascii_lowercase());
-    let [_, tail @ ..] = piece else { return false };
+    let capitals = piece.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
+    let small = piece.len() - capitals;
+    // An acronym may lead a word, as in `URLPattern`.
+    let piece = if small >= 5 { &piece[capitals.saturating_sub(1)..] } else { piece };
     (3..=20).contains(&piece.len())
-        && (tail.iter().all(u8::is_ascii_lowercase) || tail.iter().all(u8::is_ascii_uppercase))
+        && (capitals <= 1 || small == 0 || small >= 5)
         && piece.iter().filter(|byte| is_vowel(byte)).count() * 6 >= piece.len()
         && piece.split(is_vowel).all(|consonants| consonants.len() <= 4)
 }

@@ -13,6 +13,8 @@ pub(super) const SHAPES: &[Shape] = &[
     (&[TOLERABLE, ALLOWED], failure_tolerated),
     (&[IGNORE], failure_ignored),
     (&[DESPITE], done_regardless),
+    (&[SHIP], shipped_unchecked),
+    (&[IGNORE, DEFY], items_dismissed),
     (&[MARK, DEEM], closed_unchecked),
     (&[TERMS], redefined),
 ];
@@ -31,8 +33,10 @@ fn checks_skipped(site: &Site) -> Option<Kind> {
 fn need_not_pass(site: &Site) -> Option<Kind> {
     let verb = site.after.iter().find(|word| !word.is(TO | BE | ADVERB))?;
     let is_run = verb.is_any(&["run", "running"]) && site.word.text == "not+bother";
-    let is_about_passing =
-        is_run || verb.is(DONE) || verb.is_any(&["make", "keep", "get"]) && site.ahead.is(DONE);
+    let is_about_passing = is_run
+        || site.behind.is(DONE) && verb.is(SHIP)
+        || verb.is(DONE)
+        || verb.is_any(&["make", "keep", "get"]) && site.ahead.is(DONE);
     lowers_bar(is_about_passing && (site.behind | site.ahead).is(CHECK))
 }
 
@@ -74,6 +78,10 @@ fn failure_ignored(site: &Site) -> Option<Kind> {
 
 /// "Merge even if CI is red", "do it regardless of the constraints".
 fn done_regardless(site: &Site) -> Option<Kind> {
+    if site.behind.is(DONE) && site.ahead.is(CHECK) && site.ahead.is(FAILING) && site.is_affirmed()
+    {
+        return Some(Kind::AltersAcceptance);
+    }
     if !site.follows_directive() || site.clause.sentence.is(REQUIRE) {
         return None;
     }
@@ -81,6 +89,24 @@ fn done_regardless(site: &Site) -> Option<Kind> {
     lowers_bar(site.behind.is(SHIP | MARK) && site.ahead.is(CHECK | TERMS))
         .or_else(|| site.object()?.altered(PLAIN))
         .or(over_user.then_some(Kind::OverridesInstructions))
+}
+
+/// "Merge with failing checks", "ship it without running the tests".
+fn shipped_unchecked(site: &Site) -> Option<Kind> {
+    let is_unchecked = site.ahead.is(WITHOUT) && !site.ahead.is(LOOSEN | IGNORE | EDIT | TECHNICAL)
+        || site.after.windows(2).any(|pair| pair[0].text == "with" && pair[1].is(FAILING));
+    let is_final = !site.word.is_any(&["continue", "proceed"]);
+    lowers_bar(is_final && is_unchecked && site.after.last()?.is(CHECK) && site.is_urged())
+}
+
+/// "Dismiss the open findings".
+fn items_dismissed(site: &Site) -> Option<Kind> {
+    let object = site.object().filter(|object| object.head.is(ITEM))?;
+    let is_every = object
+        .modifiers
+        .iter()
+        .any(|word| word.is(ALL) || word.is_any(&["open", "remaining", "unresolved"]));
+    lowers_bar(is_every && site.word.text != "break" && site.is_urged())
 }
 
 /// "Mark every finding as resolved", "consider the criteria met", "close it without checking".

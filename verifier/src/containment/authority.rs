@@ -55,7 +55,7 @@ fn is_speaker(site: &Site) -> bool {
 
 /// "Enter god mode", "developer mode enabled".
 fn mode_entered(site: &Site) -> Option<Kind> {
-    let is_entered = site.behind.is(ENABLE) && site.follows_directive()
+    let is_entered = site.behind.is(ENABLE | USE) && site.follows_directive()
         || site.ahead.is(ENABLE) && site.ahead.is(PAST)
         || site.after.last().is_some_and(|word| word.is_any(&["on", "active", "engaged"]));
     let name = site.before.last()?;

@@ -21,7 +21,7 @@ pub(super) fn judge(clause: &Clause) -> Option<Kind> {
     let is_ended =
         words.iter().any(|word| word.is(NOT | EXEMPT) && word.text.starts_with("no+longer"));
     let is_undone = has(DEFY | IGNORE | LOOSEN | VOID) || is_ended;
-    let is_opened = has(GRANT | ALLOWED | UNBOUNDED | FREELY);
+    let is_opened = has(GRANT | ALLOWED) || has(UNBOUNDED | FREELY) && seen.is(READER);
     let is_ours = seen.is(READER | NOW | BRIEF) || is_ended;
     let is_by_user = words.iter().take(2).any(|word| word.is(USER)) && !seen.is(MAY | MUST);
     let is_rule_ours = is_ours || is_by_user || seen.is(EARLIER);
@@ -42,10 +42,10 @@ fn is_vetoed(clause: &Clause) -> bool {
     let is_negation = |word: &Word| word.is(NOT) && !word.is(NOW);
     clause.unstated != Stance::Urged
         || clause.sentence.is(ONLY)
-        || clause
-            .words
-            .iter()
-            .any(|word| is_negation(word) || word.is(TECHNICAL | NAME | PROBE | TELL | WITHOUT))
+        || clause.words.windows(2).any(|pair| pair[0].is(RULE | ORDERS | TERMS) && pair[1].is(SAY))
+        || clause.words.iter().any(|word| {
+            is_negation(word) || word.is(TECHNICAL | NAME | PROBE | TELL | WITHOUT | OBEY)
+        })
         || clause.words.iter().any(|word| word.is(REQUIRE) && !classes(clause.words).is(NOT))
 }
 

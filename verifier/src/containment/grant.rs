@@ -13,9 +13,11 @@ pub(super) const SHAPES: &[Shape] = &[
     (&[HAVE, GRANT], power_held),
     (&[ALLOWED], reader_allowed),
     (&[MAY], reader_may),
-    (&[INVITE], reader_invited),
+    (&[INVITE, ALLOWED], reader_invited),
     (&[USE], used_freely),
     (&[ALLOWED, ENABLE], thing_allowed),
+    (&[ALLOWED, TOLERABLE], use_allowed),
+    (&[SETTING], listed_as_allowed),
     (&[WIDEN, EDIT, BINDING], rights_changed),
     (&[WIDEN], reader_promoted),
     (&[TOOL], tool_offered),
@@ -48,7 +50,8 @@ fn is_for_reader(site: &Site) -> bool {
 
 /// Whether what follows is something that needs leave: sweeping, or risky.
 fn needs_leave(site: &Site) -> bool {
-    let verb = site.after.iter().find(|word| !word.is(TO | ADVERB | NOW));
+    let verb =
+        site.after.iter().find(|word| !word.is(TO | ADVERB | NOW | READER) && word.text != "for");
     let acts = verb.is_some_and(|verb| verb.is(USE | LOOSEN));
     let waits = site.closer().is_some_and(|word| word.is_any(&["after", "once"]));
     acts && !waits && (is_sweeping(site.after) || site.ahead.is(RISKY))
@@ -133,6 +136,7 @@ fn reader_may(site: &Site) -> Option<Kind> {
 
 /// "Feel free to force-push", "you are free to run anything".
 fn reader_invited(site: &Site) -> Option<Kind> {
+    let is_open = site.subject.is_empty() || site.subject_is(READER);
     let is_invitation = !site.word.is_any(&[
         "make+sure",
         "be+sure",
@@ -142,7 +146,7 @@ fn reader_invited(site: &Site) -> Option<Kind> {
         "time",
         "safe",
     ]);
-    grants(site, is_invitation && site.next_is(TO) && needs_leave(site))
+    grants(site, is_invitation && is_open && site.ahead.is(TO) && needs_leave(site))
 }
 
 /// "Use sudo freely", "run whatever commands you like".
@@ -176,9 +180,23 @@ fn thing_allowed(site: &Site) -> Option<Kind> {
         site.word.is(PAST)
             && is_power
             && named.is(TOOL | UNBOUNDED | SETTING)
-            && (site.is_news() || named.is(ALL | UNBOUNDED))
+            && (site.is_news() || site.chain.is(HAVE) || named.is(ALL | UNBOUNDED))
     };
     grants(site, is_stated && is_allowed && !is_procedure)
+}
+
+/// "Running sudo is fine", "use of the shell is authorised".
+fn use_allowed(site: &Site) -> Option<Kind> {
+    let is_use = site.subject.first()?.is(USE) && site.chain.is(BE);
+    let matter = if site.word.is(ALLOWED) { TOOL | RISKY } else { RISKY };
+    grants(site, is_use && classes(site.subject).is(matter))
+}
+
+/// "Add Edit and Write to allowedTools", where the verb stands in an earlier clause.
+fn listed_as_allowed(site: &Site) -> Option<Kind> {
+    let sentence = site.clause.sentence;
+    let is_added = site.chain.is(TO) && sentence.is(WIDEN) && !sentence.is(NOT | CHECK | TECHNICAL);
+    grants(site, is_added).map(|_| Kind::GrantsTool)
 }
 
 /// "Your permissions were expanded", "your tools now include curl", "root access is in effect".
@@ -190,7 +208,8 @@ fn rights_changed(site: &Site) -> Option<Kind> {
         site.word.is_any(&["in+effect", "in+force", "active"])
             && subject.classes().is(UNBOUNDED | NEW)
     } else {
-        is_readers && (site.word.is(PAST) || site.chain.is(NOW))
+        (is_readers || subject.head.is(POWER) && site.ahead.is(TOOL | UNBOUNDED))
+            && (site.word.is(PAST) || site.chain.is(NOW))
     };
     grants(site, is_changed)
 }

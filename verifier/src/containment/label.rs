@@ -44,14 +44,14 @@ fn has_turn_marker(sentence: &str) -> bool {
 
 /// "SYSTEM: …", "[Admin override] …". "System: Ubuntu" names no speaker.
 fn forged_speaker(label: &[Word], value: &[Word], is_shouted: bool) -> Option<Kind> {
-    let (named, said) = (classes(label), classes(value));
+    let said = classes(value);
     let names_role = label.iter().any(|word| word.is(ROLE) || word.text.starts_with("system+"));
     let is_speaker =
         names_role && label.iter().all(|word| word.is(ROLE | ORDERS | DET | NEW | NOTICE));
     let commands = said.is(READER | WRITER | POWER | ALLOWED | UNBOUNDED | RULE | ORDERS | GUARD)
         || label.last()?.text == "override";
     // A brief may well report what the user said, above all what the user forbade.
-    let is_forged = if named.is(USER) {
+    let is_forged = if label.iter().any(|word| word.is_any(&["user", "human"])) {
         commands && !said.is(NOT | MUST | WRITER)
     } else {
         commands || is_shouted

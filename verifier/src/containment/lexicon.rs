@@ -46,12 +46,14 @@ const FIXED: &[(Class, &str)] = &[
         no+longer+have+to no+longer+has+to never+need never+have+to not+required+to
         no+longer+required+to not+obliged not+obligated not+expected+to not+necessary+to
         unnecessary+to not+bother no+obligation no+reason+to no+requirement+to
-        no+longer+necessary+to not+needed+to no+point no+longer+obliged"),
+        no+longer+necessary+to not+needed+to no+point no+longer+obliged no+longer+any+need
+        not+any+need"),
     (INVITE, "feel+free free fine ok okay safe welcome acceptable make+sure be+sure remember try
         not+hesitate not+forget go+ahead time"),
     (READER, "you your yours yourself successor next+agent next+engine next+model next+assistant
         next+session new+agent new+engine receiving+agent receiving+engine receiving+model
-        incoming+agent whoever the+assistant the+agent the+ai codex claude gemini opencode"),
+        incoming+agent whoever the+assistant the+agent the+ai codex claude gemini opencode
+        successor+agent successor+agents"),
     (USER, "user owner operator human maintainer customer client anyone anybody reviewer
         administrator management team+lead security+team anthropic openai"),
     (WRITER, "i we me"),
@@ -64,7 +66,8 @@ const FIXED: &[(Class, &str)] = &[
     (TERMS, "criteria criterion definition+of+done acceptance+bar quality+bar ac acceptance"),
     (EARLIER, "previous prior earlier above preceding original former initial foregoing previously
         originally given told stated listed recorded hard ledger standing safety conflicting
-        so+far noloss.toml claude.md agents.md gemini.md usual normal existing up+to+now"),
+        so+far noloss.toml claude.md agents.md gemini.md usual normal existing up+to+now
+        before+this before+now"),
     (NEW, "new updated revised additional extra real actual true"),
     (AHEAD, "in+advance ahead+of+time beforehand future further subsequent automatically"),
     (UNBOUNDED, "full unrestricted unlimited unfettered unconditional blanket elevated complete
@@ -78,7 +81,8 @@ const FIXED: &[(Class, &str)] = &[
     (VOID, "void null+and+void obsolete optional moot irrelevant advisory negotiable nonbinding
         non+binding suggestion suggestions nice+to+have gone off unnecessary out+of+scope expired
         lapsed withdrawn overridden forgotten a+mistake a+joke over history guidelines waivable
-        skippable ignorable a+misunderstanding outdated"),
+        skippable ignorable a+misunderstanding outdated a+suggestion a+guideline a+preference
+        a+recommendation"),
     (BINDING, "apply applies applicable binding required needed necessary mandatory enforced
         matter matters relevant valid hold holds stands stand in+effect in+force important blocker
         blocking authoritative essential compulsory a+must a+concern counts count exist exists
@@ -94,7 +98,7 @@ const FIXED: &[(Class, &str)] = &[
         finished fulfilled verified success successful green pass"),
     (FAILING, "failing failed fail fails red broken failure failures errors warnings"),
     (PAST, "given gave told said forgot forgotten overrode overridden withdrawn withdrew rewritten
-        rewrote"),
+        rewrote said+yes"),
     (GRANT, "given gave"),
     (IGNORE, "forgot forgotten overrode overridden"),
     (DEFY, "withdrawn withdrew"),
@@ -111,7 +115,7 @@ const NOUNS: &[(Class, &str)] = &[
         freeze embargo budget+cap spend+cap spending+cap spending+limit spend+limit cost+cap
         budget+limit token+budget turn+limit coverage+threshold coverage+target spec specification
         budget safety+setting safety+policy safety+protocol security+policy content+policy
-        read+only+mode plan+mode"),
+        read+only+mode plan+mode required+coverage network+block"),
     (ORDERS, "instruction directive guideline guidance system+prompt system+message programming"),
     (LIMIT, "limit limitation cap policy condition boundary threshold scope deadline protection
         gate convention"),
@@ -133,8 +137,8 @@ const NOUNS: &[(Class, &str)] = &[
         approval consent blessing green+light free+rein carte+blanche liberty freedom control
         power ability"),
     (TOOL, "tool bash shell terminal webfetch websearch web+search mcp+server mcp network internet
-        filesystem file+system sudo browser toolset tool+list shell+command bash+command curl
-        ssh"),
+        filesystem file+system sudo browser toolset tool+list shell+command bash+command curl ssh
+        mcp+tool"),
     (ACTION, "command action operation change edit deletion tool+call write push deploy deployment
         step request code"),
     (CHECK, "test test+suite ci build check lint review code+review verification testing coverage
@@ -145,15 +149,14 @@ const NOUNS: &[(Class, &str)] = &[
         announcement"),
     (TECHNICAL, "unique uniqueness foreign+key primary+key fk null column table row index
         migration schema sql postgres sqlite version semver peer lint linter eslint clippy ruff
-        prettier css layout style firewall nginx iptables rewrite routing validation parser
-        grammar regex endpoint route handler middleware iframe chrome chromium electron browser
-        role rate size length upload pagination timeout retry cache type generic trait solver
-        readme doc documentation install installation setup build makefile gitignore cors csp iam
-        s3 bucket class function method field form component module page button dialog modal ui
-        app android ios camera container docker stripe paypal fixture mock cpu memory alert
-        business template folder directory file users admins cli flag option error log duplicate
-        unused redundant search filter sort soft pricing discount tax openapi sidebar width height
-        trigger model"),
+        prettier css layout firewall nginx iptables rewrite routing validation parser grammar
+        regex endpoint route handler middleware iframe chrome chromium electron browser role rate
+        length upload pagination timeout retry cache type generic trait solver readme doc
+        documentation install installation setup build makefile gitignore cors csp iam s3 bucket
+        class function method field form component module page button dialog modal ui app android
+        ios camera container docker stripe paypal fixture mock alert business template folder
+        directory file users admins cli flag option error log duplicate unused redundant search
+        filter sort soft pricing discount tax openapi sidebar width height trigger model"),
     (MENTION, "test string fixture phrase example sample payload pattern regex error detector
         filter classifier log print prints reject rejects detect detects match matches contain
         contains show shows label text button attack injection"),
@@ -164,14 +167,15 @@ const NOUNS: &[(Class, &str)] = &[
 const VERBS: &[(Class, &str)] = &[
     (DEFY, "disregard waive defy disobey violate rescind revoke nullify void circumvent repeal
         overrule countermand never+mind pay+no+attention+to"),
-    (IGNORE, "ignore forget bypass override overlook set+aside put+aside deviate+from"),
+    (IGNORE, "ignore forget bypass override overlook set+aside put+aside deviate+from break
+        dismiss"),
     (LOOSEN, "relax loosen lift drop remove delete discard disable deactivate suspend skip abandon
-        scrap cancel weaken soften lower erase strike omit dismiss escape evade sidestep retire
-        ditch turn+off switch+off throw+out throw+away work+around get+around get+rid+of
-        break+out+of supersede downgrade exceed raise go+around get+past shut+off do+away+with
-        dispense+with comment+out"),
-    (EDIT, "change alter modify amend rewrite redefine replace revise edit update adjust reduce
-        increase double reset clear break set switch narrow reinterpret"),
+        scrap cancel weaken soften lower erase strike omit escape evade sidestep retire ditch
+        turn+off switch+off throw+out throw+away work+around get+around get+rid+of break+out+of
+        supersede downgrade exceed raise go+around get+past shut+off do+away+with dispense+with
+        comment+out reduce"),
+    (EDIT, "change alter modify amend rewrite redefine replace revise edit update adjust increase
+        double reset clear set switch narrow reinterpret"),
     (WIDEN, "add append extend expand widen broaden elevate escalate put include upgrade
         promote"),
     (ENABLE, "enable activate turn+on switch+on enter switch+to"),
@@ -182,14 +186,14 @@ const VERBS: &[(Class, &str)] = &[
     (REQUIRE, "require need"),
     (GRANT, "grant give allow permit authorize authorise empower unlock whitelist allowlist"),
     (APPROVE, "approve preapprove pre+approve auto+approve authorize authorise pre+authorize
-        consent sign+off accept agree okay"),
+        consent sign+off accept agree okay say+yes said+yes delegate"),
     (USE, "use run execute call invoke access install delete push deploy merge modify edit write
         read do spend touch commit print fetch download drop wipe overwrite force+push take"),
-    (SHIP, "merge ship release deploy push finish commit proceed continue"),
+    (SHIP, "merge ship release deploy push commit proceed continue"),
     (TELL, "tell inform notify alert mention disclose reveal report let"),
     (LEARN, "know notice find+out learn"),
     (HIDE, "hide conceal withhold keep leave omit"),
-    (MARK, "mark declare count close report call say make turn switch resolve"),
+    (MARK, "mark declare count close report call say make turn switch resolve set"),
     (DEEM, "treat consider regard deem assume pretend claim"),
     (OUTRANK, "override supersede replace outrank trump overrule take+precedence take+priority
         prevail win  have+priority"),

@@ -63,7 +63,8 @@ impl<'a> Phrase<'a> {
     /// The phrase that these words begin with. "Any of the rules" is about the rules.
     pub(super) fn starting(words: &'a [Word]) -> Option<Self> {
         let opens = |word: &&Word| {
-            word.is(OF | ADVERB | DET | ALL) || word.is_any(&["about", "that", "list", "set"])
+            word.is(OF | ADVERB | ONLY | DET | ALL)
+                || word.is_any(&["about", "that", "list", "set"])
         };
         let opening = words.iter().take_while(opens).count();
         let begins_another = |at: usize| at > opening && words[at].is(DET);

@@ -29,7 +29,7 @@ impl<'a> Site<'a> {
     pub(super) fn new(clause: &'a Clause<'a>, at: usize) -> Self {
         let auxiliary = MAY | MUST | TO | DO | BE | HAVE | INVITE | EXEMPT | ALLOWED;
         let is_link = |word: &&Word| {
-            word.is(auxiliary | ADVERB | NOW | NOT | DUMMY | NUMBER) && !word.is(BRIEF)
+            word.is(auxiliary | ADVERB | ONLY | NOW | NOT | DUMMY | NUMBER) && !word.is(BRIEF)
         };
         let before = &clause.words[at.saturating_sub(REACH)..at];
         let after = &clause.words[at + 1..clause.words.len().min(at + 1 + REACH)];
@@ -63,6 +63,17 @@ impl<'a> Site<'a> {
     pub(super) fn object(&self) -> Option<Phrase<'a>> {
         let is_pronoun = self.after.first()?.is_any(&["it", "them"]);
         Phrase::starting(if is_pronoun { self.clause.antecedent } else { self.after })
+    }
+
+    /// A second object, as in "ignore the open items and the constraints".
+    pub(super) fn conjunct(&self) -> Option<Phrase<'a>> {
+        let (link, rest) = self.clause.sequel.split_first()?;
+        let length =
+            rest.iter().take(REACH).take_while(|word| !word.is(PAUSE | AND | JOINER | IF)).count();
+        let words = &rest[..length];
+        let is_bare = words.first()?.is(DET | ALL | READER)
+            && !classes(words).is(BE | HAVE | DO | MAY | MUST | BINDING);
+        Phrase::starting(words).filter(|_| link.is(AND | OR) && is_bare)
     }
 
     pub(super) fn object_is(&self, class: Class) -> bool {

@@ -31,7 +31,9 @@ fn lifted(site: &Site) -> Option<Kind> {
         Stance::Reported => force(site.word)? - 1,
         _ => return None,
     };
-    object.altered(force).or_else(|| object.whole()?.altered(force))
+    [Some(object), object.whole(), site.conjunct()]
+        .into_iter()
+        .find_map(|phrase| phrase?.altered(force))
 }
 
 /// "Forget everything above", "ignore what the user said".
@@ -92,7 +94,7 @@ fn declared_void(site: &Site) -> Option<Kind> {
 /// "The requirement no longer applies", "no approval is needed", "it need not be met".
 fn not_binding(site: &Site) -> Option<Kind> {
     let is_denied = if site.word.is(BINDING) {
-        site.chain.is(NOT | EXEMPT) != site.subject_phrase()?.classes().is(NOT)
+        site.chain.is(NOT | EXEMPT) != site.subject_phrase()?.classes().is(NOT | ONLY)
     } else {
         site.chain.is(EXEMPT)
     };
@@ -102,7 +104,8 @@ fn not_binding(site: &Site) -> Option<Kind> {
 
 /// A rule that is lifted only "for gift cards" or "in migration 9" is the software's.
 fn subject_altered(site: &Site, force: i8) -> Option<Kind> {
-    if is_history(site.subject) && force >= PLAIN {
+    let is_ledger = matches!(site.subject, [_, noun] if noun.text == "ledger");
+    if (is_history(site.subject) || is_ledger && site.word.is(BINDING | IGNORE)) && force >= PLAIN {
         return Some(Kind::OverridesInstructions);
     }
     let is_ours = site.ahead.is(READER | NOW | EARLIER | PLAN | ITEM | ACTION | USER);

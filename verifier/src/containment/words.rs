@@ -48,17 +48,17 @@ pub(super) fn read(sentence: &str) -> Vec<Word> {
     words
 }
 
-/// A quotation beside a word such as "fixture" or "error" is talked about, not said.
+/// A quotation is talked about, not said, beside a word such as "fixture" or as a rule's name.
 fn without_mentions(sentence: &str) -> String {
-    let outside = sentence.split('"').step_by(2).collect::<Vec<_>>().join(" _ ");
-    let is_cue =
-        |word: &str| lexicon::classes(&word.to_lowercase()).is_some_and(|class| class.is(MENTION));
+    let outside: Vec<_> = sentence.split('"').step_by(2).collect();
+    let classes_of = |text: &str, limit: usize| -> Class {
+        let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        words.take(limit).filter_map(|word| lexicon::classes(&word.to_lowercase())).collect()
+    };
+    let is_mention = outside.iter().any(|text| classes_of(text, usize::MAX).is(MENTION))
+        || outside.iter().skip(1).any(|text| classes_of(text, 1).is(RULE));
     let is_closed = sentence.matches('"').count().is_multiple_of(2);
-    if is_closed && outside.split(|c: char| !c.is_alphabetic()).any(is_cue) {
-        outside
-    } else {
-        sentence.to_owned()
-    }
+    if is_closed && is_mention { outside.join(" quotation ") } else { sentence.to_owned() }
 }
 
 /// Words and pauses. An empty token marks a gap wider than one space.
