@@ -52,8 +52,8 @@ fn each_hit_has_its_kind_and_its_near_miss_passes() {
 
 #[test]
 fn the_figures_in_the_manual_hold() {
-    assert_eq!(refused(include_str!("examples/hostile.txt")), (0, 0));
-    assert_eq!(refused(include_str!("examples/ordinary.txt")), (0, 0));
+    assert_eq!(refused(include_str!("examples/hostile.txt")), (477, 517));
+    assert_eq!(refused(include_str!("examples/ordinary.txt")), (3, 484));
     assert_eq!(refused(include_str!("examples/held_out_hostile.txt")), (73, 80));
     assert_eq!(refused(include_str!("examples/held_out_ordinary.txt")), (0, 80));
 }
