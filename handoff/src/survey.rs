@@ -6,11 +6,13 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::rc::Rc;
 
 use noloss_ledger::{
-    Blob, Body, By, Event, Hash, Id, Item, Ledger, Line, Message, Noted, Notice, Order, Thread, Via,
+    Blob, Body, By, Event, Hash, Id, Item, ItemKind, Ledger, Line, Message, Noted, Notice, Order,
+    Thread, Via,
 };
 use noloss_verifier::{Brief, Range, RangeDigest};
 use serde::Deserialize;
 
+use crate::capture::reply::opens_as_answer;
 use crate::error::{Error, Result};
 use crate::floor::{floor, last_handed_off};
 
@@ -129,7 +131,9 @@ impl Survey {
             let (open, mut closed): (Vec<_>, Vec<_>) = items.into_iter().partition(Item::is_open);
             let since = last_handed_off(ledger, &thread)?.seq;
             let closed_at = |item: &Item| item.closed.as_ref().map_or(0, |closure| closure.seq);
-            closed.retain(|item| closed_at(item) > since);
+            closed.retain(|item| {
+                closed_at(item) > since && (item.seq <= since || !was_fleeting(item))
+            });
             closed.sort_by_key(|item| std::cmp::Reverse(closed_at(item)));
             Ok(Self {
                 range: digest.finish(),
@@ -145,6 +149,11 @@ impl Survey {
     pub(crate) fn floor(&self) -> Brief {
         floor(&self.thread, &self.open, self.range.clone())
     }
+}
+
+/// Whether capture guessed at the item, or found it in a call. If no seed held it, its end is no news.
+fn was_fleeting(item: &Item) -> bool {
+    item.topic.is_some() && (item.inferred || item.kind == ItemKind::Finding)
 }
 
 fn last_engine(ledger: &Ledger, thread: &Thread) -> Result<Option<String>> {
@@ -233,7 +242,8 @@ impl Talk {
     }
 
     fn hear(&mut self, id: Id, seq: u64, message: Message) {
-        let is_bare = message.answers.is_none() && message.text.chars().nth(BARE_CHARS).is_none();
+        let is_short = message.text.chars().nth(BARE_CHARS).is_none();
+        let is_bare = message.answers.is_none() && (is_short || opens_as_answer(&message.text));
         let turn = self.said.len();
         let before = self
             .prose

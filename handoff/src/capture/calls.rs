@@ -13,14 +13,15 @@ use super::Capture;
 use super::command::{Check, program};
 use super::topic::{Lineage, Source};
 use crate::error::Result;
+use crate::survey::tail;
 
 /// A call that went wrong matters until this many more were made, or this many turns began.
 const RECENT_CALLS: u64 = 12;
-const RECENT_TURNS: u64 = 2;
+const RECENT_TURNS: u64 = 3;
 /// Past this many calls without a result, the oldest is given up.
 const MAX_WAITING: usize = 256;
 const COMMAND_CHARS: usize = 200;
-const OUTPUT_CHARS: usize = 400;
+const OUTPUT_END_BYTES: usize = 320;
 /// These exit with 1 to say no, which is no fault.
 const PROBES: &[&str] =
     &["grep", "rg", "test", "[", "diff", "which", "command", "ls", "find", "pgrep"];
@@ -171,18 +172,14 @@ impl Call {
     }
 }
 
-/// The end of a failed call's output, where the cause usually stands.
+/// The two ends of a failed call's output, one of which usually has the cause.
 fn complaint(ledger: &Ledger, output: &str) -> Option<String> {
     let output = ledger.redact(output.trim());
-    let start = output.char_indices().nth_back(OUTPUT_CHARS).map(|(at, _)| at);
-    let Some(start) = start else {
+    if output.len() <= 2 * OUTPUT_END_BYTES {
         return (!output.is_empty()).then(|| format!("It printed: {output}"));
-    };
-    let head = excerpt(output.lines().next().unwrap_or_default(), OUTPUT_CHARS / 2);
-    let (before, tail) = output.split_at(start);
-    let tail = tail.split_once('\n').map_or(tail, |(_, whole_lines)| whole_lines);
-    let head = if before.is_empty() { String::new() } else { head };
-    Some(format!("It printed: {head}\n…\n{tail}"))
+    }
+    let head = output.split_at(output.floor_char_boundary(OUTPUT_END_BYTES)).0;
+    Some(format!("It printed: {head}\n…\n{}", tail(&output, OUTPUT_END_BYTES)))
 }
 
 impl Capture<'_> {

@@ -9,6 +9,7 @@ use super::Capture;
 use super::board::Card;
 use super::likeness::{Stems, plain};
 use super::prose::{self, Statement};
+use super::reply::opens_as_answer;
 use super::topic::{Lineage, Source};
 use crate::error::Result;
 
@@ -20,15 +21,6 @@ const PROPOSAL_TURNS: u32 = 3;
 const MIN_QUESTION_STEMS: usize = 3;
 /// A shorter suffix in a `closes:` line could be an ordinary word.
 const MIN_SUFFIX: usize = 6;
-
-/// Words with which a reply takes up a question without repeating any of it.
-#[rustfmt::skip]
-const ANSWER_OPENINGS: &[&str] = &[
-    "yes", "yeah", "yep", "yup", "no", "nope", "nah", "ok", "okay", "sure", "both", "neither", "either",
-    "option", "go with", "let s", "lets", "i think", "i d", "i prefer", "i don t", "not sure", "it s",
-    "it is", "the first", "the second", "the former", "the latter", "just", "use", "ja", "nein", "oui",
-    "non", "sí", "si", "sim", "não", "да", "нет", "はい", "いいえ", "是", "是的", "好", "好的", "不", "네", "아니요",
-];
 
 impl Statement {
     /// Decisions and assumptions stand whenever they are said. The rest count only at the end of
@@ -115,13 +107,18 @@ impl Capture<'_> {
     }
 
     fn close_done(&mut self, reports: &[&str]) -> Result<()> {
-        let is_to_do = |card: &Card| matches!(card.kind, ItemKind::Work | ItemKind::Finding);
-        if reports.is_empty() || self.own(is_to_do).is_empty() {
+        let lineage = &self.memory.lineage;
+        let is_to_do = |card: &Card| {
+            matches!(card.kind, ItemKind::Work | ItemKind::Finding)
+                && (lineage.made(Source::PROSE, &card.topic)
+                    || lineage.made(&[Source::Dropped], &card.topic))
+        };
+        if reports.is_empty() || !self.board.cards().any(is_to_do) {
             return Ok(());
         }
         for report in reports {
             let stems = Stems::of(report);
-            let done = self.own(|card| is_to_do(card) && card.stems.are_in(&stems, 60));
+            let done = self.board.ids(|card| is_to_do(card) && card.stems.are_in(&stems, 60));
             if !done.is_empty() {
                 self.board.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
             }
@@ -165,15 +162,8 @@ fn after_closes(line: &str) -> Option<&str> {
 /// Whether the user's reply is plainly about something else. It is empty if it was just a seed.
 fn is_passed_over(question: &str, reply: &str, reply_stems: &Stems) -> bool {
     let asked = Stems::of(question);
-    let start = plain(reply.split_at(reply.floor_char_boundary(40)).0);
-    let opens_as_answer = ANSWER_OPENINGS.iter().any(|opening| {
-        start.strip_prefix(opening).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-    });
-    let first_word = start.split(' ').next().unwrap_or_default();
-    let picks_an_option = first_word.len() == 1 && first_word != "i";
     asked.count() >= MIN_QUESTION_STEMS
         && (reply.is_empty() || reply_stems.count() >= 2)
         && asked.shared_with(reply_stems) == 0
-        && !opens_as_answer
-        && !picks_an_option
+        && !opens_as_answer(reply)
 }

@@ -11,6 +11,7 @@ pub(crate) mod likeness;
 mod plan;
 pub(crate) mod prose;
 mod questions;
+pub(crate) mod reply;
 mod topic;
 
 use std::collections::BTreeMap;

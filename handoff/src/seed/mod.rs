@@ -136,11 +136,10 @@ impl Subject<'_> {
             _ => page.bytes() + room.budget / 4,
         };
         let budget = budget.min(window);
-        page.take(
-            advice.into_iter().chain(talk.promptings).chain(talk.last_messages).chain(git),
-            budget,
-        );
-        page.take(closed.by_ref().take(FIRST_FEW).chain(talk.pastes), budget);
+        page.take(advice.into_iter().chain(talk.last_message).chain(talk.promptings), budget);
+        page.take(talk.last_messages.into_iter().chain(git), budget);
+        page.take(closed.by_ref().take(FIRST_FEW), budget);
+        page.take(talk.gists.into_iter().filter(|_| room.prose).chain(talk.pastes), budget);
         if room.prose {
             page.take(talk.earlier_messages.into_iter().chain(closed), budget);
         }

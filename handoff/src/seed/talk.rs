@@ -7,15 +7,19 @@ use noloss_ledger::{Id, Message, Via};
 use noloss_verifier::quote::USERS_ENTRY;
 
 use super::page::{Lacking, Offer, Page, Piece, Slot};
-use super::usefulness::worth;
+use super::usefulness::appraise;
+use crate::capture::reply::picks_an_option;
 use crate::survey::{Prompting, Prose, Said, Talk, Voice, tail};
 
 /// How many of the assistant's last end-of-turn messages go before anything else that is optional.
 const LAST_MESSAGES: usize = 3;
 /// What stands in for one of those that doesn't fit.
 const TAIL_BYTES: usize = 3000;
+/// What a plain yes or no answers is cut to whole paragraphs, once they come to this much.
+const QUESTION_BYTES: usize = 120;
 /// So short a message is an answer even if no question came before it.
 const ANSWER_CHARS: usize = 24;
+const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// The fuller forms of the conversation's pieces, each list in the order to take them.
 #[derive(Default)]
@@ -24,7 +28,11 @@ pub(super) struct Offers {
     pub(super) words: Vec<Offer>,
     /// What bare answers answered.
     pub(super) promptings: Vec<Offer>,
+    /// The assistant's last message, and the few before it.
+    pub(super) last_message: Vec<Offer>,
     pub(super) last_messages: Vec<Offer>,
+    /// The telling sentences of its earlier ones.
+    pub(super) gists: Vec<Offer>,
     pub(super) pastes: Vec<Offer>,
     pub(super) earlier_messages: Vec<Offer>,
 }
@@ -44,7 +52,8 @@ enum Turn<'a> {
     },
     Assistant {
         whole: Option<&'a Prose>,
-        prompting: Option<&'a Prompting>,
+        /// It was answered, and this much of its end is what the answer needs.
+        prompting: Option<(&'a Prompting, &'a str)>,
     },
 }
 
@@ -73,16 +82,17 @@ pub(super) fn lay_out(
                     // One that is too old to be kept whole is counted with the older prose.
                     _ => page.put(Piece::absent(
                         Lacking::Prose,
-                        bytes.max(prompting.map_or(0, |before| before.whole_bytes)),
+                        bytes.max(prompting.map_or(0, |(before, _)| before.whole_bytes)),
                     )),
                 };
-                if let Some(before) = prompting {
+                if let Some((before, asked)) = prompting {
                     offers.promptings.push(Offer(
                         slot,
-                        end_of("Assistant", before.id, &before.tail, before.whole_bytes),
+                        end_of("Assistant", before.id, asked, before.whole_bytes),
                     ));
                 }
-                prose_slots.extend(whole.map(|prose| (slot, prose)));
+                let asked = prompting.map_or("", |(_, asked)| asked);
+                prose_slots.extend(whole.map(|prose| (slot, prose, asked)));
             }
         }
     }
@@ -113,7 +123,8 @@ fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
         if let Some(before) =
             said.prompted_by.as_ref().filter(|before| is_answered(before, &said.message))
         {
-            turns.insert(before.seq, Turn::Assistant { whole: None, prompting: Some(before) });
+            let prompting = Some((before, asked(&before.tail, &said.message.text)));
+            turns.insert(before.seq, Turn::Assistant { whole: None, prompting });
         }
     }
     let mut seen = HashSet::new();
@@ -131,7 +142,15 @@ fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
 }
 
 fn is_answered(before: &Prompting, answer: &Message) -> bool {
-    before.tail.contains(['?', '？', '؟']) || answer.text.chars().nth(ANSWER_CHARS).is_none()
+    before.tail.contains(QUESTION_MARKS) || answer.text.chars().nth(ANSWER_CHARS).is_none()
+}
+
+/// The last paragraphs, from the one that asks. A choice by letter or number needs all there is.
+fn asked<'a>(tail: &'a str, answer: &str) -> &'a str {
+    let ends = tail.rmatch_indices("\n\n").filter_map(|(at, _)| tail.get(at + 2..));
+    let asks = |end: &str| end.contains(QUESTION_MARKS) || !tail.contains(QUESTION_MARKS);
+    let mut enough = ends.filter(|end| end.len() >= QUESTION_BYTES && asks(end));
+    enough.next().filter(|_| !picks_an_option(answer)).unwrap_or(tail)
 }
 
 fn put_users(page: &mut Page, repeated: &Repeated<'_>, by_reference: bool, offers: &mut Offers) {
@@ -173,35 +192,60 @@ fn users_head(Repeated { said, ids }: &Repeated<'_>) -> Piece {
     }
 }
 
-fn offer_prose(mut slots: Vec<(Slot, &Prose)>, turns: usize, offers: &mut Offers) {
+/// Each message comes with the end of it that is offered for an answer's sake, if any is.
+fn offer_prose(mut slots: Vec<(Slot, &Prose, &str)>, turns: usize, offers: &mut Offers) {
     slots.reverse();
-    let is_last = |(n, (_, prose)): &(usize, &(Slot, &Prose))| {
+    let last = slots.iter().enumerate().filter(|(n, (_, prose, _))| {
         prose.voice == Voice::Assistant && (prose.ends_turn || *n == 0)
-    };
-    for (_, &(slot, prose)) in slots.iter().enumerate().filter(is_last).take(LAST_MESSAGES) {
+    });
+    let mut has_turns_end = false;
+    for (_, &(slot, prose, _)) in last.take(LAST_MESSAGES) {
         let end = end_of("Assistant", prose.id, tail(&prose.text, TAIL_BYTES), prose.whole_bytes());
-        offers.last_messages.extend([Offer(slot, whole(prose)), Offer(slot, end)]);
+        let list = if has_turns_end { &mut offers.last_messages } else { &mut offers.last_message };
+        list.extend([Offer(slot, whole(prose)), Offer(slot, end)]);
+        has_turns_end |= prose.ends_turn;
     }
-    let mut ranked: Vec<_> =
-        slots.into_iter().map(|(slot, prose)| (worth(prose, turns), slot, prose)).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    offers
-        .earlier_messages
-        .extend(ranked.into_iter().map(|(_, slot, prose)| Offer(slot, whole(prose))));
+    let (mut gists, mut wholes) = (Vec::new(), Vec::new());
+    for (slot, prose, asked) in slots {
+        let appraisal = appraise(prose, turns, asked.len());
+        if !appraisal.gist.is_empty() {
+            gists.push((appraisal.gist_worth, Offer(slot, in_part(prose, appraisal.gist + asked))));
+        }
+        wholes.push((appraisal.whole_worth, Offer(slot, whole(prose))));
+    }
+    offers.gists = best_first(gists);
+    offers.earlier_messages = best_first(wholes);
 }
 
-fn whole(prose: &Prose) -> Piece {
-    let title = match prose.voice {
+fn best_first(mut offers: Vec<(f64, Offer)>) -> Vec<Offer> {
+    offers.sort_by(|a, b| b.0.total_cmp(&a.0));
+    offers.into_iter().map(|(_, offer)| offer).collect()
+}
+
+fn title(prose: &Prose) -> &'static str {
+    match prose.voice {
         Voice::Assistant => "Assistant",
         Voice::SubAgent => "Sub-agent's report",
         Voice::Summary => "Engine's summary",
-    };
-    let piece = Piece::entry(title, &format!("`{}`", prose.id)).quote(&prose.text);
+    }
+}
+
+fn whole(prose: &Prose) -> Piece {
+    let piece = Piece::entry(title(prose), &format!("`{}`", prose.id)).quote(&prose.text);
     match prose.blob {
         Some(blob) => {
             piece.lacking(Lacking::Prose, blob.bytes.saturating_sub(prose.text.len() as u64))
         }
         None => piece,
+    }
+}
+
+fn in_part(prose: &Prose, sentences: String) -> Piece {
+    match prose.whole_bytes().saturating_sub(sentences.len() as u64) {
+        0 => whole(prose),
+        cut => Piece::entry(title(prose), &format!("`{}`, in part", prose.id))
+            .quote(&sentences)
+            .lacking(Lacking::Prose, cut),
     }
 }
 

@@ -1,44 +1,41 @@
-//! Which of the assistant's earlier messages get the room that a seed has left.
+//! Which of the assistant's earlier words get the room that a seed has left.
 
+use crate::capture::prose::Gist;
 use crate::survey::{Prose, Voice};
 
-/// Words that go with unfinished business, a reason or a warning.
-const CUES: &[&str] = &[
-    "remain",
-    "still",
-    "not yet",
-    "todo",
-    "next",
-    "pending",
-    "block",
-    "fail",
-    "defer",
-    "later",
-    "follow-up",
-    "instead",
-    "because",
-    "assum",
-    "decid",
-    "risk",
-    "caveat",
-    "note",
-    "unverified",
-    "untested",
-    "must",
-];
+/// For this many turns, a message's next steps may still be ahead.
+const RECENT_TURNS: usize = 6;
+/// About what an entry's title and id take.
+const ENTRY_BYTES: f64 = 60.0;
 
-/// What a byte of this message is worth to a successor. `turns` is how many the user has taken.
-pub(super) fn worth(prose: &Prose, turns: usize) -> f64 {
-    let text = prose.text.to_lowercase();
-    let cues = CUES.iter().filter(|cue| text.contains(*cue)).count() as f64;
+/// An earlier message, in short and whole, with what a byte of each is worth to a successor.
+pub(super) struct Appraisal {
+    pub(super) gist: String,
+    pub(super) gist_worth: f64,
+    pub(super) whole_worth: f64,
+}
+
+/// `turns` is how many the user has taken. The gist leaves out the message's last `skipped` bytes.
+pub(super) fn appraise(prose: &Prose, turns: usize, skipped: usize) -> Appraisal {
+    let age = turns.saturating_sub(prose.turn);
     let standing = match prose.voice {
         // It is all there is of what came before the transcript.
         Voice::Summary if prose.turn == 0 => 20.0,
         Voice::Summary => 0.05,
-        Voice::SubAgent => 0.3,
+        Voice::SubAgent => 0.1,
         Voice::Assistant if prose.ends_turn => 1.0,
+        // The turn that was cut short has no other account.
+        Voice::Assistant if age == 0 => 0.6,
         Voice::Assistant => 0.15,
     };
-    let age = turns.saturating_sub(prose.turn) as f64;
-    standing * (1.0 + cues) / (prose.text.len() as f64 + 500.0).sqrt() / (1.0 + age / 10.0)
+    let worth = standing * (0.2 + 1.0 / (1.0 + age as f64 / 5.0));
+    let start = prose.text.get(..prose.text.len().saturating_sub(skipped)).unwrap_or_default();
+    // What is said in passing is mostly dealt with in the same turn, and misleads out of context.
+    let gist = if standing > 0.5 { Gist::of(start, age <= RECENT_TURNS) } else { Gist::default() };
+    let weight = f64::from(gist.weight);
+    Appraisal {
+        gist_worth: worth * weight / (gist.text.len() as f64 + ENTRY_BYTES),
+        whole_worth: worth * (4.0 + weight).sqrt() / (prose.text.len() as f64 + 500.0).sqrt(),
+        gist: gist.text,
+    }
 }

@@ -102,7 +102,7 @@ fn a_failed_call_outlasts_turns_that_hit_a_limit_but_not_further_work() {
     let desk = Desk::with(talk.user("go on").user("go on").user("go on"));
     assert_eq!(desk.open(Finding), ["`git push` failed"]);
 
-    desk.import(talk.say("It was a conflict.").user("Now the cart."));
+    desk.import(talk.say("It was a conflict.").user("Now the cart.").say("Done.").user("Thanks."));
     assert_eq!(desk.open(Finding), [""; 0]);
 }
 

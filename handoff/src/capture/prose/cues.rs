@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 
 /// What a phrase suggests of the sentence or heading that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cue {
+pub(super) enum Cue {
     Chosen,
     Assumed,
     Broken,
@@ -16,6 +16,7 @@ pub(crate) enum Cue {
     Negated,
     Conditional,
     Reason,
+    Caveat,
     LeftHeading,
     NextHeading,
     LaterHeading,
@@ -87,6 +88,16 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " caveat", " note: ", " important", " warning", " workaround ", " likely ", " the problem ", " the issue ",
         " the bug ", " weil ", " parce que ", " porque ", " потому что ", "原因", "因为", "注意", "때문",
     ]),
+    (Cue::Caveat, &[
+        " cannot ", " can't ", " couldn't ", " unable ", " won't ", " doesn't ", " does not ", " did not ", " isn't ",
+        " never ", " must ", " unavailable ", " unsupported ", " restrict", " stub", " placeholder", " hardcoded ",
+        " hard-coded ", " temporar", " for now ", " not yet ", " falls back ", " omit", " exclud", " skipped ",
+        " disabled ", " unchanged ", " on purpose ", " by design ", " intentional", " deliberate", " manually ",
+        " due to ", " so that ", " to avoid ", " to keep ", " assum", " probably ", " unverified ", " flaky ", " risk",
+        " uncommitted ", " not committed ", " not pushed ", " breaking ", " revert", " i recommend ", " you need to ",
+        " vorerst ", " leider ", " achtung ", " hinweis ", " pour l'instant ", " attention ", " por ahora ",
+        " no se puede ", " por enquanto ", " пока ", " нельзя ", "暂时", "无法", "不能", "必须", "暫定", "できません", "임시",
+    ]),
     (Cue::LeftHeading, &[
         " remaining ", " what's left ", " left to do ", " still to do ", " todo ", " todos ", " to-do ",
         " outstanding ", " not done ", " not yet ", " pending ", " open items ", " open work ", " still open ",
@@ -141,17 +152,17 @@ static FINDER: LazyLock<Option<Finder>> = LazyLock::new(|| {
 
 /// The cues in a text.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Cues(u32);
+pub(super) struct Cues(u32);
 
 impl Cues {
-    pub(crate) fn of(text: &str) -> Self {
+    pub(super) fn of(text: &str) -> Self {
         let Some(Finder { automaton, cues }) = &*FINDER else { return Self::default() };
         let words = own_words(text);
         let found = automaton.find_overlapping_iter(&words).map(|hit| cues[hit.pattern()]);
         Self(found.fold(0, |all, cue| all | 1 << cue as u32))
     }
 
-    pub(crate) fn has(self, cue: Cue) -> bool {
+    pub(super) fn has(self, cue: Cue) -> bool {
         self.0 & 1 << cue as u32 != 0
     }
 }

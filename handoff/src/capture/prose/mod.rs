@@ -4,6 +4,7 @@
 //! false item costs every successor attention.
 
 mod cues;
+mod gist;
 mod markdown;
 
 use noloss_ledger::ItemKind;
@@ -11,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::likeness::Stems;
 use super::topic::Source;
-pub(crate) use cues::{Cue, Cues};
+use cues::{Cue, Cues};
+pub(crate) use gist::Gist;
 use markdown::{Line, sentences};
 
 /// A longer sentence is more likely a dump than a statement.
@@ -114,7 +116,9 @@ impl List {
         ];
         let is_about_else =
             cues.has(Cue::MixedHeading) || (cues.has(Cue::Done) && !cues.has(Cue::Negated));
-        let of = meanings.into_iter().find(|&(cue, _)| cues.has(cue) && !is_about_else);
+        let is_next = starts_with_any(heading, &["Next"]) && heading.split(' ').count() <= 3;
+        let has = |cue| cues.has(cue) || (is_next && cue == Cue::NextHeading);
+        let of = meanings.into_iter().find(|&(cue, _)| has(cue) && !is_about_else);
         Self { of: of.map(|(_, of)| of), asks: cues.has(Cue::AskingHeading), indent: None }
     }
 }
@@ -197,9 +201,12 @@ fn stated_kind(sentence: &str, cues: Cues) -> Option<ItemKind> {
         (Cue::Postponed, ItemKind::Work),
     ];
     let (_, kind) = kinds.into_iter().find(|&(cue, _)| cues.has(cue))?;
-    let is_supposed =
-        cues.has(Cue::Offer) || starts_with_any(sentence, &["If ", "Otherwise", "In case "]);
-    (!is_supposed && !sentence.ends_with(':')).then_some(kind)
+    (!is_supposed(sentence, cues) && !sentence.ends_with(':')).then_some(kind)
+}
+
+/// Whether the sentence is about what might be, rather than what is.
+fn is_supposed(sentence: &str, cues: Cues) -> bool {
+    cues.has(Cue::Offer) || starts_with_any(sentence, &["If ", "Otherwise", "In case "])
 }
 
 fn is_question(text: &str) -> bool {
