@@ -6,6 +6,7 @@ use noloss_ledger::{By, Id, Item, ItemKind};
 use noloss_verifier::quote::excerpt;
 
 use super::page::{Lacking, Offer, Page, Piece};
+use crate::survey::Said;
 
 /// The kinds, in the order in which a successor needs them.
 const TITLES: [(ItemKind, &str); 7] = [
@@ -19,6 +20,8 @@ const TITLES: [(ItemKind, &str); 7] = [
 ];
 /// How much of a closed item is shown: enough to keep it from being done again.
 const CLOSED_CHARS: usize = 140;
+/// Work that is older than this many turns is shown with its age.
+const OLD_TURNS: usize = 25;
 
 /// The open items that the gate requires, and the artifacts that it doesn't.
 pub(crate) fn required_and_files(open: &[Item]) -> (Vec<&Item>, Vec<&Item>) {
@@ -26,7 +29,7 @@ pub(crate) fn required_and_files(open: &[Item]) -> (Vec<&Item>, Vec<&Item>) {
     open.iter().partition(|item| item.kind != ItemKind::Artifact || referred_to.contains(&item.id))
 }
 
-pub(super) fn put_open(page: &mut Page, required: &[&Item]) {
+pub(super) fn put_open(page: &mut Page, required: &[&Item], said: &[Said]) {
     if required.is_empty() {
         page.put("None was recorded.\n\n".to_owned());
     }
@@ -43,6 +46,7 @@ pub(super) fn put_open(page: &mut Page, required: &[&Item]) {
             ];
             let mut rest = format!("`{}`", item.id);
             rest.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
+            rest.extend(age(item, said).map(|turns| format!(", from {turns} turns ago")));
             rest.extend(
                 item.refs.iter().filter(|id| open.contains(id)).map(|id| format!(", see {id}")),
             );
@@ -50,6 +54,13 @@ pub(super) fn put_open(page: &mut Page, required: &[&Item]) {
             page.put(item.why.iter().fold(entry, |entry, why| entry.line("Why:").quote(why)));
         }
     }
+}
+
+/// How many times the user has spoken since capture opened the item, if that is many. Assistants
+/// often finish a plan without ticking it off.
+fn age(item: &Item, said: &[Said]) -> Option<usize> {
+    let turns = said.len() - said.partition_point(|said| said.seq < item.seq);
+    (item.topic.is_some() && item.kind == ItemKind::Work && turns > OLD_TURNS).then_some(turns)
 }
 
 /// The offers come newest first.

@@ -106,7 +106,7 @@ impl Subject<'_> {
         page.section("## What the user said\n\nIn order and word for word, with some of the assistant's replies.");
         let talk = talk::lay_out(&mut page, &survey.talk, closing, room.by_reference);
         page.section("## Open items");
-        items::put_open(&mut page, &required);
+        items::put_open(&mut page, &required, &survey.talk.said);
         page.section("## Closed since the last handoff");
         let mut closed = items::put_closed(&mut page, &survey.closed).into_iter();
         page.section("## Files changed");

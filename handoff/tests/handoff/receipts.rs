@@ -20,7 +20,8 @@ fn first() -> Transcript {
 }
 
 fn seed(desk: &Desk) -> (Id, String) {
-    let handoff = hand_off(&desk.ledger, &Options::new("main", "claude", desk.folder.path())).unwrap();
+    let handoff =
+        hand_off(&desk.ledger, &Options::new("main", "claude", desk.folder.path())).unwrap();
     (handoff.id, handoff.seed_text(&desk.ledger).unwrap())
 }
 
@@ -32,7 +33,13 @@ fn handed_off() -> (Desk, Id, String) {
 
 fn deliveries(desk: &Desk, id: Id) -> Vec<Delivery> {
     let events = desk.ledger.gate_events_about(&id.to_string()).unwrap().into_iter();
-    events.filter_map(|(_, event)| if let Gate::Receipt(got) = event.body { Some(got.delivery) } else { None }).collect()
+    events
+        .filter_map(
+            |(_, event)| {
+                if let Gate::Receipt(got) = event.body { Some(got.delivery) } else { None }
+            },
+        )
+        .collect()
 }
 
 #[test]
@@ -40,7 +47,8 @@ fn a_successor_joins_the_thread_and_only_the_words_around_its_seed_are_the_users
     for escaping in Escaping::ALL {
         let (desk, id, seed) = handed_off();
         let prompt = format!("Here: {}Start with taxes.", escaping.apply(&seed));
-        let imported = desk.import_to(Transcript::new("two").user(&prompt), Some("elsewhere")).unwrap();
+        let imported =
+            desk.import_to(Transcript::new("two").user(&prompt), Some("elsewhere")).unwrap();
         assert_eq!(imported.thread, "main");
         assert_eq!(desk.said("main"), [WORDS, "Here:\n\nStart with taxes."]);
         assert_eq!(deliveries(&desk, id), [Delivered]);
@@ -56,7 +64,9 @@ fn a_cut_seed_is_partial_and_names_what_is_missing() {
 
     let receipt = &imported.receipts[0];
     assert_eq!(receipt.delivery, Partial);
-    assert!(receipt.violations.iter().any(|each| (each.rule, each.item) == (Rule::R2, Some(lost.id))));
+    assert!(
+        receipt.violations.iter().any(|each| (each.rule, each.item) == (Rule::R2, Some(lost.id)))
+    );
     assert_eq!(desk.said("main"), [WORDS, "Start with taxes."]);
 }
 
@@ -65,7 +75,8 @@ fn parts_may_come_in_any_order_and_over_two_imports() {
     let (desk, id, seed) = handed_off();
     let (head, tail) = seed.split_at(seed.find("> Round the taxes").unwrap());
     let part = |n, text| {
-        let content = format!("[noloss seed {id} part {n}/2]\n{text}[noloss seed {id} part {n}/2 ends]");
+        let content =
+            format!("[noloss seed {id} part {n}/2]\n{text}[noloss seed {id} part {n}/2 ends]");
         json!({"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [content]}})
     };
     let mut successor = Transcript::new("two");
@@ -82,7 +93,10 @@ fn a_custom_engines_receipt_is_recorded_once_for_each_result() {
         record_receipt(&desk.ledger, id, received).unwrap();
     }
     assert_eq!(deliveries(&desk, id), [Partial, Delivered]);
-    assert_eq!(record_receipt(&desk.ledger, desk.ledger.mint(), &seed).unwrap_err().code(), "no_seed");
+    assert_eq!(
+        record_receipt(&desk.ledger, desk.ledger.mint(), &seed).unwrap_err().code(),
+        "no_seed"
+    );
 }
 
 #[test]
@@ -90,7 +104,10 @@ fn a_second_receiver_forks_at_the_handoff() {
     let (desk, _, seed) = handed_off();
     desk.import(Transcript::new("two").user(&seed).user("Use floats."));
     let imported = desk.import(Transcript::new("three").user(&seed).user("Use cents."));
-    assert_eq!((imported.forked_from.as_deref(), imported.receipts[0].delivery), (Some("main"), Delivered));
+    assert_eq!(
+        (imported.forked_from.as_deref(), imported.receipts[0].delivery),
+        (Some("main"), Delivered)
+    );
     assert_eq!(desk.said(&imported.thread), [WORDS, "Use cents."]);
 }
 
@@ -116,13 +133,18 @@ fn a_successors_plan_and_questions_continue_the_items_that_it_was_given() {
     assert_eq!(desk.items("main"), given);
 
     desk.import(successor.answer("Keep guest checkout?", "No").set_task(1, "completed"));
-    assert_eq!((desk.open(Work), desk.open(Question)), (vec!["Round the taxes".to_owned()], vec![]));
+    assert_eq!(
+        (desk.open(Work), desk.open(Question)),
+        (vec!["Round the taxes".to_owned()], vec![])
+    );
 }
 
 #[test]
 fn ten_round_trips_lose_no_item_and_grow_the_seed_only_by_what_was_said() {
     let mut talk = first();
-    let desk = Desk::with(talk.say("I chose integer cents. Should refunds go to the card or to store credit?"));
+    let desk = Desk::with(
+        talk.say("I chose integer cents. Should refunds go to the card or to store credit?"),
+    );
     let (given, (mut id, mut text)) = (desk.items("main"), seed(&desk));
     let (first_bytes, mut other) = (text.len(), Transcript::new("two"));
     for trip in 0..20 {
@@ -131,7 +153,9 @@ fn ten_round_trips_lose_no_item_and_grow_the_seed_only_by_what_was_said() {
         assert_eq!(deliveries(&desk, id), [Delivered]);
         (id, text) = seed(&desk);
     }
-    assert!(given.iter().all(|item| text.contains(&item.id.to_string()) && text.contains(&item.text)));
+    assert!(
+        given.iter().all(|item| text.contains(&item.id.to_string()) && text.contains(&item.text))
+    );
     assert_eq!(desk.items("main"), given);
     assert!(text.len() - first_bytes < 20 * 200, "{} bytes more", text.len() - first_bytes);
 }

@@ -105,7 +105,7 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " da fare ", " осталось ", "待办", "剩余", "未完成", "残り", "残タスク", "未対応", "남은 ",
     ]),
     (Cue::NextHeading, &[
-        " next step", " what's next ", " next up ", " up next ", " next actions ", " nächste schritte ",
+        " next step", " what's next ", " next up ", " up next ", " next actions ", " roadmap ", " nächste schritte ",
         " prochaines étapes ", " próximos pasos ", " siguientes pasos ", " próximos passos ", " prossimi passi ",
         " следующие шаги ", "下一步", "后续", "次のステップ", "다음 단계",
     ]),
