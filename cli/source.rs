@@ -10,7 +10,7 @@ use noloss_engines::{
     Conversation, Cursor, Engine, Happening, SEED_MARK, find, find_session, recognise,
 };
 use noloss_handoff::{Imported, Placement, find_handoff, import};
-use noloss_ledger::Id;
+use noloss_ledger::{Id, Ledger};
 use noloss_verifier::quote::excerpt;
 
 use crate::context::Context;
@@ -21,8 +21,9 @@ use crate::output::local_time;
 const RIVALS_WITHIN: SignedDuration = SignedDuration::from_mins(30);
 /// Smaller transcripts are read before a bar could be seen.
 const BAR_FROM_BYTES: u64 = 8 << 20;
-/// How far into a conversation a seed is looked for, before deciding to import it.
+/// How far into a conversation a seed or the first words are looked for, without importing it.
 const PEEKED_ENTRIES: usize = 50;
+pub(crate) const TITLE_CHARS: usize = 60;
 
 /// `--from`: an engine, or a transcript.
 #[derive(Clone)]
@@ -158,8 +159,10 @@ impl Context<'_> {
             .count();
         let mut chosen = 0;
         if rivals > 1 && self.out.is_interactive() {
+            let ledger = self.ledger_if_any()?;
             let describe = |found: &Conversation| {
-                let title = excerpt(found.title.as_deref().unwrap_or(&found.session), 60);
+                let title = title(found, ledger);
+                let title = excerpt(title.as_deref().unwrap_or(&found.session), TITLE_CHARS);
                 format!("{}  {:<8}  {title}", local_time(found.updated), found.engine)
             };
             let picked =
@@ -224,7 +227,7 @@ impl Context<'_> {
             if moved
                 && !joined
                     .contains(&(conversation.engine.to_string(), conversation.session.clone()))
-                && let Some(handoff) = first_seed(conversation)
+                && let Some(handoff) = peek(conversation, seed_in)
                 && find_handoff(ledger, &handoff.to_string())?.is_some()
             {
                 self.import(conversation)?;
@@ -235,16 +238,28 @@ impl Context<'_> {
     }
 }
 
-/// The handoff whose seed is near the start of a conversation. One that can't be read has none.
-fn first_seed(conversation: &Conversation) -> Option<Id> {
+/// The first thing that `look` finds near the start of a conversation. One that can't be read has none.
+fn peek<T>(conversation: &Conversation, look: impl Fn(&Happening) -> Option<T>) -> Option<T> {
     let (mut found, mut seen) = (None, 0);
     let read = conversation.read(&Cursor::default(), &mut |entry| {
-        if let Happening::User { text, .. } | Happening::Injected { text } = &entry.what {
-            found =
-                text.split_once(SEED_MARK).and_then(|(_, rest)| rest.get(..Id::LEN)?.parse().ok());
-        }
-        seen += 1;
+        (found, seen) = (look(&entry.what), seen + 1);
         if found.is_some() || seen == PEEKED_ENTRIES { Break(()) } else { Continue(()) }
     });
     read.ok().and(found)
+}
+
+/// The handoff whose seed this is.
+fn seed_in(what: &Happening) -> Option<Id> {
+    let (Happening::User { text, .. } | Happening::Injected { text }) = what else { return None };
+    text.split_once(SEED_MARK)?.1.get(..Id::LEN)?.parse().ok()
+}
+
+/// The engine's title for a conversation, or else how it began.
+pub(crate) fn title(conversation: &Conversation, ledger: &Ledger) -> Option<String> {
+    let opening = |what: &Happening| match (seed_in(what), what) {
+        (Some(handoff), _) => Some(format!("From handoff {handoff}")),
+        (_, Happening::User { text, .. }) => Some(excerpt(&ledger.redact(text), TITLE_CHARS)),
+        _ => None,
+    };
+    conversation.title.clone().or_else(|| peek(conversation, opening))
 }

@@ -13,7 +13,7 @@ use super::handoff::Extraction;
 use crate::context::Context;
 use crate::error::{Exit, Result};
 use crate::output::{local_time, safe};
-use crate::source::Source;
+use crate::source::{Source, TITLE_CHARS, title};
 
 #[derive(Args)]
 pub(crate) struct Import {
@@ -92,14 +92,14 @@ impl Sessions {
             .collect();
         let found = context
             .conversations(self.engine.as_ref().map_or(Engine::ALL, std::slice::from_ref))?;
-        let listed = |conversation: Conversation| Listed {
-            thread: threads
-                .remove(&(conversation.engine.to_string(), conversation.session.clone())),
-            conversation,
+        let listed = |mut conversation: Conversation| {
+            conversation.title = title(&conversation, ledger);
+            let key = (conversation.engine.to_string(), conversation.session.clone());
+            Listed { thread: threads.remove(&key), conversation }
         };
         context.out.report(&found.into_iter().map(listed).collect::<Vec<_>>(), |sessions| {
             let row = |Listed { conversation: found, thread }: &Listed| {
-                let title = excerpt(found.title.as_deref().unwrap_or_default(), 60);
+                let title = excerpt(found.title.as_deref().unwrap_or_default(), TITLE_CHARS);
                 vec![
                     found.engine.to_string(),
                     found.session.clone(),

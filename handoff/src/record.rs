@@ -64,7 +64,7 @@ pub struct Handoff {
     pub waited_ms: Option<u64>,
     /// Whether the seed arrived.
     pub delivery: Delivery,
-    /// What the last receipt found missing.
+    /// What the last receipt found missing, until one finds the seed whole.
     pub missing: Vec<Violation>,
     /// What every partial receipt found missing.
     #[serde(skip)]
@@ -253,7 +253,9 @@ impl Handoff {
             Gate::Outcome(outcome) => self.end(*outcome, event.at),
             Gate::Receipt(receipt) => {
                 self.lost_in_delivery.extend(receipt.violations.iter().cloned());
-                (self.delivery, self.missing) = (receipt.delivery, receipt.violations);
+                if self.delivery != Delivery::Delivered {
+                    (self.delivery, self.missing) = (receipt.delivery, receipt.violations);
+                }
             }
             _ => {}
         }

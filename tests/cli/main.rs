@@ -7,6 +7,9 @@
     reason = "a test fails by panicking"
 )]
 
+mod conversations;
 mod sandbox;
 
+mod import;
 mod ledger;
+mod receipts;

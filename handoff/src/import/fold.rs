@@ -50,7 +50,10 @@ impl<'a> Fold<'a> {
             from_start: None,
             heard_the_user: false,
             unknown: resume.unknown,
-            arrivals: seeds::Arrivals::after(resume.arrival),
+            arrivals: seeds::Arrivals::after(
+                resume.arrival,
+                matches!(origin, Origin::SecondReceiver(_)),
+            ),
         })
     }
 

@@ -17,11 +17,13 @@ pub(super) struct Arrivals {
     /// A seed that an earlier import saw only in part.
     waiting: Option<Arrival>,
     met: Vec<(Sent, Arrival)>,
+    /// Whether it was another conversation that got the seed before.
+    is_second_receiver: bool,
 }
 
 impl Arrivals {
-    pub(super) fn after(waiting: Option<Arrival>) -> Self {
-        Self { waiting, met: Vec::new() }
+    pub(super) fn after(waiting: Option<Arrival>, is_second_receiver: bool) -> Self {
+        Self { waiting, met: Vec::new(), is_second_receiver }
     }
 
     pub(super) fn any(&self) -> bool {
@@ -53,6 +55,10 @@ impl Arrivals {
         let mut findings = Vec::new();
         for (sent, arrival) in self.met {
             let finding = sent.judge(ledger, &arrival.texts())?;
+            // A compaction's copy, or the line that points at a seed too large for a prompt.
+            if !self.is_second_receiver && finding.is_echo(ledger)? {
+                continue;
+            }
             self.waiting = arrival.into_parts().filter(|_| finding.delivery() == Delivery::Partial);
             findings.push(finding);
         }

@@ -129,6 +129,15 @@ impl Finding {
         self.receipt.delivery
     }
 
+    /// Whether this is a piece of a seed that has already arrived whole.
+    pub(crate) fn is_echo(&self, ledger: &Ledger) -> Result<bool> {
+        let is_whole =
+            |body: &Gate| matches!(body, Gate::Receipt(old) if old.delivery == Delivery::Delivered);
+        let earlier = ledger.gate_events_about(&self.receipt.handoff.to_string())?;
+        Ok(self.delivery() == Delivery::Partial
+            && earlier.iter().any(|(_, old)| is_whole(&old.body)))
+    }
+
     /// Records it, unless the handoff has this very receipt already.
     pub(crate) fn record(self, ledger: &Ledger) -> Result<Receipt> {
         let mut writer = ledger.write(&self.thread)?;

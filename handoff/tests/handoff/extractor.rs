@@ -5,7 +5,8 @@ use noloss_handoff::{Extracted, extract};
 use noloss_ledger::ItemKind::{Constraint, Finding, Work};
 use serde_json::{Value, json};
 
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 fn run(desk: &Desk, script: &str) -> Extracted {
     let model = Model::parse(&format!("/bin/sh -c '{script}'")).unwrap();

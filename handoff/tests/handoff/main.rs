@@ -2,8 +2,10 @@
 
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod desk;
 mod extractor;
 mod prose;
+mod quoting;
 mod receipts;
 mod room;
 mod signals;

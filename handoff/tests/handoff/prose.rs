@@ -3,7 +3,8 @@
 use noloss_ledger::ItemKind::{self, Assumption, Decision, Finding, Question, Work};
 use noloss_ledger::{By, Draft, Opened};
 
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 fn saying(text: &str) -> Transcript {
     let mut talk = Transcript::new("one");

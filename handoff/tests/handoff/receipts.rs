@@ -1,14 +1,15 @@
 //! A seed met again: the successor joins the thread, and delivery is judged.
 
 use noloss_engines::Escaping;
-use noloss_handoff::{Options, hand_off, record_receipt};
+use noloss_handoff::{Handoff, Options, record_receipt};
 use noloss_ledger::Delivery::{self, Delivered, Partial};
 use noloss_ledger::ItemKind::{Question, Work};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Id, Rule};
 use serde_json::json;
 
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 const WORDS: &str = "Mail @billing when $TOTAL is off.";
 
@@ -20,9 +21,8 @@ fn first() -> Transcript {
 }
 
 fn seed(desk: &Desk) -> (Id, String) {
-    let handoff =
-        hand_off(&desk.ledger, &Options::new("main", "claude", desk.folder.path())).unwrap();
-    (handoff.id, handoff.seed_text(&desk.ledger).unwrap())
+    let (handoff, seed) = desk.hand_off(Options::MAX_BYTES);
+    (handoff.id, seed)
 }
 
 fn handed_off() -> (Desk, Id, String) {
@@ -114,13 +114,13 @@ fn a_second_receiver_forks_at_the_handoff() {
 #[test]
 fn a_seed_that_is_unknown_quoted_or_another_threads_stays_the_users_paste() {
     let (desk, _, seed) = handed_off();
-    assert_eq!(Desk::with(Transcript::new("two").user(&seed)).said("main"), [seed.trim_end()]);
+    assert_eq!(Desk::with(Transcript::new("two").user(&seed)).said("main"), [seed.as_str()]);
 
     let quoted: String = seed.lines().map(|line| format!("> {line}\n")).collect();
     let mut other = Transcript::new("two");
     let thread = desk.import(other.user(&quoted)).thread;
     assert_eq!(desk.import(other.user(&seed)).receipts, []);
-    assert_eq!(desk.said(&thread), [quoted.trim_end(), seed.trim_end()]);
+    assert_eq!(desk.said(&thread), [quoted, seed]);
 }
 
 #[test]
@@ -140,22 +140,24 @@ fn a_successors_plan_and_questions_continue_the_items_that_it_was_given() {
 }
 
 #[test]
-fn ten_round_trips_lose_no_item_and_grow_the_seed_only_by_what_was_said() {
-    let mut talk = first();
-    let desk = Desk::with(
-        talk.say("I chose integer cents. Should refunds go to the card or to store credit?"),
-    );
-    let (given, (mut id, mut text)) = (desk.items("main"), seed(&desk));
-    let (first_bytes, mut other) = (text.len(), Transcript::new("two"));
-    for trip in 0..20 {
-        let side = if trip % 2 == 0 { &mut other } else { &mut talk };
-        desk.import(side.user(&text).user(&format!("Look at order {trip}.")).say("It is fine."));
-        assert_eq!(deliveries(&desk, id), [Delivered]);
-        (id, text) = seed(&desk);
+fn a_piece_of_a_seed_that_has_arrived_whole_is_no_loss() {
+    let (desk, id, seed) = handed_off();
+    let mut successor = Transcript::new("two");
+    desk.import(successor.user(&seed));
+    let pointer = format!("[noloss seed {id} begins]\nCarry on.\n[noloss seed {id} ends]");
+    for again in [pointer.as_str(), seed.split_once("Round the taxes").unwrap().0] {
+        assert_eq!(desk.import(successor.user(again)).receipts, []);
     }
-    assert!(
-        given.iter().all(|item| text.contains(&item.id.to_string()) && text.contains(&item.text))
-    );
-    assert_eq!(desk.items("main"), given);
-    assert!(text.len() - first_bytes < 20 * 200, "{} bytes more", text.len() - first_bytes);
+    assert_eq!((deliveries(&desk, id), desk.said("main")), (vec![Delivered], vec![WORDS.into()]));
+}
+
+#[test]
+fn another_receivers_cut_copy_is_recorded_and_the_handoff_stays_delivered() {
+    let (desk, id, seed) = handed_off();
+    desk.import(Transcript::new("two").user(&seed));
+    let (cut, _) = seed.split_once("Round the taxes").unwrap();
+    assert_eq!(desk.import(Transcript::new("three").user(cut)).receipts[0].delivery, Partial);
+    assert_eq!(deliveries(&desk, id), [Delivered, Partial]);
+    let handoff = Handoff::load(&desk.ledger, &id.to_string()).unwrap();
+    assert_eq!((handoff.delivery, handoff.missing), (Delivered, vec![]));
 }

@@ -1,8 +1,7 @@
 //! Which of the assistant's words a seed carries when not all of them fit.
 
-use noloss_handoff::{Options, hand_off};
-
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 const FILLER: &str = "Moved some code from one module into another module.\n\n";
 
@@ -16,11 +15,8 @@ fn seed_after(start: impl FnOnce(&mut Transcript) -> &mut Transcript) -> String 
         );
         talk.user(&request).say(&format!("{}Module {n} is tidy.", FILLER.repeat(30)));
     }
-    let desk = Desk::with(&talk);
-    let mut options = Options::new("main", "codex", desk.folder.path());
-    options.max_bytes = 14_000;
-    let seed = hand_off(&desk.ledger, &options).unwrap().seed_text(&desk.ledger).unwrap();
-    assert!(seed.len() <= options.max_bytes && seed.contains("Module 29 is tidy."));
+    let (_, seed) = Desk::with(&talk).hand_off(14_000);
+    assert!(seed.len() <= 14_000 && seed.contains("Module 29 is tidy."));
     seed
 }
 

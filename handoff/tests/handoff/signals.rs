@@ -4,7 +4,8 @@ use noloss_ledger::ItemKind::{Artifact, Finding, Question, Work};
 use noloss_ledger::{Body, By};
 use serde_json::json;
 
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 fn started() -> Transcript {
     let mut talk = Transcript::new("one");

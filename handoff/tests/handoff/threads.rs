@@ -8,7 +8,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::transcript::{Desk, Transcript};
+use crate::desk::Desk;
+use crate::transcript::Transcript;
 
 fn begun(session: &str, words: &str) -> Transcript {
     let mut talk = Transcript::new(session);

@@ -1,13 +1,8 @@
-//! Writes a conversation as Claude Code would, and looks at what an import makes of it.
+//! Writes a conversation as Claude Code would.
 
-use std::fs;
-use std::ops::ControlFlow;
-
-use noloss_engines::recognise;
-use noloss_handoff::{Error, Imported, Placement, import};
-use noloss_ledger::{Body, By, Event, Item, ItemKind, Ledger, Order};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+pub(crate) const CWD: &str = "/srv/shop";
 
 #[derive(Clone)]
 pub(crate) struct Transcript {
@@ -36,6 +31,19 @@ impl Transcript {
         Self { rows: self.rows.iter().take(rows).cloned().collect(), ..self.clone() }
     }
 
+    pub(crate) fn file_name(&self) -> String {
+        format!("{}.jsonl", self.session)
+    }
+
+    /// The file's content, had the conversation been held in that folder.
+    pub(crate) fn jsonl(&self, cwd: &str) -> String {
+        let line = |mut row: Value| {
+            (row["sessionId"], row["cwd"]) = (self.session.as_str().into(), cwd.into());
+            format!("{row}\n")
+        };
+        self.rows.iter().cloned().map(line).collect()
+    }
+
     fn next_id(&self) -> String {
         format!("{}-{}", self.session, self.rows.len())
     }
@@ -44,7 +52,6 @@ impl Transcript {
         row["uuid"] = self.next_id().into();
         row["parentUuid"] = std::mem::replace(&mut self.parent, row["uuid"].clone());
         row["timestamp"] = "2026-03-01T10:00:00Z".into();
-        row["cwd"] = "/srv/shop".into();
         self.rows.push(row);
         self
     }
@@ -90,7 +97,7 @@ impl Transcript {
     }
 
     pub(crate) fn write(&mut self, path: &str) -> &mut Self {
-        self.call("Write", json!({"file_path": format!("/srv/shop/{path}")})).result(Ok("done"))
+        self.call("Write", json!({"file_path": format!("{CWD}/{path}")})).result(Ok("done"))
     }
 
     pub(crate) fn plan(&mut self, steps: &[(&str, &str)]) -> &mut Self {
@@ -121,85 +128,5 @@ impl Transcript {
         self.result(Ok(&format!(
             "User has answered: \"{question}\"=\"{answer}\". You can now continue."
         )))
-    }
-}
-
-/// A ledger, and a folder for transcripts and bundles.
-pub(crate) struct Desk {
-    pub(crate) ledger: Ledger,
-    pub(crate) folder: TempDir,
-}
-
-impl Desk {
-    pub(crate) fn new() -> Self {
-        Self { ledger: Ledger::in_memory().unwrap(), folder: TempDir::new().unwrap() }
-    }
-
-    pub(crate) fn with(transcript: &Transcript) -> Self {
-        let desk = Self::new();
-        desk.import(transcript);
-        desk
-    }
-
-    pub(crate) fn save(&self, transcript: &Transcript) -> std::path::PathBuf {
-        let path = self.folder.path().join(format!("{}.jsonl", transcript.session));
-        let line = |mut row: Value| {
-            row["sessionId"] = transcript.session.as_str().into();
-            format!("{row}\n")
-        };
-        fs::write(&path, transcript.rows.iter().cloned().map(line).collect::<String>()).unwrap();
-        path
-    }
-
-    pub(crate) fn import_to(
-        &self,
-        transcript: &Transcript,
-        named: Option<&str>,
-    ) -> Result<Imported, Error> {
-        let mut placement = Placement::new(self.folder.path().to_owned());
-        placement.named = named.map(str::to_owned);
-        import(&self.ledger, &recognise(&self.save(transcript), None)?, &placement, &mut |_| {})
-    }
-
-    pub(crate) fn import(&self, transcript: &Transcript) -> Imported {
-        self.import_to(transcript, None).unwrap()
-    }
-
-    pub(crate) fn items(&self, thread: &str) -> Vec<Item> {
-        self.ledger.open_items(&self.ledger.thread(thread).unwrap()).unwrap()
-    }
-
-    /// The texts of the first thread's open items of this kind.
-    pub(crate) fn open(&self, kind: ItemKind) -> Vec<String> {
-        self.items("main")
-            .into_iter()
-            .filter(|item| item.kind == kind)
-            .map(|item| item.text)
-            .collect()
-    }
-
-    pub(crate) fn events(&self, thread: &str) -> Vec<Event> {
-        let mut events = Vec::new();
-        let each = |event| {
-            events.push(event);
-            ControlFlow::Continue(())
-        };
-        self.ledger.events(&self.ledger.thread(thread).unwrap(), Order::After(0), each).unwrap();
-        events
-    }
-
-    /// The user's messages that have not been taken back.
-    pub(crate) fn said(&self, thread: &str) -> Vec<String> {
-        let mut said = Vec::new();
-        for event in self.events(thread) {
-            match event.body {
-                Body::Message(message) if event.by == By::User => {
-                    said.push((event.id, message.text))
-                }
-                Body::Retracted { retracts } => said.retain(|(id, _)| !retracts.contains(id)),
-                _ => {}
-            }
-        }
-        said.into_iter().map(|(_, text)| text).collect()
     }
 }
