@@ -10,6 +10,7 @@ mod import;
 mod items;
 mod launch;
 mod log;
+mod manual;
 mod note;
 mod schema;
 mod show;
@@ -28,7 +29,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
-    ("Maintain", &["check", "rebuild", "trust", "schema"]),
+    ("Maintain", &["check", "rebuild", "trust", "schema", "completions", "man"]),
 ];
 
 #[derive(Subcommand)]
@@ -85,6 +86,10 @@ pub(crate) enum Command {
     Trust(trust::Trust),
     /// Print a format's JSON Schema
     Schema(schema::Schema),
+    /// Print a script that completes noloss in a shell
+    Completions(manual::Completions),
+    /// Print the man page
+    Man(manual::Man),
 }
 
 impl Command {
@@ -116,6 +121,8 @@ impl Command {
             Self::Rebuild => check::rebuild(context),
             Self::Trust(command) => command.run(context),
             Self::Schema(command) => command.run(context),
+            Self::Completions(command) => command.run(context),
+            Self::Man(command) => command.run(context),
         }
     }
 }

@@ -10,6 +10,8 @@
 mod conversations;
 mod sandbox;
 
+mod bundles;
 mod import;
+mod ladder;
 mod ledger;
 mod receipts;

@@ -1,0 +1,10 @@
+//! The ten rules, on ranges that are written here from the documented format, with no store.
+
+#![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
+
+mod history;
+mod naive;
+mod properties;
+mod rules;
+mod seeds;
+mod thread;
