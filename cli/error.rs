@@ -74,6 +74,12 @@ impl From<noloss_handoff::Error> for Failure {
     }
 }
 
+impl From<noloss_review::Error> for Failure {
+    fn from(error: noloss_review::Error) -> Self {
+        Self::new(error.code(), error)
+    }
+}
+
 impl From<ReadError> for Failure {
     fn from(error: ReadError) -> Self {
         noloss_handoff::Error::from(error).into()

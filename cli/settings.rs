@@ -1,6 +1,7 @@
 //! `noloss.toml`.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use noloss_ledger::Caps;
@@ -29,6 +30,11 @@ pub(crate) struct Settings {
     pub(crate) redaction: Redaction,
     /// The engine that plays each role.
     pub(crate) roles: BTreeMap<String, String>,
+    /// The numbers and switches of the review gates.
+    pub(crate) defaults: noloss_review::Settings,
+    pub(crate) judges: Judges,
+    /// The command that `gate score` runs for each kind of file, by extension or whole name.
+    pub(crate) checks: Guarded<BTreeMap<String, String>>,
     /// The file's text, if there is a file.
     #[serde(skip)]
     pub(crate) text: Option<String>,
@@ -85,6 +91,22 @@ pub(crate) struct Handoff {
     pub(crate) window_bytes: Option<usize>,
     /// How much of the conversation a writer is shown.
     pub(crate) writer_window_bytes: Option<usize>,
+}
+
+/// Defaults for the flags of `noloss gate`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Judges {
+    /// The model that judges records and criteria.
+    pub(crate) judge: Guarded<String>,
+    /// The model that says whether failed work is retried.
+    pub(crate) failure_judge: Guarded<String>,
+    /// How many requests a judge is given at once.
+    pub(crate) concurrency: Option<NonZeroUsize>,
+    /// Seconds that a judge may take over one answer.
+    pub(crate) timeout: Option<u64>,
+    /// Seconds that a check may take.
+    pub(crate) check_timeout: Option<u64>,
 }
 
 /// What an OpenAI-compatible endpoint is asked with.

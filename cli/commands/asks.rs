@@ -66,6 +66,13 @@ impl Answer {
             (AskKind::Handoff, Some(settlement)) => {
                 self.settle_handoff(context, &ask, settlement, &who)
             }
+            (AskKind::Record | AskKind::Score | AskKind::Review, None) => {
+                let answer = match self.reason.as_deref().filter(|_| self.reject) {
+                    Some(reason) => noloss_review::Answer::Reject(reason),
+                    None => noloss_review::Answer::Approve,
+                };
+                super::gate::answer(context, &ask, answer, &who)
+            }
             _ => Err(Failure::invalid(format!(
                 "that is no answer to a {} ask; use one of: {}",
                 ask.kind,

@@ -4,6 +4,7 @@ mod append;
 mod asks;
 mod audit;
 mod check;
+mod gate;
 mod handoff;
 mod handoffs;
 mod import;
@@ -29,6 +30,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
+    ("Review", &["gate"]),
     ("Maintain", &["check", "rebuild", "trust", "schema", "completions", "man"]),
 ];
 
@@ -76,8 +78,11 @@ pub(crate) enum Command {
     Verify(verify::Verify),
     /// List every handoff, and whether its seed arrived
     Handoffs,
-    /// Count violations by rule and engine pair, and outcomes by writer
+    /// Count which rules fire, how handoffs end and what the review gates decide
     Audit(audit::Audit),
+    /// Refuse weak work at a transition, and say who gets it next
+    #[command(subcommand)]
+    Gate(gate::Gate),
     /// Check chains, long outputs and projections against a replay
     Check,
     /// Make the projections anew from the events
@@ -117,6 +122,7 @@ impl Command {
             Self::Verify(command) => command.run(context),
             Self::Handoffs => handoffs::list(context),
             Self::Audit(command) => command.run(context),
+            Self::Gate(command) => command.run(context),
             Self::Check => check::check(context),
             Self::Rebuild => check::rebuild(context),
             Self::Trust(command) => command.run(context),

@@ -4,6 +4,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use noloss_handoff::{Envelope, Handoff, Receipt};
 use noloss_ledger::{Ask, Event, Hash, Input, Item};
+use noloss_review::{record, route, score, step};
 use noloss_verifier::Brief;
 use schemars::{JsonSchema, schema_for};
 
@@ -24,6 +25,16 @@ const FORMATS: &[(&str, Generate)] = &[
     ("envelope", || schema_for!(Envelope)),
     ("receipt", || schema_for!(Receipt)),
     ("ask", || schema_for!(Ask)),
+    ("gates", record::Gates::schema),
+    ("contract", || schema_for!(score::Contract)),
+    ("review", step::schema),
+    ("result", route::schema),
+    ("gate-record", || schema_for!(record::Write)),
+    ("gate-show", || schema_for!(record::Standing)),
+    ("gate-calibrate", || schema_for!(record::Calibration)),
+    ("gate-score", || schema_for!(score::Scored)),
+    ("gate-review", || schema_for!(step::Checked)),
+    ("gate-route", || schema_for!(route::Routed)),
     ("settings", || schema_for!(Settings)),
 ];
 
