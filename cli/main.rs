@@ -8,7 +8,6 @@ mod input;
 mod output;
 mod project;
 mod settings;
-mod sheet;
 mod source;
 mod table;
 mod threads;

@@ -1,158 +1,120 @@
-//! Counting outcomes: which rule fires, for which engines, and how each writer does.
+//! Counting handoffs: which rules they broke, and how they ended.
+//!
+//! Each count takes one pass, and is grouped by a key of the caller's choosing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use noloss_ledger::{Mode, Rule, Spend, Status};
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use crate::record::Handoff;
+use crate::record::{Attempt, Handoff};
 
-/// The writer's name under which a partial receipt's violations are counted.
+/// The writer under which a partial receipt's violations are counted.
 const DELIVERY: &str = "delivery";
 
-/// What violations can be grouped by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dimension {
-    /// The rule that was broken.
-    Rule,
-    /// The outgoing engine.
-    From,
-    /// The successor.
-    To,
-    /// The phase of the work.
-    Phase,
-    /// Who wrote the brief; `delivery` for a seed that arrived cut.
-    Writer,
-    /// The thread.
-    Thread,
-}
-
 /// The violations of one group.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ViolationCount {
-    /// The group's value in each dimension asked for, in that order.
-    pub group: Vec<Option<String>>,
-    /// How many violations it has, over all attempts and partial receipts.
+    /// How many there are, over all attempts and partial receipts.
     pub violations: u64,
     /// In how many handoffs.
     pub handoffs: u64,
 }
 
-/// Counts violations by these dimensions, the largest group first.
-pub fn count_violations(handoffs: &[Handoff], by: &[Dimension]) -> Vec<ViolationCount> {
-    let mut groups = BTreeMap::<Vec<Option<&str>>, (u64, u64)>::new();
-    for handoff in handoffs {
-        let attempts =
-            handoff.attempts.iter().map(|attempt| (attempt.writer.as_str(), &attempt.violations));
-        let mut seen = HashSet::new();
-        for (writer, violations) in attempts.chain([(DELIVERY, &handoff.lost_in_delivery)]) {
+/// Counts violations by a key made from the handoff, the brief's writer and the rule. The writer
+/// of what a seed lost on its way is `delivery`.
+pub fn count_violations<'a, K: Ord>(
+    handoffs: &'a [Handoff],
+    key: impl Fn(&'a Handoff, &'a str, Rule) -> K,
+) -> BTreeMap<K, ViolationCount> {
+    let mut groups = BTreeMap::<K, (ViolationCount, Option<usize>)>::new();
+    for (place, handoff) in handoffs.iter().enumerate() {
+        let briefs = handoff.attempts.iter().map(|it| (it.writer.as_str(), &it.violations));
+        for (writer, violations) in briefs.chain([(DELIVERY, &handoff.lost_in_delivery)]) {
             for violation in violations {
-                let group: Vec<_> = by
-                    .iter()
-                    .map(|&dimension| value(dimension, handoff, writer, violation.rule))
-                    .collect();
-                let (violations, handoffs) = groups.entry(group.clone()).or_default();
-                *violations += 1;
-                *handoffs += u64::from(seen.insert(group));
+                let (count, last) = groups.entry(key(handoff, writer, violation.rule)).or_default();
+                count.violations += 1;
+                count.handoffs += u64::from(last.replace(place) != Some(place));
             }
         }
     }
-    let owned = |group: Vec<Option<&str>>| {
-        group.into_iter().map(|value| value.map(str::to_owned)).collect()
-    };
-    let mut counts: Vec<_> = groups
-        .into_iter()
-        .map(|(group, (violations, handoffs))| ViolationCount {
-            group: owned(group),
-            violations,
-            handoffs,
-        })
-        .collect();
-    counts.sort_by_key(|count| std::cmp::Reverse(count.violations));
-    counts
+    groups.into_iter().map(|(key, (count, _))| (key, count)).collect()
 }
 
-fn value<'a>(
-    dimension: Dimension,
-    handoff: &'a Handoff,
-    writer: &'a str,
-    rule: Rule,
-) -> Option<&'a str> {
-    match dimension {
-        Dimension::Rule => Some(rule.name()),
-        Dimension::From => handoff.from.as_deref(),
-        Dimension::To => Some(&handoff.to),
-        Dimension::Phase => handoff.phase.as_deref(),
-        Dimension::Writer => Some(writer),
-        Dimension::Thread => Some(&handoff.thread),
-    }
-}
-
-/// How the handoffs went in which one writer made the first attempt.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+/// How the handoffs of one group went.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct WriterFigures {
-    /// The writer.
-    pub writer: String,
-    /// How many handoffs it began.
+pub struct OutcomeCount {
+    /// How many there are.
     pub handoffs: u64,
-    /// In how many of them the first attempt passed.
+    /// In how many the first attempt passed.
     pub first_attempt_passes: u64,
-    /// The same as a share, from 0 to 1.
-    pub first_attempt_pass_rate: f64,
     /// Their attempts, less those made only because the thread had grown.
     pub attempts: u64,
-    /// How many ended in each mode.
-    pub modes: BTreeMap<Mode, u64>,
-    /// How many still wait for a person.
-    pub parked: u64,
-    /// How long the answered ones waited, in all.
-    pub waited_ms: u64,
-    /// How often it gave no reply, in any handoff.
+    /// How many were accepted in each mode.
+    pub accepted: BTreeMap<Mode, u64>,
+    /// How many are parked, abandoned or unfinished.
+    pub not_accepted: BTreeMap<Status, u64>,
+    /// How long each one that a person has answered waited.
+    pub waits: Vec<Duration>,
+    /// How often a writer gave no reply.
     pub yields: u64,
-    /// What it spent, in any handoff.
+    /// What writers spent.
     pub spend: Spend,
 }
 
-/// The figures of each writer, by name.
-pub fn writer_figures(handoffs: &[Handoff]) -> Vec<WriterFigures> {
-    let mut writers = BTreeMap::<&str, WriterFigures>::new();
-    for handoff in handoffs {
-        for yielded in &handoff.yielded {
-            writers.entry(&yielded.writer).or_default().yields += 1;
-        }
-        for (writer, spend) in
-            handoff.attempts.iter().filter_map(|attempt| Some((&attempt.writer, attempt.spend?)))
-        {
-            writers.entry(writer).or_default().spend += spend;
-        }
-        let first = handoff.attempts.first();
-        let Some(writer) = first
-            .map(|first| &first.writer)
-            .or((handoff.status != Status::Unfinished).then_some(&handoff.writer))
-        else {
-            continue;
-        };
-        let figures = writers.entry(writer).or_default();
-        figures.handoffs += 1;
-        figures.first_attempt_passes += u64::from(
-            first.is_some_and(|first| first.violations.is_empty() && first.mode != Mode::Human),
-        );
-        figures.attempts +=
-            handoff.attempts.iter().filter(|attempt| !attempt.regated).count() as u64;
-        figures.parked += u64::from(handoff.status == Status::Parked);
-        figures.waited_ms += handoff.waited_ms.unwrap_or(0);
-        if handoff.status != Status::Unfinished {
-            *figures.modes.entry(handoff.mode).or_default() += 1;
+impl OutcomeCount {
+    /// The share whose first attempt passed, if there is any handoff.
+    pub fn first_attempt_pass_rate(&self) -> Option<f64> {
+        (self.handoffs > 0).then(|| self.first_attempt_passes as f64 / self.handoffs as f64)
+    }
+
+    /// The middle wait; of two, the longer.
+    pub fn median_wait(&self) -> Option<Duration> {
+        let (mut waits, middle) = (self.waits.clone(), self.waits.len() / 2);
+        (middle < waits.len()).then(|| *waits.select_nth_unstable(middle).1)
+    }
+
+    fn add(&mut self, handoff: &Handoff) {
+        self.handoffs += 1;
+        self.first_attempt_passes += u64::from(handoff.passed_first_attempt());
+        self.attempts += handoff.attempts.iter().filter(|it| !it.regated).count() as u64;
+        self.waits.extend(handoff.waited_ms.map(Duration::from_millis));
+        match handoff.status {
+            Status::Accepted => *self.accepted.entry(handoff.mode).or_default() += 1,
+            status => *self.not_accepted.entry(status).or_default() += 1,
         }
     }
-    let named = |(writer, figures): (&str, WriterFigures)| {
-        let first_attempt_pass_rate =
-            figures.first_attempt_passes as f64 / figures.handoffs.max(1) as f64;
-        WriterFigures { writer: writer.to_owned(), first_attempt_pass_rate, ..figures }
-    };
-    writers.into_iter().map(named).collect()
+}
+
+/// Counts outcomes by a key made from the handoff and a writer. A handoff counts for the writer of
+/// its first attempt; a yield or a cost, for the writer whose it was.
+pub fn count_outcomes<'a, K: Ord>(
+    handoffs: &'a [Handoff],
+    key: impl Fn(&'a Handoff, &'a str) -> K,
+) -> BTreeMap<K, OutcomeCount> {
+    let mut groups = BTreeMap::<K, OutcomeCount>::new();
+    for handoff in handoffs {
+        let first = handoff.attempts.first().map_or(&handoff.writer, |first| &first.writer);
+        groups.entry(key(handoff, first)).or_default().add(handoff);
+        for yielded in &handoff.yielded {
+            groups.entry(key(handoff, &yielded.writer)).or_default().yields += 1;
+        }
+        for Attempt { writer, spend, .. } in &handoff.attempts {
+            if let Some(spend) = spend {
+                groups.entry(key(handoff, writer)).or_default().spend += *spend;
+            }
+        }
+    }
+    groups
+}
+
+impl Handoff {
+    /// Whether its first brief passed the gate, with no help from a person.
+    pub fn passed_first_attempt(&self) -> bool {
+        self.attempts.first().is_some_and(|first| {
+            first.violations.is_empty() && !matches!(first.mode, Mode::Human | Mode::Forced)
+        })
+    }
 }

@@ -38,7 +38,7 @@ mod survey;
 #[doc(hidden)]
 pub mod wording;
 
-pub use audit::{Dimension, ViolationCount, WriterFigures, count_violations, writer_figures};
+pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
 pub use bundle::{Envelope, verify_bundle};
 pub use error::Error;
 pub use extract::{Extracted, extract};

@@ -110,17 +110,28 @@ SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
 FROM gate_events
 WHERE kind = 'attempt';
 
-CREATE VIEW audit_outcomes AS
-SELECT project, thread, event ->> 'handoff' AS handoff, event ->> 'at' AS at,
-       event ->> 'from' AS from_engine, event ->> 'to' AS to_engine, event ->> 'phase' AS phase,
-       event ->> 'writer' AS writer, event ->> 'status' AS status, event ->> 'mode' AS mode,
-       event ->> 'reason' AS reason
+-- A handoff has at most two outcomes: parked, and then its last.
+CREATE VIEW audit_handoffs AS
+SELECT project, thread, event ->> 'handoff' AS handoff,
+       coalesce(max(event ->> 'began'), min(event ->> 'at')) AS at,
+       max(event ->> 'from') AS from_engine, max(event ->> 'to') AS to_engine, max(event ->> 'phase') AS phase,
+       coalesce(max(event ->> 'writer') FILTER (WHERE event ->> 'number' = 1),
+                max(event ->> 'writer') FILTER (WHERE kind = 'outcome')) AS writer,
+       coalesce(max(event ->> 'status') FILTER (WHERE event ->> 'status' <> 'parked'),
+                max(event ->> 'status'), 'unfinished') AS status,
+       max(event ->> 'mode') FILTER (WHERE event ->> 'status' = 'accepted') AS mode,
+       count(*) FILTER (WHERE event ->> 'number' = 1 AND event ->> 'violations' = '[]'
+                          AND event ->> 'mode' NOT IN ('human', 'forced')) AS first_pass,
+       count(*) FILTER (WHERE event ->> 'regated' = 0) AS attempts,
+       round((julianday(max(event ->> 'at') FILTER (WHERE event ->> 'status' <> 'parked'))
+            - julianday(max(event ->> 'at') FILTER (WHERE event ->> 'status' = 'parked'))) * 86400, 3) AS wait
 FROM gate_events
-WHERE kind = 'outcome';
+WHERE kind IN ('attempt', 'yielded', 'outcome')
+GROUP BY project, thread, event ->> 'handoff';
 
 CREATE VIEW audit_reviews AS
 SELECT project, thread, event ->> 'subject' AS subject, event ->> 'at' AS at,
        event ->> 'gate' AS gate, event ->> 'outcome' AS outcome, event ->> 'reason' AS reason,
        event ->> 'producer' AS producer
 FROM gate_events
-WHERE kind = 'reviewed';
+WHERE kind = 'reviewed' AND event ->> 'gate' <> '';

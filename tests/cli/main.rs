@@ -11,6 +11,7 @@ mod conversations;
 mod sandbox;
 
 mod bundles;
+mod docs;
 mod import;
 mod ladder;
 mod ledger;

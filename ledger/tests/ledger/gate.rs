@@ -61,7 +61,10 @@ fn the_audit_views_answer_the_same_sql_on_either_store() {
             &["R2claudecodex", "R8claudecodex"][..],
         ),
         ("SELECT writer || (number + violations) FROM audit_attempts", &["floor3"]),
-        ("SELECT thread || status FROM audit_outcomes WHERE phase IS NULL", &["mainaccepted"]),
+        (
+            "SELECT status || mode || first_pass || attempts FROM audit_handoffs WHERE wait IS NULL",
+            &["acceptedstrict01"],
+        ),
         ("SELECT gate || outcome || producer FROM audit_reviews", &["testsreturnedcodex"]),
     ] {
         assert_eq!(database.texts(sql), expected);
