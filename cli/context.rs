@@ -7,11 +7,10 @@ use std::time::Duration;
 use noloss_engines::{Access, Caller, Environment, Interrupt};
 use noloss_handoff::wording::count;
 use noloss_ledger::{By, Ledger};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::flag;
 use tempfile::NamedTempFile;
 
 use crate::args::Global;
+use crate::attend::catch_signals;
 use crate::error::{Failure, Result};
 use crate::output::Output;
 use crate::project::Project;
@@ -176,8 +175,13 @@ impl<'a> Context<'a> {
         access.http_key = variable("NOLOSS_API_KEY").or_else(|| {
             variable(self.trusted_or_skipped("endpoint.key_env", &settings.endpoint.key_env)?)
         });
-        access.interrupt = once(&self.interrupt, catch_signals)?.clone();
+        access.interrupt = self.interrupt()?.clone();
         Ok(access)
+    }
+
+    /// The flags that a signal to end this process sets and obeys.
+    pub(crate) fn interrupt(&self) -> Result<&Interrupt> {
+        once(&self.interrupt, catch_signals)
     }
 
     /// Stdin as a private file that lasts as long as the command, for readers that seek.
@@ -216,16 +220,4 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
     }
-}
-
-fn catch_signals() -> Result<Interrupt> {
-    let interrupt = Interrupt::default();
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        let caught = flag::register_conditional_default(signal, interrupt.idle())
-            .and_then(|_| flag::register(signal, interrupt.raised()));
-        caught.map_err(|error| {
-            Failure::new("io", format!("signals can't be caught ({error}); try again"))
-        })?;
-    }
-    Ok(interrupt)
 }

@@ -1,6 +1,7 @@
 //! The `noloss` command: arguments, settings and output. The work is done by the library crates.
 
 mod args;
+mod attend;
 mod commands;
 mod context;
 mod error;

@@ -26,6 +26,7 @@ pub(crate) struct Settings {
     pub(crate) project: Option<String>,
     pub(crate) budget: Budget,
     pub(crate) handoff: Handoff,
+    pub(crate) run: crate::commands::RunSettings,
     pub(crate) endpoint: Endpoint,
     pub(crate) redaction: Redaction,
     /// The engine that plays each role.

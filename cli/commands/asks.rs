@@ -73,6 +73,10 @@ impl Answer {
                 };
                 super::gate::answer(context, &ask, answer, &who)
             }
+            (AskKind::WindDown, None) => {
+                let signed = (who.as_str(), self.reason.as_deref());
+                super::run::answer(context, &ask, self.approve, signed, &self.launching)
+            }
             _ => Err(Failure::invalid(format!(
                 "that is no answer to a {} ask; use one of: {}",
                 ask.kind,

@@ -32,11 +32,8 @@ pub(crate) struct Handoff {
     /// The engine's id for the conversation
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// A model to draft the brief: an engine, a URL or a command. Repeat it for fallbacks
-    #[arg(long = "writer", value_name = "W")]
-    writers: Vec<String>,
     #[command(flatten)]
-    extraction: Extraction,
+    drafting: Drafting,
     /// The phase of the work, for the audit
     #[arg(long, value_name = "P")]
     phase: Option<String>,
@@ -57,6 +54,51 @@ pub(crate) struct Handoff {
     out: Option<PathBuf>,
     #[command(flatten)]
     launching: Launching,
+}
+
+/// The flags that `handoff` and `run` share.
+#[derive(Args)]
+pub(super) struct Drafting {
+    /// A model to draft the brief: an engine, a URL or a command. Repeat it for fallbacks
+    #[arg(long = "writer", value_name = "W")]
+    writers: Vec<String>,
+    #[command(flatten)]
+    extraction: Extraction,
+}
+
+/// The models that the flags, or else the settings, name.
+pub(super) struct Models<'a> {
+    writers: Vec<Model>,
+    extractor: Option<Model>,
+    extraction: &'a Extraction,
+}
+
+impl Drafting {
+    pub(super) fn models(&self, context: &Context<'_>) -> Result<Models<'_>> {
+        let configured = &context.settings()?.handoff.writers;
+        let given = Some(&self.writers).filter(|given| !given.is_empty());
+        let writers = given.or_else(|| context.trusted_or_skipped("handoff.writers", configured));
+        let writers = writers.into_iter().flatten().map(|spec| Model::parse(spec));
+        Ok(Models {
+            writers: writers.collect::<Result<_, _>>()?,
+            extractor: self.extraction.model(context)?,
+            extraction: &self.extraction,
+        })
+    }
+}
+
+impl Models<'_> {
+    /// Brings a thread up to date, and gives the options to hand it off with these models.
+    pub(super) fn options(&self, context: &Context<'_>, thread: &str, to: &str) -> Result<Options> {
+        context.catch_up(thread)?;
+        self.extraction.run(context, self.extractor.as_ref(), thread)?;
+        let mut options = context.handoff_options(thread, to)?;
+        if !self.writers.is_empty() {
+            options.access = context.access(self.extraction.writer_timeout)?;
+        }
+        options.writers.clone_from(&self.writers);
+        Ok(options)
+    }
 }
 
 /// The flags that `handoff` and `import` share.
@@ -111,23 +153,10 @@ impl Extraction {
 impl Handoff {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let (to, role) = self.successor(context)?;
-        let configured = &context.settings()?.handoff.writers;
-        let given = Some(&self.writers).filter(|given| !given.is_empty());
-        let writers = given
-            .or_else(|| context.trusted_or_skipped("handoff.writers", configured))
-            .into_iter()
-            .flatten();
-        let writers = writers.map(|spec| Model::parse(spec)).collect::<Result<Vec<_>, _>>()?;
-        let extractor = self.extraction.model(context)?;
+        let models = self.drafting.models(context)?;
         let (thread, from) = self.source(context)?;
-        context.catch_up(&thread)?;
-        self.extraction.run(context, extractor.as_ref(), &thread)?;
-
-        let mut options = context.handoff_options(&thread, &to)?;
-        if !writers.is_empty() {
-            options.access = context.access(self.extraction.writer_timeout)?;
-        }
-        (options.from, options.role, options.writers) = (from, role, writers);
+        let mut options = models.options(context, &thread, &to)?;
+        (options.from, options.role) = (from, role);
         (options.phase, options.reason, options.key) = (self.phase, self.reason, self.key);
         options.out = self.out.map(|out| context.here.join(out));
         options.max_bytes = self.max_bytes.unwrap_or(options.max_bytes);

@@ -1,13 +1,17 @@
 //! `launch`, and the end of every command that yields a handoff: show it, then start its successor.
 
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::ops::ControlFlow::Continue;
 use std::process::{Command, Stdio};
 
 use clap::Args;
 use noloss_engines::{Engine, Surface};
 use noloss_handoff::Handoff;
-use noloss_ledger::Status;
+use noloss_handoff::wording::count;
+use noloss_ledger::gate::Gate;
+use noloss_ledger::{Body, By, Order, Status};
 use serde::Serialize;
 
 use super::summary;
@@ -60,9 +64,11 @@ impl Launch {
             .to
             .parse()
             .map_err(|error| Failure::new("launch", error).at(seed_place(context, &handoff)))?;
-        let seed = handoff.seed_text(ledger)?;
+        // A handoff with no seed is refused before anything is printed.
+        handoff.seed_text(ledger)?;
         report(context, &handoff)?;
-        self.start.run(context, &handoff, engine, &seed)
+        warn_if_outdated(context, &handoff)?;
+        self.start.run(context, &handoff, engine)
     }
 }
 
@@ -78,7 +84,7 @@ impl Launching {
             Ok(engine)
                 if self.launch || (by_default && engine.is_installed(&context.environment)) =>
             {
-                self.start.run(context, handoff, engine, &handoff.seed_text(context.ledger()?)?)
+                self.start.run(context, handoff, engine)
             }
             _ => {
                 summary::next_step(context, handoff);
@@ -98,54 +104,70 @@ fn report(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
 }
 
 impl Start {
-    fn run(
-        &self,
-        context: &Context<'_>,
-        handoff: &Handoff,
-        engine: Engine,
-        seed: &str,
-    ) -> Result<Exit> {
-        let surface =
-            if context.out.is_interactive() { Surface::Terminal } else { Surface::Headless };
-        let with_seed = |failure: Failure| Failure {
-            message: format!("{} ({})", failure.message, seed_place(context, handoff)),
-            ..failure
-        };
-        let environment = context.successor_environment();
-        let launch = noloss_engines::Launch::prepare(
-            engine,
-            seed,
-            surface,
-            &self.engine_args,
-            &context.here,
-            &environment,
-        );
-        let mut launch = launch.map_err(|error| with_seed(error.into()))?;
-        let surface = launch.surface();
-        if surface == Surface::Terminal && !self.yes && !confirm(context, engine, seed) {
+    fn run(&self, context: &Context<'_>, handoff: &Handoff, engine: Engine) -> Result<Exit> {
+        let launch = prepare(context, handoff, engine, context.surface(), &self.engine_args)?;
+        if launch.surface() == Surface::Terminal
+            && !self.yes
+            && !confirm(context, engine, &handoff.seed_text(context.ledger()?)?)
+        {
             summary::next_step(context, handoff);
             return Ok(Exit::Done);
         }
-        if context.out.is_json() {
-            launch = launch.stdout_to_stderr();
-        }
-        context.out.flush();
-        let status = launch.spawn().map_err(|error| with_seed(error.into()))?.wait();
+        let ended = context.attend(launch, |_| None::<Infallible>);
+        let ended = ended.map_err(naming_seed(context, handoff))?;
         context.import_successors(handoff.at)?;
-        match status {
-            // On a terminal the user saw how it ended, and leaving with Ctrl-C is no failure.
-            Ok(status) if status.success() || surface == Surface::Terminal => Ok(Exit::Done),
-            ended => {
-                let how = ended.map_or_else(|error| error.to_string(), |status| status.to_string());
-                let message = format!(
-                    "{} failed ({how}); see its output, then try `noloss launch {}`",
-                    engine.title(),
-                    handoff.id
-                );
-                Err(with_seed(Failure::new("launch", message)))
-            }
-        }
+        ended.check(engine).map_err(naming_seed(context, handoff))?;
+        Ok(Exit::Done)
     }
+}
+
+/// Plans to start a handoff's successor on its seed.
+pub(super) fn prepare(
+    context: &Context<'_>,
+    handoff: &Handoff,
+    engine: Engine,
+    surface: Surface,
+    args: &[OsString],
+) -> Result<noloss_engines::Launch> {
+    let (seed, environment) =
+        (handoff.seed_text(context.ledger()?)?, context.successor_environment());
+    noloss_engines::Launch::prepare(engine, &seed, surface, args, &context.here, &environment)
+        .map_err(|error| naming_seed(context, handoff)(error.into()))
+}
+
+/// Adds to a launch's failure that nothing is lost.
+pub(super) fn naming_seed(context: &Context<'_>, handoff: &Handoff) -> impl Fn(Failure) -> Failure {
+    let (place, id) = (seed_place(context, handoff), handoff.id);
+    move |failure| Failure {
+        message: format!("{} ({place}; `noloss launch {id}` tries again)", failure.message),
+        ..failure
+    }
+}
+
+/// A seed is a snapshot: it lacks what the user said, and the items opened, after its gate.
+fn warn_if_outdated(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
+    let ledger = context.ledger()?;
+    let gated = ledger.gate_events_about(&handoff.id.to_string())?.into_iter().rev().find_map(
+        |(_, event)| {
+            if let Gate::Outcome(outcome) = event.body { Some(outcome.head) } else { None }
+        },
+    );
+    let Some(gated) = gated else { return Ok(()) };
+    let mut later = 0;
+    ledger.events(&ledger.thread(&handoff.thread)?, Order::After(gated.seq), |event| {
+        later += u64::from(match event.body {
+            Body::Message(_) => event.by == By::User,
+            body => matches!(body, Body::Opened(_) | Body::Closed(_) | Body::Reopened(_)),
+        });
+        Continue(())
+    })?;
+    if later > 0 {
+        context.out.remark(format!(
+            "This seed lacks {} to the thread's items and your messages; `noloss handoff` makes a new one.",
+            count(later, "later change")
+        ));
+    }
+    Ok(())
 }
 
 fn seed_place(context: &Context<'_>, handoff: &Handoff) -> String {

@@ -13,6 +13,7 @@ mod launch;
 mod log;
 mod manual;
 mod note;
+mod run;
 mod schema;
 mod show;
 mod summary;
@@ -23,10 +24,12 @@ use clap::Subcommand;
 
 use crate::context::Context;
 use crate::error::{Exit, Result};
+pub(crate) use run::RunSettings;
 
 /// How `--help` groups the commands.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Hand off", &["handoff", "launch", "asks", "answer", "receipt"]),
+    ("Keep going", &["run"]),
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
@@ -40,6 +43,8 @@ pub(crate) enum Command {
     Handoff(Box<handoff::Handoff>),
     /// Start the successor of an accepted handoff
     Launch(launch::Launch),
+    /// Run an engine, and hand off by itself at a usage limit or a full context
+    Run(Box<run::Run>),
     /// List what waits for a person
     Asks,
     /// Settle an ask
@@ -102,6 +107,7 @@ impl Command {
         match self {
             Self::Handoff(command) => command.run(context),
             Self::Launch(command) => command.run(context),
+            Self::Run(command) => command.run(context),
             Self::Asks => asks::list(context),
             Self::Answer(command) => command.run(context),
             Self::Receipt(command) => command.run(context),

@@ -26,7 +26,7 @@ pub use entry::{
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
-pub use launch::{Launch, LaunchError, Running, Surface};
+pub use launch::{Habits, Launch, LaunchError, Running, Surface};
 pub use model::{Access, INSIDE_MODEL, Interrupt, Model, ModelError, Reply, Request};
 pub use reading::cursor::{Cursor, Reading};
 pub use reading::error::ReadError;

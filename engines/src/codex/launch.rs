@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::launch::plan::{self, Channel, Plan};
-use crate::{Engine, LaunchError, Surface};
+use crate::{Engine, Environment, LaunchError, Surface};
 
 const MAX_SEED_BYTES: usize = 1 << 20;
 const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
@@ -31,9 +31,6 @@ pub(crate) fn plan(
 ) -> Result<Plan, LaunchError> {
     plan::check_size(Engine::Codex, &seed, MAX_SEED_BYTES)?;
     if surface == Surface::Headless {
-        if !is_headless(&args) {
-            args.insert(0, "exec".into());
-        }
         // With no `-`, `exec` reads stdin whether or not the user gave a prompt as well.
         return Ok(Plan { args, channel: Channel::Stdin(seed) });
     }
@@ -44,6 +41,15 @@ pub(crate) fn plan(
     };
     args.extend(["--".into(), prompt.into()]);
     Ok(Plan { args, channel })
+}
+
+/// Arguments that keep the interface off the shared server, which goes on with a turn after the
+/// interface has gone. Versions with no such server refuse the flag, but ignore the setting.
+pub(crate) fn without_server(environment: &Environment) -> Vec<OsString> {
+    match super::find::home(environment) {
+        Some(home) if home.join("app-server-control").exists() => vec!["--no-daemon".into()],
+        _ => vec!["-c".into(), "features.daemon_auto_start=false".into()],
+    }
 }
 
 /// Stores a new thread whose one message is `seed`, and returns its id. No model is called.

@@ -2,6 +2,7 @@
 
 mod error;
 mod family;
+mod habits;
 pub(crate) mod plan;
 mod running;
 
@@ -12,6 +13,7 @@ use std::process::{Command, Stdio};
 
 use crate::{Engine, Environment, caller, claude, codex, gemini, opencode, program};
 pub use error::LaunchError;
+pub use habits::Habits;
 use plan::{Channel, Plan};
 pub use running::Running;
 
@@ -50,16 +52,13 @@ impl Launch {
         dir: &Path,
         environment: &Environment,
     ) -> Result<Self, LaunchError> {
-        let mut launch = Self::unseeded(engine, args, dir, environment)?;
+        let mut launch = Self::unseeded(engine, surface, args, dir, environment)?;
         if !seed.starts_with(|first: char| first == '[' || first.is_alphanumeric()) {
             return Err(LaunchError::NotASeed);
         }
-        if surface == Surface::Headless {
-            launch.surface = Surface::Headless;
-        }
-        let (seed, args) = (engine.escaping().apply_with_legend(seed), args.to_vec());
+        let (seed, args) = (engine.escaping().apply_with_legend(seed), launch.plan.args);
         launch.plan = match engine {
-            Engine::Claude => claude::launch::plan(seed, launch.surface, args)?,
+            Engine::Claude => claude::launch::plan(seed, args)?,
             Engine::Codex => codex::launch::plan(seed, launch.surface, args)?,
             Engine::Gemini => gemini::launch::plan(seed, launch.surface, args)?,
             Engine::Opencode => opencode::launch::plan(seed, launch.surface, args),
@@ -68,28 +67,34 @@ impl Launch {
     }
 
     /// Plans to start `engine` in `dir` with `args` and this process's stdin, as a shell would.
+    ///
+    /// If `args` select a headless mode, that overrides `surface`.
     pub fn unseeded(
         engine: Engine,
+        surface: Surface,
         args: &[OsString],
         dir: &Path,
         environment: &Environment,
     ) -> Result<Self, LaunchError> {
         let program = program::find(engine.name(), dir, environment);
-        let headless = match engine {
-            Engine::Claude => claude::launch::is_headless(args),
-            Engine::Codex => codex::launch::is_headless(args),
-            Engine::Gemini => gemini::launch::is_headless(args),
-            Engine::Opencode => opencode::launch::is_headless(args),
+        let (headless, selector) = match engine {
+            Engine::Claude => (claude::launch::is_headless(args), Some("-p")),
+            Engine::Codex => (codex::launch::is_headless(args), Some("exec")),
+            // It is headless whenever its stdin is no terminal.
+            Engine::Gemini => (gemini::launch::is_headless(args), None),
+            Engine::Opencode => (opencode::launch::is_headless(args), Some("run")),
         };
+        let selector = selector.filter(|_| surface == Surface::Headless && !headless);
+        let args = selector.map(OsString::from).into_iter().chain(args.iter().cloned()).collect();
         // With the old conversation's id, the successor's commands would be taken for its own.
         let inherited = |&(name, _): &(_, _)| !caller::holds_session(name);
         Ok(Self {
             engine,
-            surface: if headless { Surface::Headless } else { Surface::Terminal },
+            surface: if headless { Surface::Headless } else { surface },
             program: program.ok_or(LaunchError::Missing { engine })?,
             dir: dir.to_owned(),
             environment: environment.vars().filter(inherited).collect(),
-            plan: Plan { args: args.to_vec(), channel: Channel::Arguments },
+            plan: Plan { args, channel: Channel::Arguments },
             stdout_to_stderr: false,
         })
     }
@@ -97,6 +102,14 @@ impl Launch {
     /// How the engine will run, the user's arguments considered.
     pub fn surface(&self) -> Surface {
         self.surface
+    }
+
+    /// Has the engine do all its work in processes that [`Running::end`] reaches.
+    pub fn self_contained(mut self) -> Self {
+        if (self.engine, self.surface) == (Engine::Codex, Surface::Terminal) {
+            self.plan.args.splice(..0, codex::launch::without_server(&self.environment));
+        }
+        self
     }
 
     /// Sends the engine's output to stderr, for a caller whose stdout must hold nothing else.
@@ -133,7 +146,9 @@ impl Launch {
         if self.stdout_to_stderr {
             command.stdout(io::stderr());
         }
-        Running::start(command.args(&self.plan.args), self.surface, plugin)
+        let records = claude::launch::process_records(&self.environment);
+        let records = records.filter(|_| self.engine == Engine::Claude);
+        Running::start(command.args(&self.plan.args), self.surface, plugin, records)
     }
 
     fn command(&self) -> Command {
@@ -153,20 +168,6 @@ impl Engine {
     /// Whether the engine's program is on `PATH`.
     pub fn is_installed(self, environment: &Environment) -> bool {
         program::find(self.name(), Path::new("."), environment).is_some()
-    }
-
-    /// A shell command that starts the engine's interface on the seed stored at `seed_path`.
-    ///
-    /// It keeps the seed inert. But for Claude Code, it fails on a seed of 128 KiB or more.
-    pub fn how_to_start(self, seed_path: &Path) -> String {
-        let path = seed_path.to_string_lossy();
-        let path = shlex::try_quote(&path).unwrap_or_default();
-        match self {
-            Self::Claude => format!(r"sed 's/@/\\@/g' < {path} | claude"),
-            Self::Codex => format!(r#"codex "$(sed 's/[$]/&\\/g' < {path})""#),
-            Self::Gemini => format!(r#"gemini -i "$(sed 's/@/\\@/g' < {path})""#),
-            Self::Opencode => format!(r#"opencode --prompt "$(cat < {path})""#),
-        }
     }
 
     fn npm_package(self) -> &'static str {

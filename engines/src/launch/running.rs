@@ -2,15 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpid, kill_process, waitid};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
 use tempfile::TempDir;
 
 use super::{Surface, family};
+use crate::claude;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -26,6 +28,7 @@ const PLAIN_MODES: &str =
 pub struct Running {
     child: Child,
     terminal: Option<Terminal>,
+    process_records: Option<PathBuf>,
     _seed_folder: Option<TempDir>,
 }
 
@@ -34,9 +37,10 @@ impl Running {
         command: &mut Command,
         surface: Surface,
         seed_folder: Option<TempDir>,
+        process_records: Option<PathBuf>,
     ) -> io::Result<Self> {
         let terminal = (surface == Surface::Terminal).then(Terminal::as_it_is).flatten();
-        Ok(Self { child: command.spawn()?, terminal, _seed_folder: seed_folder })
+        Ok(Self { child: command.spawn()?, terminal, process_records, _seed_folder: seed_folder })
     }
 
     /// The engine's process id.
@@ -44,40 +48,73 @@ impl Running {
         self.child.id()
     }
 
-    /// Waits for the engine to exit.
+    /// The id of the conversation that the engine is in now, if it says.
+    pub fn session(&self) -> Option<String> {
+        let records = self.process_records.as_ref()?;
+        let family = family::of(Pid::from_child(&self.child));
+        family.into_iter().find_map(|process| claude::launch::session_of(records, process))
+    }
+
+    /// Waits for the engine to exit. If it fails, the terminal is put back as it was.
     pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.child.wait()
+        let status = self.child.wait()?;
+        if !status.success() {
+            self.restore_terminal();
+        }
+        Ok(status)
     }
 
     /// How the engine exited, if it has.
+    ///
+    /// If it has suspended itself alone, this process stops too, so that the shell gets its
+    /// terminal back, and `fg` resumes both.
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.child.try_wait()
+        if self.child.try_wait()?.is_some() {
+            return self.wait().map(Some);
+        }
+        let engine = Pid::from_child(&self.child);
+        let stopped = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
+        if self.terminal.is_some() && matches!(waitid(WaitId::Pid(engine), stopped), Ok(Some(_))) {
+            kill_process(getpid(), Signal::TSTP)?;
+            kill_process(engine, Signal::CONT)?;
+        }
+        Ok(None)
     }
 
     /// Asks the engine to exit, kills what is left of it after `grace`, and puts the terminal back
     /// as it was.
     pub fn end(&mut self, grace: Duration) -> io::Result<ExitStatus> {
-        if let Some(status) = self.child.try_wait()? {
-            return Ok(status);
+        if self.child.try_wait()?.is_none() {
+            let family = family::of(Pid::from_child(&self.child));
+            for signal in [Signal::TERM, Signal::KILL] {
+                // A signal fails only for a process that has gone already.
+                family.iter().for_each(|&id| _ = kill_process(id, signal));
+                if self.is_gone_within(&family, grace)? {
+                    break;
+                }
+            }
         }
-        let family = family::of(Pid::from_child(&self.child));
-        // A signal fails only for a process that has gone already.
-        let signal = |signal| family.iter().for_each(|&id| _ = kill_process(id, signal));
-        signal(Signal::TERM);
-        let asked = Instant::now();
-        while self.child.try_wait()?.is_none() || family::lives(&family) {
-            if asked.elapsed() >= grace {
-                signal(Signal::KILL);
-                break;
+        let status = self.child.wait()?;
+        self.restore_terminal();
+        Ok(status)
+    }
+
+    fn is_gone_within(&mut self, family: &[Pid], time: Duration) -> io::Result<bool> {
+        let since = Instant::now();
+        while self.child.try_wait()?.is_none() || family::lives(family) {
+            if since.elapsed() >= time {
+                return Ok(false);
             }
             thread::sleep(POLL);
         }
-        let status = self.child.wait()?;
+        Ok(true)
+    }
+
+    fn restore_terminal(&mut self) {
         if let Some(terminal) = self.terminal.take() {
             // A terminal that has been closed needs no restoring.
             let _ = terminal.restore();
         }
-        Ok(status)
     }
 }
 

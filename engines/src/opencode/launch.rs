@@ -35,9 +35,6 @@ pub(crate) fn is_headless(args: &[OsString]) -> bool {
 
 pub(crate) fn plan(seed: String, surface: Surface, mut args: Vec<OsString>) -> Plan {
     if surface == Surface::Headless {
-        if !is_headless(&args) {
-            args.insert(0, "run".into());
-        }
         return Plan { args, channel: Channel::Stdin(seed) };
     }
     let (prompt, channel) = if plan::fits_an_argument(&seed) {

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
 use std::time::Duration;
 
 use noloss_engines::Surface::{Headless, Terminal};
@@ -158,7 +157,8 @@ fn a_missing_engine_comes_with_how_to_install_it() {
     let machine = Machine::new();
     let environment: Environment = [("PATH", machine.home())].into_iter().collect();
     assert!(!Engine::Codex.is_installed(&environment));
-    let error = Launch::unseeded(Engine::Codex, &[], machine.home(), &environment).err().unwrap();
+    let error =
+        Launch::unseeded(Engine::Codex, Terminal, &[], machine.home(), &environment).err().unwrap();
     assert!(error.to_string().contains("npm install -g @openai/codex"));
 }
 
@@ -183,14 +183,29 @@ fn ending_an_engine_ends_the_process_that_it_launched() {
 }
 
 #[test]
-fn the_command_to_type_sends_the_seed_inert() {
-    for &engine in Engine::ALL {
-        let machine = Machine::new().install(engine.name(), RECORD);
-        machine.write("it's a/seed.md", &seed(1));
-        let mut shell = Command::new("sh");
-        shell.arg("-c").arg(engine.how_to_start(&machine.path("it's a/seed.md")));
-        assert!(shell.envs(machine.environment().vars()).output().unwrap().status.success());
-        let received = machine.args().pop().unwrap() + &machine.read("stdin");
-        assert_eq!(received.trim_end(), engine.escaping().apply(&seed(1)).trim_end());
-    }
+fn a_self_contained_codex_stays_off_the_shared_server() {
+    let machine = Machine::new().install("codex", RECORD_ARGS);
+    let args_on = |surface| {
+        let launch =
+            Launch::unseeded(Engine::Codex, surface, &[], machine.home(), &machine.environment());
+        launch.unwrap().self_contained().spawn().unwrap().wait().unwrap();
+        machine.args()
+    };
+    assert_eq!(args_on(Terminal), ["-c", "features.daemon_auto_start=false"]);
+    machine.write(".codex/app-server-control/socket", "");
+    assert_eq!(args_on(Terminal), ["--no-daemon"]);
+    assert_eq!(args_on(Headless), ["exec"]);
+}
+
+#[test]
+fn claude_says_which_conversation_it_is_in_also_behind_a_wrapper() {
+    let script = r#"mkdir -p .claude/sessions; sleep 600 &
+        echo '{"sessionId":"S"}' > .claude/sessions/$!.json; echo $! > pid; wait"#;
+    let machine = Machine::new().install("claude", script);
+    let launch = prepare(&machine, Engine::Claude, &seed(1), Headless, &[]);
+    let mut running = launch.unwrap().spawn().unwrap();
+    eventually(|| machine.has_pid());
+    let session = running.session();
+    running.end(Duration::from_secs(60)).unwrap();
+    assert_eq!(session.as_deref(), Some("S"));
 }

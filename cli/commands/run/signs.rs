@@ -1,0 +1,225 @@
+//! What a conversation's entries say of the engine that is writing them. Pure.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use noloss_engines::{Habits, Happening, Outcome, SEED_MARK, Via};
+
+/// Where a conversation stands, as far as it has been read.
+#[derive(Default)]
+pub(super) struct Signs {
+    /// When it was first prompted since the engine started.
+    pub(super) prompted: Option<Timestamp>,
+    /// When something was last said or done in it.
+    moved: Option<Timestamp>,
+    /// Whether it holds the seed that the engine was started with.
+    holds_seed: bool,
+    pub(super) user_spoke: bool,
+    /// Its last turn ended at a limit, which lifts then, if it says.
+    pub(super) limit: Option<Option<Timestamp>>,
+    pub(super) context_tokens: u64,
+    pub(super) window_tokens: Option<u64>,
+    /// Whether a prompt or a result is the last thing, so that it is the model's move.
+    is_models_move: bool,
+    running_calls: HashSet<String>,
+    /// Whether the response whose spend is still to come used a tool.
+    used_a_tool: bool,
+}
+
+impl Signs {
+    /// Takes in what happened before the engine started.
+    pub(super) fn recall(&mut self, what: &Happening) {
+        match what {
+            Happening::Usage(usage) => {
+                self.context_tokens = usage.context_tokens.unwrap_or(self.context_tokens);
+                self.window_tokens = usage.window_tokens.or(self.window_tokens);
+            }
+            Happening::Compacted { .. } | Happening::Rewound { .. } => self.context_tokens = 0,
+            _ => {}
+        }
+    }
+
+    /// Takes in what the engine has done. `seed` is how the seed that it was given begins.
+    pub(super) fn see(
+        &mut self,
+        what: &Happening,
+        at: Timestamp,
+        habits: Habits,
+        seed: Option<&str>,
+    ) {
+        self.recall(what);
+        match what {
+            Happening::User { text, .. } | Happening::Injected { text }
+                if seed.is_some_and(|seed| text.contains(seed)) =>
+            {
+                self.holds_seed = true;
+                self.prompt(at);
+            }
+            Happening::User { text, via, .. } => {
+                self.user_spoke |= !text.contains(SEED_MARK);
+                match via {
+                    Via::Prompt => self.prompt(at),
+                    // Many commands reach no model.
+                    _ => _ = self.prompted.get_or_insert(at),
+                }
+            }
+            Happening::Answer { .. } => (self.user_spoke, self.is_models_move) = (true, true),
+            Happening::Assistant { .. } | Happening::Question { .. } => {
+                (self.limit, self.is_models_move) = (None, false);
+            }
+            Happening::Call { call, .. } => {
+                self.running_calls.insert(call.clone());
+                (self.limit, self.used_a_tool) = (None, true);
+            }
+            Happening::Result { call, outcome, .. } => {
+                self.running_calls.remove(call);
+                // After the other outcomes the engine may be waiting for the user.
+                self.is_models_move = matches!(outcome, Outcome::Succeeded | Outcome::Failed);
+            }
+            Happening::Plan(_) | Happening::Task(_) => {
+                (self.is_models_move, self.used_a_tool) = (true, true);
+            }
+            Happening::Usage(usage) if usage.turns > 0 => {
+                self.is_models_move &= std::mem::take(&mut self.used_a_tool) && habits.spends_last;
+            }
+            Happening::Limit { resets_at, .. } => {
+                (self.limit, self.is_models_move) = (Some(*resets_at), false);
+            }
+            Happening::Interrupted | Happening::Rewound { .. } => self.is_models_move = false,
+            _ => return,
+        }
+        self.moved = Some(at);
+    }
+
+    fn prompt(&mut self, at: Timestamp) {
+        self.prompted.get_or_insert(at);
+        self.running_calls.clear();
+        (self.limit, self.is_models_move, self.used_a_tool) = (None, true, false);
+    }
+
+    /// Whether the engine is waiting for its model, with no tool running.
+    pub(super) fn awaits_model(&self) -> bool {
+        self.is_models_move && self.running_calls.is_empty()
+    }
+}
+
+/// Which of a folder's conversations is that of the engine that we started, which doesn't say.
+///
+/// It is the one with our seed, or else the first to be prompted. In an interface the user can
+/// move on to another; but one that was going on at the same time is another process's.
+pub(super) fn own(conversations: &[&Signs], can_move_on: bool) -> Option<usize> {
+    let prompted = || conversations.iter().enumerate().filter(|(_, any)| any.prompted.is_some());
+    let mut own = prompted().min_by_key(|(_, any)| (!any.holds_seed, any.prompted))?;
+    while can_move_on
+        && let Some(next) = prompted()
+            .filter(|(_, any)| any.prompted > own.1.moved.max(own.1.prompted))
+            .min_by_key(|(_, any)| any.prompted)
+    {
+        own = next;
+    }
+    Some(own.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use noloss_engines::{Action, Engine, Surface, Usage};
+
+    use super::*;
+
+    const SEED: &str = "[noloss seed A";
+
+    fn happening(word: &str) -> Happening {
+        let (text, call) = (word.to_owned(), word.replace(char::is_alphabetic, ""));
+        let user = |text: &str, via| Happening::User { text: text.into(), via, branch_point: None };
+        let result =
+            |outcome| Happening::Result { call: call.clone(), output: text.clone(), outcome };
+        match word.trim_end_matches(char::is_numeric) {
+            "prompt" => user(word, Via::Prompt),
+            "command" => user(word, Via::Command),
+            "seed" => user(SEED, Via::Prompt),
+            "say" => Happening::Assistant { text },
+            "call" => {
+                Happening::Call { call, tool: text.clone(), input: text, action: Action::Look }
+            }
+            "result" => result(Outcome::Succeeded),
+            "rejected" => result(Outcome::Rejected),
+            "limit" => Happening::Limit { text, resets_at: None, resumes: false },
+            "compacted" => Happening::Compacted { summary: text },
+            "spend" => {
+                let mut usage = Usage::default();
+                (usage.turns, usage.context_tokens) = (1, call.parse().ok());
+                Happening::Usage(usage)
+            }
+            _ => Happening::Interrupted,
+        }
+    }
+
+    /// One word a second, from `start`.
+    fn after(engine: Engine, start: i64, story: &str) -> Signs {
+        let (mut signs, habits) = (Signs::default(), engine.habits(Surface::Terminal));
+        for (second, word) in (start..).zip(story.split(' ')) {
+            signs.see(
+                &happening(word),
+                Timestamp::from_second(second).unwrap(),
+                habits,
+                Some(SEED),
+            );
+        }
+        signs
+    }
+
+    #[test]
+    fn the_model_is_awaited_only_after_a_prompt_or_the_last_result() {
+        for (engine, story, awaited) in [
+            (Engine::Claude, "prompt", true),
+            (Engine::Claude, "prompt say spend", false),
+            (Engine::Claude, "prompt say spend command", false),
+            (Engine::Claude, "prompt call1 call2 spend result1", false),
+            (Engine::Claude, "prompt call1 call2 spend result1 result2", true),
+            (Engine::Claude, "prompt call1 spend rejected1", false),
+            (Engine::Claude, "prompt interrupted", false),
+            (Engine::Claude, "prompt call1 interrupted prompt", true),
+            // Codex records a command only when it has ended, so the spend is all that shows.
+            (Engine::Codex, "prompt spend call1 result1 spend", false),
+            (Engine::Opencode, "prompt call1 result1 spend", true),
+            (Engine::Opencode, "prompt call1 result1 spend spend", false),
+        ] {
+            assert_eq!(after(engine, 0, story).awaits_model(), awaited, "{engine}: {story}");
+        }
+    }
+
+    #[test]
+    fn a_limit_stands_until_the_conversation_goes_on() {
+        let stands = |story| after(Engine::Claude, 0, story).limit.is_some();
+        assert!(stands("prompt limit") && stands("prompt limit command spend"));
+        assert!(!stands("prompt limit prompt") && !stands("prompt limit say"));
+    }
+
+    #[test]
+    fn the_context_is_that_of_the_last_response_since_any_compaction() {
+        let tokens = |story| after(Engine::Claude, 0, story).context_tokens;
+        assert_eq!([tokens("spend900 spend950"), tokens("spend900 compacted")], [950, 0]);
+    }
+
+    #[test]
+    fn a_seed_is_no_word_from_the_user() {
+        let spoke = |story| after(Engine::Claude, 0, story).user_spoke;
+        assert_eq!([spoke("seed say"), spoke("seed say prompt")], [false, true]);
+    }
+
+    #[test]
+    fn a_conversation_that_goes_on_beside_ours_is_never_taken_for_it() {
+        let own_of = |stories: [(i64, &str); 2], can_move_on| {
+            own(
+                &stories.map(|(start, story)| after(Engine::Codex, start, story)).each_ref(),
+                can_move_on,
+            )
+        };
+        assert_eq!(own_of([(0, "say call1"), (0, "limit")], true), None);
+        assert_eq!(own_of([(0, "prompt say"), (5, "seed say")], true), Some(1));
+        assert_eq!(own_of([(1, "prompt limit"), (0, "prompt say say")], true), Some(1));
+        let one_after_another = [(0, "prompt say"), (5, "prompt")];
+        assert_eq!(own_of(one_after_another, true), Some(1));
+        assert_eq!(own_of(one_after_another, false), Some(0));
+    }
+}

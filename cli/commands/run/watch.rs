@@ -1,0 +1,208 @@
+//! Following the transcript of an engine that we have started.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow::Continue;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use noloss_engines::{
+    Conversation, Cursor, Engine, Habits, Running, SEED_MARK, Surface, find, find_session,
+};
+use noloss_handoff::{Placement, import};
+use noloss_ledger::Id;
+
+use super::decide::Gauges;
+use super::signs::{self, Signs};
+use crate::context::Context;
+use crate::error::Result;
+
+const SEARCH_EVERY: Duration = Duration::from_secs(1);
+/// With thousands of conversations a search is slow, so it takes at most this part of the time.
+const SEARCH_PART: u32 = 50;
+
+pub(super) struct Watch<'a> {
+    context: &'a Context<'a>,
+    engine: Engine,
+    surface: Surface,
+    /// How the seed that the engine is started with begins.
+    seed: Option<String>,
+    /// When each of the folder's conversations had last moved, and its size, before the start.
+    before: HashMap<String, (Timestamp, u64)>,
+    /// Entries up to this time were there before the start, or are a fork's copies of such.
+    horizon: Option<Timestamp>,
+    /// The conversations that have moved since.
+    followed: Vec<Followed>,
+    /// The conversation that the engine last said it was in.
+    told: Option<String>,
+    next_search: Instant,
+}
+
+struct Followed {
+    conversation: Conversation,
+    cursor: Cursor,
+    horizon: Option<Timestamp>,
+    /// A reader may repeat itself.
+    seen: HashSet<String>,
+    unfinished_bytes: u64,
+    changed: Instant,
+    signs: Signs,
+    is_imported: bool,
+    /// The share of its thread's budget that was spent at the last import.
+    budget: f64,
+}
+
+/// What an engine left.
+pub(super) struct Left {
+    pub(super) thread: String,
+    pub(super) limit: Option<Option<Timestamp>>,
+    pub(super) user_spoke: bool,
+}
+
+impl<'a> Watch<'a> {
+    /// Notes what is there before the engine starts.
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        engine: Engine,
+        surface: Surface,
+        handoff: Option<Id>,
+    ) -> Result<Self> {
+        let found = find(engine, &context.environment, &context.conversations_folder())?;
+        let horizon = found.iter().map(|old| old.updated.min(Timestamp::now())).max();
+        Ok(Self {
+            context,
+            engine,
+            surface,
+            seed: handoff.map(|id| format!("{SEED_MARK}{id}")),
+            before: found.into_iter().map(|old| (old.session, (old.updated, old.bytes))).collect(),
+            horizon,
+            followed: Vec::new(),
+            told: None,
+            next_search: Instant::now(),
+        })
+    }
+
+    /// Reads and imports what is new, and says where the engine stands.
+    ///
+    /// Nothing may disturb the engine's screen or its work, so an error here only means trying
+    /// again. If it lasts, [`Self::finish`] meets it too.
+    pub(super) fn look(&mut self, running: &Running) -> Option<Gauges> {
+        let began = Instant::now();
+        if began >= self.next_search {
+            self.told = running.session().or(self.told.take());
+            let _ = self.search();
+            self.next_search = began + SEARCH_EVERY.max(began.elapsed() * SEARCH_PART);
+        }
+        let (context, habits) = (self.context, self.engine.habits(self.surface));
+        let seed = self.seed.clone();
+        let own = self.own()?;
+        let _ = own.read(habits, seed.as_deref());
+        if !own.is_imported {
+            let _ = own.import(context);
+            // A long import must not leave us acting on where the engine was.
+            let _ = own.read(habits, seed.as_deref());
+        }
+        let set = context.settings().ok()?.run.context_tokens.get(&own.conversation.engine);
+        let window = set.map(|tokens| tokens.get()).or(own.signs.window_tokens);
+        let window = window.unwrap_or(habits.window_tokens).max(1);
+        Some(Gauges {
+            limit: own.signs.limit,
+            waited: own.signs.awaits_model().then(|| own.changed.elapsed()),
+            hides_limits: habits.hides_limits,
+            context: own.signs.context_tokens as f64 / window as f64,
+            budget: own.budget,
+        })
+    }
+
+    /// Imports the tail, once the engine has ended. `None` if nothing was said in it.
+    pub(super) fn finish(mut self) -> Result<Option<Left>> {
+        self.search()?;
+        let context = self.context;
+        let Some(Followed { conversation, signs, .. }) = self.own() else { return Ok(None) };
+        let thread = context.import(conversation)?.thread;
+        Ok(Some(Left { thread, limit: signs.limit, user_spoke: signs.user_spoke }))
+    }
+
+    fn own(&mut self) -> Option<&mut Followed> {
+        if let Some(told) = &self.told {
+            let mut prompted = self.followed.iter_mut().filter(|any| any.signs.prompted.is_some());
+            return prompted.find(|any| any.conversation.session == *told);
+        }
+        let all: Vec<_> = self.followed.iter().map(|any| &any.signs).collect();
+        let own = signs::own(&all, self.surface == Surface::Terminal)?;
+        self.followed.get_mut(own)
+    }
+
+    /// Reads on in every conversation that could be the engine's.
+    fn search(&mut self) -> Result<()> {
+        let (engine, environment) = (self.engine, &self.context.environment);
+        let found = match &self.told {
+            Some(session) => Vec::from_iter(find_session(engine, environment, session)?),
+            None => find(engine, environment, &self.context.conversations_folder())?,
+        };
+        for conversation in found.into_iter().rev() {
+            let before = self.before.get(&conversation.session);
+            let is_it = |any: &&mut Followed| any.conversation.session == conversation.session;
+            if let Some(known) = self.followed.iter_mut().find(is_it) {
+                known.conversation = conversation;
+            } else if before != Some(&(conversation.updated, conversation.bytes)) {
+                // An engine that is given a seed forks nothing.
+                let horizon = self.horizon.filter(|_| before.is_some() || self.seed.is_none());
+                self.followed.push(Followed::new(conversation, horizon));
+            }
+        }
+        let (habits, seed) = (engine.habits(self.surface), self.seed.as_deref());
+        // One that can't be read must not hide the others; if it is ours, its import says why.
+        self.followed.iter_mut().for_each(|any| _ = any.read(habits, seed));
+        Ok(())
+    }
+}
+
+impl Followed {
+    fn new(conversation: Conversation, horizon: Option<Timestamp>) -> Self {
+        Self {
+            conversation,
+            cursor: Cursor::default(),
+            horizon,
+            seen: HashSet::new(),
+            unfinished_bytes: 0,
+            changed: Instant::now(),
+            signs: Signs::default(),
+            is_imported: false,
+            budget: 0.0,
+        }
+    }
+
+    fn read(&mut self, habits: Habits, seed: Option<&str>) -> Result<()> {
+        let seen = self.seen.len();
+        let reading = self.conversation.read(&self.cursor, &mut |entry| {
+            if entry.at.is_some() && entry.at <= self.horizon {
+                self.signs.recall(&entry.what);
+            } else if self.seen.insert(entry.id) {
+                self.signs.see(&entry.what, entry.at.unwrap_or_else(Timestamp::now), habits, seed);
+            }
+            Continue(())
+        })?;
+        self.is_imported &= self.seen.len() == seen;
+        if (self.seen.len(), reading.unfinished_bytes) != (seen, self.unfinished_bytes) {
+            self.changed = Instant::now();
+        }
+        (self.cursor, self.unfinished_bytes) = (reading.cursor, reading.unfinished_bytes);
+        Ok(())
+    }
+
+    /// Imports with no progress bar or remark. After a failure, the next news brings another try.
+    fn import(&mut self, context: &Context<'_>) -> Result<()> {
+        self.is_imported = true;
+        let mut placement = Placement::new(context.project.root.clone());
+        placement.named.clone_from(&context.global.thread);
+        let thread = import(context.ledger()?, &self.conversation, &placement, &mut |_| {})?.thread;
+        context.apply_settings(&thread)?;
+        self.budget = budget_spent(context, &thread)?;
+        Ok(())
+    }
+}
+
+/// The largest share of any of a thread's caps that is spent.
+pub(super) fn budget_spent(context: &Context<'_>, thread: &str) -> Result<f64> {
+    Ok(context.ledger()?.thread(thread)?.budget.share_spent().unwrap_or_default())
+}
