@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use clap::Args;
 use noloss_engines::{Engine, Surface};
 use noloss_handoff::Handoff;
-use noloss_handoff::wording::count;
+use noloss_handoff::wording::{count, engine_title};
 use noloss_ledger::gate::Gate;
-use noloss_ledger::{Body, By, Order, Status};
+use noloss_ledger::{Body, By, Delivery, Order, Status};
 use serde::Serialize;
 
 use super::summary;
@@ -116,6 +116,7 @@ impl Start {
         let ended = context.attend(launch, |_| None::<Infallible>);
         let ended = ended.map_err(naming_seed(context, handoff))?;
         context.import_successors(handoff.at)?;
+        warn_if_cut(context, &Handoff::load(context.ledger()?, handoff.id)?);
         ended.check(engine).map_err(naming_seed(context, handoff))?;
         Ok(Exit::Done)
     }
@@ -141,6 +142,15 @@ pub(super) fn naming_seed(context: &Context<'_>, handoff: &Handoff) -> impl Fn(F
     move |failure| Failure {
         message: format!("{} ({place}; `noloss launch {id}` tries again)", failure.message),
         ..failure
+    }
+}
+
+pub(super) fn warn_if_cut(context: &Context<'_>, handoff: &Handoff) {
+    if handoff.delivery == Delivery::Partial {
+        let (to, id) = (engine_title(&handoff.to), handoff.id);
+        context.out.remark(format!(
+            "{to} got only a part of its seed; `noloss show {id}` names the rest."
+        ));
     }
 }
 

@@ -9,10 +9,13 @@
 
 mod conversations;
 mod sandbox;
+mod stand_in;
 
 mod bundles;
 mod docs;
 mod import;
 mod ladder;
+mod launch;
 mod ledger;
 mod receipts;
+mod run;

@@ -243,10 +243,7 @@ impl<'a> Race<'a> {
         let (ledger, out) = (self.context.ledger()?, self.context.out);
         for handoff in &mut self.report.handoffs {
             *handoff = Handoff::load(ledger, handoff.id)?;
-            if !handoff.missing.is_empty() {
-                let (to, id) = (engine_title(&handoff.to), handoff.id);
-                out.remark(format!("{to} got only a part of its seed: `noloss show {id}`."));
-            }
+            launch::warn_if_cut(self.context, handoff);
         }
         let ask = self.report.ask.map(|id| ledger.ask(&id.to_string())).transpose()?;
         self.report.status = if ask.is_some() { Ending::Parked } else { Ending::Finished };

@@ -99,7 +99,11 @@ impl Signs {
 
     /// Whether the engine is waiting for its model, with no tool running.
     pub(super) fn awaits_model(&self) -> bool {
-        self.is_models_move && self.running_calls.is_empty()
+        self.is_models_move && !self.is_in_a_call()
+    }
+
+    pub(super) fn is_in_a_call(&self) -> bool {
+        !self.running_calls.is_empty()
     }
 }
 

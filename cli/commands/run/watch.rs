@@ -96,7 +96,8 @@ impl<'a> Watch<'a> {
         let seed = self.seed.clone();
         let own = self.own()?;
         let _ = own.read(habits, seed.as_deref());
-        if !own.is_imported {
+        // An import would record a call that is running as one that got no result.
+        if !own.is_imported && !own.signs.is_in_a_call() {
             let _ = own.import(context);
             // A long import must not leave us acting on where the engine was.
             let _ = own.read(habits, seed.as_deref());
