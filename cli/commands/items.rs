@@ -1,8 +1,8 @@
 //! `items` and `threads`.
 
 use clap::Args;
-use noloss_handoff::wording;
-use noloss_ledger::{Budget, By, Item};
+use noloss_handoff::wording::{self, count};
+use noloss_ledger::{Budget, By, Item, ItemKind};
 use noloss_verifier::quote::excerpt;
 use serde::Serialize;
 
@@ -10,9 +10,12 @@ use crate::context::Context;
 use crate::error::{Exit, Result};
 use crate::threads::View;
 
+/// More files than this would bury the other items.
+const LISTED_FILES: usize = 10;
+
 #[derive(Args)]
 pub(crate) struct Items {
-    /// Closed ones too
+    /// Closed ones too, and every file
     #[arg(long)]
     all: bool,
 }
@@ -24,11 +27,21 @@ impl Items {
             if self.all { ledger.all_items(&thread)? } else { ledger.open_items(&thread)? };
         context.out.report(&items, |items| {
             let mut items: Vec<_> = items.iter().collect();
-            items.sort_by_key(|item| (item.state, item.kind));
+            items.sort_by_key(|item| (item.state, item.kind == ItemKind::Artifact, item.kind));
+            let files = items.iter().filter(|item| item.kind == ItemKind::Artifact).count();
+            let unlisted = if self.all { 0 } else { files.saturating_sub(LISTED_FILES) };
+            let first_file = items.len() - files;
+            items.drain(first_file..first_file + unlisted);
             let row =
                 |item: &Item| vec![item.id.to_string(), standing(item), excerpt(&item.text, 200)];
             let none = format!("Nothing is open in thread {}.", thread.name);
             context.out.table(&["id", "kind", "text"], items.into_iter().map(row), &none);
+            if unlisted > 0 {
+                context.out.say(format!(
+                    "And {}; --all lists them.",
+                    count(unlisted as u64, "earlier file")
+                ));
+            }
         });
         Ok(Exit::Done)
     }
@@ -39,6 +52,7 @@ pub(super) fn standing(item: &Item) -> String {
     let marks = [
         (!item.is_open(), item.state.name()),
         (item.by == By::User, "yours"),
+        (item.is_open() && item.started, "in progress"),
         (item.inferred, "inferred"),
     ];
     let marks: Vec<_> =

@@ -190,6 +190,8 @@ pub enum Outcome {
     Stopped,
     /// It went on in the background, so the result says nothing of how it ended.
     Detached,
+    /// It ended, and the engine did not record how.
+    Unknown,
 }
 
 /// One entry of the assistant's plan.
@@ -252,3 +254,6 @@ pub enum Omission {
     /// The model's hidden reasoning.
     Reasoning,
 }
+
+/// The tool's name in a call that the user made from the prompt, with `!`.
+pub const USER_SHELL: &str = "user_shell";

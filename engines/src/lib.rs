@@ -22,7 +22,7 @@ pub use caller::{Caller, caller};
 pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
-    Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, Usage, Via,
+    Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, USER_SHELL, Usage, Via,
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};

@@ -5,16 +5,19 @@ use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::ops::ControlFlow::{Break, Continue};
 use std::rc::Rc;
 
+use noloss_engines::USER_SHELL;
 use noloss_ledger::{
     Blob, Body, By, Event, Hash, Id, Item, ItemKind, Ledger, Line, Message, Noted, Notice, Order,
     Thread, Via,
 };
+use noloss_verifier::quote::excerpt;
 use noloss_verifier::{Brief, Range, RangeDigest};
 use serde::Deserialize;
 
 use crate::capture::reply::opens_as_answer;
 use crate::error::{Error, Result};
 use crate::floor::{floor, last_handed_off};
+use crate::wording::label;
 
 /// Prose older than this much is only counted, so that memory doesn't follow the conversation.
 const PROSE_KEPT_BYTES: usize = 1 << 20;
@@ -24,6 +27,9 @@ const BARE_CHARS: usize = 80;
 const PROMPTING_BYTES: usize = 1200;
 /// How many unreadable parts are named one by one.
 const UNREADABLE_NAMED: usize = 10;
+/// How many calls of an unfinished turn are kept, and how much of each.
+const LAST_CALLS: usize = 8;
+const CALL_CHARS: usize = 140;
 
 pub(crate) struct Survey {
     pub(crate) thread: Thread,
@@ -41,8 +47,12 @@ pub(crate) struct Survey {
 pub(crate) struct Talk {
     pub(crate) said: Vec<Said>,
     pub(crate) prose: VecDeque<Prose>,
-    /// A limit or an interrupt that the assistant has not spoken since.
+    /// A limit that the assistant has not spoken since, or an interrupt that no one has.
     pub(crate) stop: Option<Noted>,
+    /// The last calls since the assistant ended a turn: each one's tool and how its input starts.
+    pub(crate) last_calls: VecDeque<String>,
+    /// Whether the assistant has made a call since the user last spoke.
+    pub(crate) is_at_work: bool,
     pub(crate) older_prose: Tally,
     pub(crate) traffic: Tally,
     pub(crate) retired: Tally,
@@ -151,9 +161,11 @@ impl Survey {
     }
 }
 
-/// Whether capture guessed at the item, or found it in a call. If no seed held it, its end is no news.
+/// Whether capture guessed at the item, found it in a call, or has its answer among the user's words.
+/// If no seed held it, its end is no news.
 fn was_fleeting(item: &Item) -> bool {
-    item.topic.is_some() && (item.inferred || item.kind == ItemKind::Finding)
+    item.topic.is_some()
+        && (item.inferred || matches!(item.kind, ItemKind::Finding | ItemKind::Question))
 }
 
 fn last_engine(ledger: &Ledger, thread: &Thread) -> Result<Option<String>> {
@@ -170,6 +182,8 @@ fn last_engine(ledger: &Ledger, thread: &Thread) -> Result<Option<String>> {
 #[derive(Deserialize)]
 struct Traffic<'a> {
     #[serde(borrow)]
+    tool: Cow<'a, str>,
+    #[serde(borrow)]
     text: Cow<'a, str>,
     blob: Option<Blob>,
 }
@@ -177,10 +191,12 @@ struct Traffic<'a> {
 impl Talk {
     fn take(&mut self, line: Line<'_>) -> Option<()> {
         match line.kind() {
-            "call" | "result" => {
-                let Traffic { text, blob } = serde_json::from_slice(line.bytes()).ok()?;
+            kind @ ("call" | "result") => {
+                let Traffic { tool, text, blob } = serde_json::from_slice(line.bytes()).ok()?;
                 self.traffic.add(1, blob.map_or(text.len() as u64, |blob| blob.bytes));
-                self.turn_goes_on();
+                if kind == "call" && tool != USER_SHELL {
+                    self.call(&tool, &text);
+                }
             }
             "message" | "noted" | "retired" | "retracted" => self.apply(line.event().ok()?),
             _ => {}
@@ -227,6 +243,15 @@ impl Talk {
         }
     }
 
+    fn call(&mut self, tool: &str, input: &str) {
+        self.turn_goes_on();
+        self.is_at_work = true;
+        if self.last_calls.len() == LAST_CALLS {
+            self.last_calls.pop_front();
+        }
+        self.last_calls.push_back(format!("{} {}", label(tool), excerpt(input, CALL_CHARS)));
+    }
+
     fn turn_goes_on(&mut self) {
         self.stop = None;
         let turn = self.said.len();
@@ -249,6 +274,11 @@ impl Talk {
             .prose
             .back()
             .filter(|prose| is_bare && prose.turn == turn && prose.voice == Voice::Assistant);
+        if self.prose.back().is_some_and(|prose| prose.turn == turn && prose.ends_turn) {
+            self.last_calls.clear();
+        }
+        self.is_at_work = false;
+        self.stop.take_if(|stop| stop.what == Notice::Interrupt);
         let prompted_by = before.map(|prose| Prompting {
             id: prose.id,
             seq: prose.seq,
@@ -272,6 +302,7 @@ impl Talk {
     fn rewind(&mut self, gone: &HashSet<Id>) {
         let bytes = self.remove(gone).bytes;
         self.rewinds.add(1, bytes);
+        self.last_calls.clear();
         self.stop = None;
     }
 

@@ -1,12 +1,20 @@
 //! Finds the middles of machine output (logs, traces, dumps) that a user pasted into a message.
 //!
-//! A line counts only on positive evidence, and any other line ends the run. So a specification,
-//! source code, or a sentence typed in the middle of a log is never part of what may be cut.
+//! A line counts only on positive evidence, source code only between such lines, and any other line
+//! ends the run. So a specification, a program, or a sentence typed in a log is never cut.
+
+use std::collections::HashSet;
 
 /// Shorter middles are not worth the line that names them.
 const MIN_CUT_BYTES: usize = 600;
 /// How much stays at each end of a run.
 const KEPT_BYTES: usize = 400;
+/// How many lines that name an error stay, in one message.
+const KEPT_ERRORS: usize = 6;
+/// More source code than this in one piece was pasted for its own sake.
+const MAX_QUOTED_LINES: usize = 60;
+
+const ERRORS: &[&str] = &["Error:", "error:", "error[", "ERROR", "Exception:", "FATAL", "panic"];
 
 const LEVELS: &[&str] =
     &["INFO", "DEBUG", "WARN", "WARNING", "ERROR", "TRACE", "FATAL", "PASSED", "FAILED"];
@@ -15,61 +23,141 @@ const OPENINGS: &[&str] = &[
     "File \"", "Traceback (", "Caused by:", "goroutine ", "npm ERR!", "npm WARN", "npm error", "npm warn",
     "error:", "error[", "warning:", "note:", "--> ", "=== RUN", "--- PASS", "--- FAIL", "PASS ", "FAIL ",
     "(pass)", "(fail)", "✓ ", "✔ ", "Compiling ", "Downloading ", "Downloaded ", "Collecting ",
-    "Requirement already satisfied", "Unpacking ", "Setting up ", "E   ", "{\"", "[{",
+    "Requirement already satisfied", "Unpacking ", "Setting up ", "E   ", "<frozen ", "{\"", "[{",
 ];
+
+/// What a line looks like.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    /// Only a program prints such a line.
+    Output,
+    /// Blanks, numbers and data.
+    Filler,
+    /// Source code, which traces and compilers quote.
+    Code,
+    Words,
+}
+
+/// Lines of machine output in a row.
+#[derive(Default)]
+struct Run {
+    start: usize,
+    end: usize,
+    has_output: bool,
+    /// How many lines since `end` belong to it only if more output follows.
+    in_doubt: usize,
+}
 
 /// The byte ranges of `text` that a seed may cut.
 pub(crate) fn middles(text: &str) -> Vec<(usize, usize)> {
-    let mut middles = Vec::new();
     if text.len() < MIN_CUT_BYTES + 2 * KEPT_BYTES {
-        return middles;
+        return Vec::new();
     }
-    let (mut run_start, mut offset, mut after_frame) = (0, 0, false);
+    let (mut runs, mut run, mut offset) = (Vec::new(), Run::default(), 0);
     for line in text.split_inclusive('\n') {
-        // Python prints the source line under each frame.
-        let is_source = after_frame && line.starts_with("    ");
-        if !(is_source || is_machine_line(line.trim())) {
-            middles.extend(middle(text, run_start, offset));
-            run_start = offset + line.len();
-        }
-        after_frame = line.trim_start().starts_with("File \"");
         offset += line.len();
+        match look(line) {
+            Look::Output => run = Run { end: offset, has_output: true, in_doubt: 0, ..run },
+            Look::Filler if run.in_doubt == 0 => run.end = offset,
+            Look::Filler | Look::Code if run.has_output && run.in_doubt < MAX_QUOTED_LINES => {
+                run.in_doubt += 1;
+            }
+            _ => {
+                let next = Run { start: offset, end: offset, ..Run::default() };
+                runs.extend(middle(text, &std::mem::replace(&mut run, next)));
+            }
+        }
     }
-    middles.extend(middle(text, run_start, offset));
-    middles
+    runs.extend(middle(text, &run));
+    let mut errors = HashSet::new();
+    let mut cuts: Vec<_> =
+        runs.into_iter().flat_map(|run| around_errors(text, run, &mut errors)).collect();
+    cuts.retain(|(start, end)| end - start >= MIN_CUT_BYTES);
+    cuts
 }
 
 /// The run less its ends, on line boundaries where the lines are short enough.
-fn middle(text: &str, start: usize, end: usize) -> Option<(usize, usize)> {
-    let from = text.ceil_char_boundary(start + KEPT_BYTES);
-    let to = text.floor_char_boundary(end.checked_sub(KEPT_BYTES)?);
+fn middle(text: &str, run: &Run) -> Option<(usize, usize)> {
+    let from = text.ceil_char_boundary(run.start + KEPT_BYTES);
+    let to = text.floor_char_boundary(run.end.checked_sub(KEPT_BYTES)?);
     let inner = text.get(from..to)?;
     let skip = inner.find('\n').filter(|&at| at < KEPT_BYTES).map_or(0, |at| at + 1);
     let keep = inner
         .rfind('\n')
         .filter(|&at| inner.len() - at < KEPT_BYTES)
         .map_or(inner.len(), |at| at + 1);
-    (keep.saturating_sub(skip) >= MIN_CUT_BYTES).then_some((from + skip, from + keep))
+    (skip < keep).then_some((from + skip, from + keep))
 }
 
-fn is_machine_line(line: &str) -> bool {
-    // Lists, headings and tables are how people write, whatever is in them.
-    if ["- ", "* ", "# ", "## ", "|"].iter().any(|mark| line.starts_with(mark)) {
-        return false;
+/// Splits a middle so that it spares the first few distinct errors, which are why it was pasted.
+fn around_errors<'a>(
+    text: &'a str,
+    (mut start, end): (usize, usize),
+    errors: &mut HashSet<&'a str>,
+) -> Vec<(usize, usize)> {
+    let (mut cuts, mut offset) = (Vec::new(), start);
+    for line in text.get(start..end).unwrap_or_default().split_inclusive('\n') {
+        if errors.len() < KEPT_ERRORS
+            && line.len() <= KEPT_BYTES
+            && ERRORS.iter().any(|word| line.contains(word))
+            && errors.insert(line.trim())
+        {
+            cuts.push((start, offset));
+            start = offset + line.len();
+        }
+        offset += line.len();
     }
+    cuts.push((start, end));
+    cuts
+}
+
+fn look(whole: &str) -> Look {
+    let (line, is_indented) = (whole.trim(), whole.starts_with("  ") || whole.starts_with('\t'));
+    // Lists, headings and tables are how people write, whatever is in them.
+    if ["- ", "* "].iter().any(|mark| line.starts_with(mark))
+        || (!is_indented && ["# ", "## ", "|"].iter().any(|mark| line.starts_with(mark)))
+    {
+        return Look::Words;
+    }
+    let second_word = line.split_whitespace().nth(1);
+    let is_quoted =
+        is_indented || line.starts_with(">  ") || matches!(second_word, Some("=" | "|"));
+    if is_output(line) {
+        Look::Output
+    } else if line.is_empty()
+        || (line.starts_with('"') && line.contains("\":"))
+        || is_mostly_symbols(line)
+    {
+        Look::Filler
+    } else if is_quoted && !is_sentence(line) {
+        Look::Code
+    } else {
+        Look::Words
+    }
+}
+
+fn is_output(line: &str) -> bool {
     let start = line.get(..line.floor_char_boundary(48)).unwrap_or_default();
     let first_word = line.split_whitespace().next().unwrap_or_default();
-    line.is_empty()
-        || OPENINGS.iter().any(|opening| line.starts_with(opening))
+    let is_banner =
+        |rule: &&str| line.starts_with(rule) && line.ends_with(rule) && line.contains(' ');
+    OPENINGS.iter().any(|opening| line.starts_with(opening))
         || has_clock_time(start)
         || has_level(start)
         || LEVELS.iter().any(|level| line.contains("::") && line.contains(level))
         || (line.starts_with("at ") && line.contains(['(', ':']) && line.split(' ').count() <= 6)
         || (line.starts_with("test ") && line.contains(" ... "))
-        || (line.starts_with('"') && line.contains("\":"))
         || is_source_position(first_word)
-        || is_mostly_symbols(line)
+        || ["Error:", "Exception:"].iter().any(|end| first_word.ends_with(end))
+        || ["====", "____"].iter().any(is_banner)
         || line.split(' ').filter(|word| word.len() > 2 && word.contains('=')).count() >= 3
+}
+
+/// Several words, or any in another script, without the punctuation of code.
+fn is_sentence(line: &str) -> bool {
+    let words = line.split_whitespace().filter(|word| word.chars().all(char::is_lowercase));
+    (words.count() > 3 || !line.is_ascii())
+        && !line.contains(['(', '{', '[', '=', '"', '#', '_', '|'])
 }
 
 fn has_clock_time(text: &str) -> bool {
@@ -125,6 +213,16 @@ mod tests {
             lines(|n| format!("[INFO] request {n} was served")),
             lines(|n| format!("    at handle{n} (/srv/app/router.js:{n}:7)")),
             lines(|n| format!("  File \"app.py\", line {n}, in run\n    return step(job)")),
+            lines(|n| {
+                format!(
+                    "____ test_{n} ____\nrows = []\n    def test(db):\n>       load(db)\n\nt.py:{n}: "
+                )
+            }),
+            lines(|n| {
+                format!(
+                    "warning: unused\n --> a.rs:{n}:5\n  |\n{n} | let total = 0;\n  |     ^^^^^"
+                )
+            }),
             lines(|n| format!("{n:08x}  4f 6b 20 ab cd ef 00 01  |Ok ......|")),
             format!("{{\"rows\":[{}]}}\n", "{\"name\":\"x\"},".repeat(900)),
         ] {
@@ -140,10 +238,19 @@ mod tests {
     }
 
     #[test]
+    fn an_error_in_the_middle_stays_once() {
+        let (log, error) = (lines(|n| format!("[INFO] job {n} ran")), "KeyError: 'tax'\n");
+        let kept = kept(&[log.as_str(); 3].join(error));
+        assert_eq!((kept.matches(error).count(), kept.len() < 1000), (1, true));
+    }
+
+    #[test]
     fn a_specification_is_never_cut() {
         for text in [
             lines(|n| format!("{n}. The relay must retry job {n} at most five times.")),
             lines(|n| format!("Requirement {n}: log an ERROR when the queue is full.")),
+            format!("error: see\n{}error: too", lines(|n| format!("    total = add(total, {n});"))),
+            lines(|n| format!("error: case {n}\n    then the relay must never retry it")),
             lines(|n| format!("| {n} | 10:00:00 | 404 |")),
             lines(|n| format!("要件{n}：リレーはオフラインでも動作すること。")),
         ] {

@@ -185,7 +185,7 @@ fn next_paste(text: &str) -> Option<(&str, &str, &str)> {
 fn shell_output(text: &str, row: &Row<'_>, sink: &mut Sink<'_>) {
     let mut output = inside(text, "bash-stdout").unwrap_or_default().to_owned();
     append_line(&mut output, inside(text, "bash-stderr").unwrap_or_default());
-    sink.result(&row.parent_uuid, output, Outcome::Detached);
+    sink.result(&row.parent_uuid, output, Outcome::Unknown);
 }
 
 /// The end of a sub-agent, or of a command that ran in the background.

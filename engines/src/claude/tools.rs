@@ -78,7 +78,11 @@ impl Tools {
             }
             "ExitPlanMode" | "exit_plan_mode" => {
                 self.0.push(call, Awaited::Approval);
-                shown = input.plan.parse().unwrap_or(shown);
+                // The user reads it as prose, and it matters even if it is never approved.
+                if let Some(plan) = input.plan.parse::<String>() {
+                    sink.assistant(&plan);
+                    shown.clear();
+                }
                 Action::Other
             }
             "TaskCreate" => {

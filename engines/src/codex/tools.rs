@@ -160,7 +160,7 @@ fn report_call(call: &str, tool: &str, input: &str, given: &Arguments<'_>, sink:
         "spawn_agent" => Action::Delegate(
             given.task_name.parse().unwrap_or_else(|| given.message.text().into_string()),
         ),
-        "view_image" | "read_file" | "list_dir" | "grep_files" => Action::Look,
+        "view_image" | "read_file" | "list_dir" | "grep_files" | "write_stdin" => Action::Look,
         "exec" => {
             script::plan(&input).map(|steps| sink.emit(Happening::Plan(steps)));
             Action::Other

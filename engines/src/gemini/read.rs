@@ -144,9 +144,9 @@ impl Reader {
         }
         if let Some((command, output)) = speech::shell(&sent.words) {
             sink.user_command(&message.id, command);
-            return sink.result(&message.id, output.to_owned(), Outcome::Detached);
+            return sink.result(&message.id, output.to_owned(), Outcome::Unknown);
         }
-        sent.injected.iter().for_each(|text| sink.injected(text));
+        sent.injected.iter().for_each(|text| sink.injected(&speech::as_hook_wrote(text)));
         let is_result = message.content.0.iter().any(|part| part.function_response.is_present());
         for part in message.content.0.iter().filter(|part| part.inline_data.is_present()) {
             if !is_result {

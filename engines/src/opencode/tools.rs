@@ -69,7 +69,7 @@ fn completed(part: &Part<'_>, sink: &mut Sink<'_>) {
     // A command that failed is `completed` too. The user's own command has no `exit` at all.
     let outcome = match (&*part.tool, metadata.get("exit")) {
         ("bash" | "shell", Some(exit)) => exit.parse().map_or(Outcome::Stopped, exit_outcome),
-        ("bash" | "shell", None) => Outcome::Detached,
+        ("bash" | "shell", None) => Outcome::Unknown,
         ("invalid", _) => Outcome::Failed,
         _ => Outcome::Succeeded,
     };

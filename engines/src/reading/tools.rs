@@ -8,9 +8,6 @@ use super::json::{Parts, Raw, Text};
 use super::sink::Sink;
 use crate::{Action, Happening, Outcome, Progress, Step};
 
-/// The name under which a command that the user ran from the prompt is reported.
-const USER_SHELL: &str = "user_shell";
-
 /// One step of a whole-list plan.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -86,7 +83,7 @@ impl Sink<'_> {
 
     /// Reports a command that the user ran from the prompt.
     pub(crate) fn user_command(&mut self, call: &str, line: &str) {
-        self.command(call, USER_SHELL, line);
+        self.command(call, crate::USER_SHELL, line);
     }
 
     pub(crate) fn result(&mut self, call: &str, output: String, outcome: Outcome) {

@@ -141,7 +141,7 @@ fn the_engines_text_under_the_users_role_is_not_the_users() {
         "Prompt: Be brief.",
         "Command: /audit keep the API",
         "Run(ls)",
-        "Detached: a.rs",
+        "Unknown: a.rs",
         "Interrupted",
         "report: Nothing to change.",
         "compacted: Half done.",
@@ -230,8 +230,10 @@ fn only_an_approved_plan_is_approved() {
         with(returns("t2", "Approved.", false), json!({"toolUseResult": {"plan": "1. Ship"}})),
     ]);
     let expected = [
+        "assistant: 1. Ship",
         "Other",
         "Rejected: The user doesn't want to",
+        "assistant: 1. Ship",
         "Other",
         "Succeeded: Approved.",
         "approved: 1. Ship",

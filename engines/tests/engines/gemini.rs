@@ -124,7 +124,7 @@ fn the_engines_text_under_the_users_role_is_not_the_users() {
         "Command: /audit a.rs",
         "MidTurn: No ORM.",
         "Run(ls)",
-        "Detached: a.rs\n",
+        "Unknown: a.rs\n",
     ];
     assert_eq!(told, expected);
 }

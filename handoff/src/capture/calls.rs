@@ -55,6 +55,13 @@ enum Trouble {
     Detached,
 }
 
+impl Trouble {
+    /// What ran in the background gets a second result, which tells how it ended.
+    fn may_yet_end(&self) -> bool {
+        matches!(self, Self::Detached)
+    }
+}
+
 impl Calls {
     pub(super) fn begin_turn(&mut self) {
         self.turns += u64::from(std::mem::take(&mut self.is_active));
@@ -72,7 +79,10 @@ impl Calls {
         }
         let (id, tool, action) = (id.to_owned(), tool.to_owned(), action.clone());
         self.waiting.push_back(Call { id, tool, action, number: self.made, turn: self.turns });
-        self.troubled.retain(|(call, _)| call.number + RECENT_CALLS > self.made);
+        self.troubled.retain(|(call, trouble)| {
+            let kept = if trouble.may_yet_end() { MAX_WAITING as u64 } else { RECENT_CALLS };
+            call.number + kept > self.made
+        });
     }
 
     /// Pairs a result with its call.
@@ -83,7 +93,14 @@ impl Calls {
         output: &str,
         outcome: Outcome,
     ) -> Option<Call> {
-        let call = self.waiting.remove(self.waiting.iter().rposition(|call| call.id == id)?)?;
+        let call = match self.waiting.iter().rposition(|call| call.id == id) {
+            Some(place) => self.waiting.remove(place)?,
+            None => {
+                let is_it =
+                    |(call, trouble): &&(Call, Trouble)| call.id == id && trouble.may_yet_end();
+                self.troubled.iter().find(is_it)?.0.clone()
+            }
+        };
         self.troubled.retain(|(old, _)| {
             old.action != call.action && !(outcome == Outcome::Succeeded && call.makes_up_for(old))
                 || old.tool != call.tool

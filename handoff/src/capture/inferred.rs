@@ -9,7 +9,7 @@ use super::Capture;
 use super::board::Card;
 use super::likeness::{Stems, plain};
 use super::prose::{self, Statement};
-use super::reply::opens_as_answer;
+use super::reply::{only_urges_on, opens_as_answer};
 use super::topic::{Lineage, Source};
 use crate::error::Result;
 
@@ -47,6 +47,7 @@ impl Capture<'_> {
         self.close_done(&reading.done)?;
         for statement in reading.statements {
             if statement.awaits_end_of_turn() {
+                self.close_restated(&statement)?;
                 self.memory.hold(statement);
             } else {
                 self.infer(&statement)?;
@@ -62,7 +63,10 @@ impl Capture<'_> {
         let answered =
             self.own(|card| card.kind == ItemKind::Question && card.stems.are_in(&stems, 50));
         self.board.close(answered, "the user came back to it")?;
-        self.memory.working_turns += u32::from(std::mem::take(&mut self.memory.has_written));
+        if std::mem::take(&mut self.memory.has_written) {
+            self.memory.working_turns += 1;
+            self.age()?;
+        }
         self.replace_lists(&said)?;
         let stays = |statement: &&Statement| {
             statement.source != Source::Offered
@@ -97,13 +101,32 @@ impl Capture<'_> {
 
     fn infer(&mut self, statement: &Statement) -> Result<()> {
         let item = statement.to_item(&self.memory.lineage);
-        if self.board.repeated_by(&item).is_some() {
-            return Ok(());
-        }
-        self.board.open(item)?;
+        let id = match self.board.repeated_by(&item) {
+            Some(card) => card.id,
+            None => self.board.open(item)?,
+        };
         let mut of_kind = self.own(|card| card.kind == statement.kind);
+        if matches!(statement.kind, ItemKind::Question | ItemKind::Finding) && of_kind.contains(&id)
+        {
+            self.memory.ageing.restart(id);
+        }
         of_kind.truncate(of_kind.len().saturating_sub(MAX_OF_A_KIND));
         self.board.close(of_kind, "lapsed: many later statements have followed it")
+    }
+
+    /// A list that is still the last word replaces no other yet, but must not repeat one.
+    fn close_restated(&mut self, statement: &Statement) -> Result<()> {
+        let lineage = &self.memory.lineage;
+        if statement.kind != ItemKind::Work
+            || self.board.repeated_by(&statement.to_item(lineage)).is_some()
+        {
+            return Ok(());
+        }
+        let stems = Stems::of(&statement.text);
+        let restated = self.board.ids(|card| {
+            lineage.made(&[Source::Proposed], &card.topic) && card.stems.are_in(&stems, 50)
+        });
+        self.board.close(restated, "said again in other words")
     }
 
     fn close_done(&mut self, reports: &[&str]) -> Result<()> {
@@ -163,7 +186,7 @@ fn after_closes(line: &str) -> Option<&str> {
 fn is_passed_over(question: &str, reply: &str, reply_stems: &Stems) -> bool {
     let asked = Stems::of(question);
     asked.count() >= MIN_QUESTION_STEMS
-        && (reply.is_empty() || reply_stems.count() >= 2)
+        && (reply.is_empty() || only_urges_on(reply) || reply_stems.count() >= 2)
         && asked.shared_with(reply_stems) == 0
         && !opens_as_answer(reply)
 }

@@ -7,6 +7,7 @@ mod board;
 mod calls;
 mod command;
 mod inferred;
+mod lapse;
 pub(crate) mod likeness;
 mod plan;
 pub(crate) mod prose;
@@ -25,6 +26,7 @@ use crate::error::Result;
 pub(crate) use board::Board;
 use board::Provisional;
 use calls::Calls;
+use lapse::Ageing;
 use prose::Statement;
 pub(crate) use topic::Lineage;
 
@@ -42,6 +44,7 @@ pub(crate) struct Memory {
     /// Whether this turn has changed a file, and how many have since the last list of next steps.
     has_written: bool,
     working_turns: u32,
+    ageing: Ageing,
     /// The item behind each of the engine's task and question ids. It may be another conversation's.
     aliases: BTreeMap<String, Id>,
     provisional: Vec<Provisional>,

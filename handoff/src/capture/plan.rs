@@ -74,6 +74,9 @@ impl Capture<'_> {
         };
         if progress == Progress::InProgress {
             self.board.start(id)?;
+            self.memory.ageing.restart(id);
+        } else {
+            self.memory.ageing.stop(id);
         }
         Ok(id)
     }

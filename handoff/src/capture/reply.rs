@@ -12,7 +12,20 @@ const ANSWER_OPENINGS: &[&str] = &[
     "option", "go with", "let s", "lets", "i think", "i d", "i prefer", "i don t", "not sure", "it s",
     "it is", "the first", "the second", "the former", "the latter", "just", "use", "ja", "nein", "oui",
     "non", "sí", "si", "sim", "não", "да", "нет", "はい", "いいえ", "是", "是的", "好", "好的", "不", "네", "아니요",
+    "可以", "对", "對", "行", "要", "不用", "不要", "うん", "お願いします", "응", "예", "좋아", "sì", "vale", "dale",
+    "pode", "давай", "ок", "так", "tak", "nie", "nee", "evet", "hayır", "tamam", "please do", "do it", "go ahead",
+    "sounds good", "agreed", "correct",
 ];
+/// Whole replies that tell the assistant to keep working, and answer nothing.
+#[rustfmt::skip]
+const URGINGS: &[&str] = &[
+    "continue", "carry on", "go on", "keep going", "resume", "weiter", "continuer", "continúa", "continua",
+    "продолжай", "继续", "繼續", "続けて", "계속",
+];
+
+pub(crate) fn only_urges_on(reply: &str) -> bool {
+    URGINGS.contains(&opening(reply).as_str())
+}
 
 /// Whether it starts as an answer does, such as "Yes, and…" or "B".
 pub(crate) fn opens_as_answer(reply: &str) -> bool {
@@ -25,17 +38,15 @@ pub(crate) fn opens_as_answer(reply: &str) -> bool {
 
 /// Whether it names a choice by its letter or number, and so means nothing without the list.
 pub(crate) fn picks_an_option(reply: &str) -> bool {
-    let is_label = |(place, word): (usize, &str)| match word.as_bytes() {
-        // Anywhere but at the start, or in capitals, this is the article.
-        [b'a'] => {
-            place == 0
-                || reply.split(|c: char| !c.is_alphanumeric()).take(8).any(|word| word == "A")
-        }
-        [b'b' | b'c' | b'1'..=b'9'] => true,
-        [b'd' | b'e'] => place == 0,
-        _ => ["option", "former", "latter", "both"].contains(&word),
+    let start = reply.split_at(reply.floor_char_boundary(OPENING_BYTES)).0;
+    let words = start.split(|c: char| !c.is_ascii_alphanumeric() && !".'’".contains(c));
+    let is_label = |(place, word): (usize, &str)| match word.trim_end_matches('.').as_bytes() {
+        [b'A'..=b'E' | b'b' | b'c' | b'1'..=b'9'] => true,
+        // Anywhere but at the start, these are words.
+        [b'a' | b'd' | b'e'] => place == 0,
+        _ => ["option", "former", "latter", "both"].contains(&&*word.to_lowercase()),
     };
-    opening(reply).split(' ').enumerate().any(is_label)
+    words.enumerate().any(is_label)
 }
 
 fn opening(reply: &str) -> String {

@@ -1,11 +1,11 @@
 //! A seed's own words: what it is, where things stand, and how to carry on.
 
-use noloss_ledger::{Id, Notice, Violation};
+use noloss_ledger::{Id, Item, ItemKind, Notice, Violation};
 use noloss_verifier::Brief;
 
 use super::Subject;
-use super::page::{Lacking, Page, Piece, Slot};
-use crate::survey::{Talk, Voice};
+use super::page::{Lacking, Offer, Page, Piece, Slot};
+use crate::survey::{Said, Survey, Talk, Voice};
 use crate::wording::{self, engine_title, label};
 
 pub(super) fn put_opening(page: &mut Page, subject: &Subject<'_>) {
@@ -48,24 +48,45 @@ pub(super) fn put_forcing(page: &mut Page, reason: &str, failed: &[Violation]) {
     }
 }
 
-/// If the assistant had the last word, gives that message and the slot that it is to stand in.
-pub(super) fn put_standing(page: &mut Page, subject: &Subject<'_>) -> Option<(Id, Slot)> {
-    let Talk { said, prose, stop, .. } = &subject.survey.talk;
+/// The places in "Where things stand" that are filled if there is room.
+#[derive(Default)]
+pub(super) struct Standing {
+    /// The assistant's message, if it had the last word.
+    pub(super) closing: Option<(Id, Slot)>,
+    /// Or else what it was doing.
+    pub(super) last_calls: Option<Offer>,
+}
+
+pub(super) fn put_standing(page: &mut Page, survey: &Survey) -> Standing {
+    let Talk { said, prose, stop, last_calls, is_at_work, .. } = &survey.talk;
     page.section("## Where things stand");
+    let is_latest = |seq| said.last().is_none_or(|said| said.seq < seq);
     let reply = prose.iter().rfind(|prose| prose.voice == Voice::Assistant);
-    let reply = reply.filter(|reply| said.last().is_none_or(|said| said.seq < reply.seq));
+    let reply = reply.filter(|reply| is_latest(reply.seq));
     if let Some(stop) = stop {
         page.put(match stop.what {
             Notice::Limit => Piece::entry("The engine stopped at a limit", "").quote(&stop.text),
             _ => "The user interrupted the last turn.\n\n".to_owned().into(),
         });
     }
-    let closing = reply.filter(|reply| reply.ends_turn);
-    if let Some(said) = said.last().filter(|_| closing.is_none()) {
-        let state = if reply.is_some() { "was still being worked on" } else { "has had no reply" };
-        page.put(format!("The user's last message ({}) {state}.\n\n", said.id));
+    if let Some(reply) = reply.filter(|reply| reply.ends_turn) {
+        let slot = page.put(Piece::absent(Lacking::Prose, reply.whole_bytes()));
+        return Standing { closing: Some((reply.id, slot)), last_calls: None };
     }
-    closing.map(|reply| (reply.id, page.put(Piece::absent(Lacking::Prose, reply.whole_bytes()))))
+    let Some(Said { id, .. }) = said.last() else { return Standing::default() };
+    let is_asking = |item: &Item| {
+        item.kind == ItemKind::Question && item.topic.is_some() && is_latest(item.seq)
+    };
+    let state = match survey.open.iter().any(is_asking) {
+        true => "led to a question that is still open",
+        false if reply.is_some() || *is_at_work => "was still being worked on",
+        false => "has had no reply",
+    };
+    page.put(format!("The user's last message ({id}, below) {state}.\n\n"));
+    let calls: String = last_calls.iter().map(|call| format!("- {call}\n")).collect();
+    let calls = Piece::entry("The last calls of the unfinished work", "").quote(&calls);
+    let slot = page.put(Piece::absent(Lacking::Calls, 1));
+    Standing { closing: None, last_calls: (!last_calls.is_empty()).then_some(Offer(slot, calls)) }
 }
 
 pub(super) fn advice(writer: &str, brief: &Brief) -> Piece {

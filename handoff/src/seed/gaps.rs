@@ -30,6 +30,7 @@ pub(super) fn left_out<'a>(
                 LeftOut::new(what, *bytes, format!("noloss show {id}")).of_messages(ids.clone())
             })),
             Lacking::Prose => prose.add(1, *bytes),
+            Lacking::Calls => {}
             Lacking::File => files.add(1, *bytes),
             Lacking::Closed => closed.add(1, *bytes),
             Lacking::GitState => {

@@ -31,7 +31,9 @@ pub(crate) fn required_and_files(open: &[Item]) -> (Vec<&Item>, Vec<&Item>) {
 
 pub(super) fn put_open(page: &mut Page, required: &[&Item], said: &[Said]) {
     if required.is_empty() {
-        page.put("None was recorded.\n\n".to_owned());
+        page.put(
+            "None was recorded. The messages above may still leave something to do.\n\n".to_owned(),
+        );
     }
     if required.iter().any(|item| item.inferred) {
         page.put("An `inferred` item was read out of the assistant's prose, and may be settled already.\n\n".to_owned());

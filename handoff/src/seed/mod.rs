@@ -23,7 +23,7 @@ use page::{Lacking, Offer, Page, Piece};
 
 /// Room for the markers, and for figures under "Left out" that gain a digit.
 const MARGIN_BYTES: usize = 160;
-/// How many files and closed items go before the assistant's earlier messages.
+/// How many files, closed items and answered questions go before the assistant's earlier messages.
 const FIRST_FEW: usize = 20;
 
 /// What a seed is made from.
@@ -102,15 +102,15 @@ impl Subject<'_> {
         if let Some((reason, failed)) = self.forcing {
             frame::put_forcing(&mut page, reason, failed);
         }
-        let closing = frame::put_standing(&mut page, self);
+        let standing = frame::put_standing(&mut page, survey);
         page.section("## What the user said\n\nIn order and word for word, with some of the assistant's replies.");
-        let talk = talk::lay_out(&mut page, &survey.talk, closing, room.by_reference);
+        let talk = talk::lay_out(&mut page, survey, standing.closing, room.by_reference);
         page.section("## Open items");
         items::put_open(&mut page, &required, &survey.talk.said);
         page.section("## Closed since the last handoff");
-        let mut closed = items::put_closed(&mut page, &survey.closed).into_iter();
+        let closed = items::put_closed(&mut page, &survey.closed);
         page.section("## Files changed");
-        let mut files = items::put_files(&mut page, &files).into_iter();
+        let files = items::put_files(&mut page, &files);
         page.section("## Git state");
         let git = self
             .options
@@ -127,21 +127,22 @@ impl Subject<'_> {
         // Filling the page only shortens the list of what it leaves out.
         let reserved = MARGIN_BYTES + gaps::section(&self.left_out(&page, false)).len();
         let window = room.window.saturating_sub(reserved);
-        page.take(files.by_ref().take(FIRST_FEW), window);
-        page.take(talk.words, window);
-        page.take(files, window);
-        let budget = match room.budget.saturating_sub(reserved) {
-            budget if page.bytes() + reserved <= room.budget => budget,
-            // The budget is lost already, and a seed that doesn't say how things ended is of little use.
-            _ => page.bytes() + room.budget / 4,
-        };
-        let budget = budget.min(window);
-        page.take(advice.into_iter().chain(talk.last_message).chain(talk.promptings), budget);
-        page.take(talk.last_messages.into_iter().chain(git), budget);
-        page.take(closed.by_ref().take(FIRST_FEW), budget);
-        page.take(talk.gists.into_iter().filter(|_| room.prose).chain(talk.pastes), budget);
+        page.take(files.iter().take(FIRST_FEW).chain(&talk.words), window);
+        let budget = optional_limit(page.bytes(), room.budget, reserved).min(window);
+        page.take(advice.iter().chain(&talk.last_message), budget);
+        page.take(talk.promptings.iter().take(FIRST_FEW), budget);
+        page.take(standing.last_calls.iter().chain(&talk.last_messages).chain(&git), budget);
+        page.take(closed.iter().take(FIRST_FEW), budget);
+        page.take_half(&files, budget);
+        page.take_half(&talk.promptings, budget);
         if room.prose {
-            page.take(talk.earlier_messages.into_iter().chain(closed), budget);
+            page.take_half(&talk.gists, budget);
+            page.take_half(&talk.recent_messages, budget);
+            page.take(talk.promptings.iter().chain(&talk.gists), budget);
+        }
+        page.take(talk.promptings.iter().chain(&files).chain(&talk.pastes), budget);
+        if room.prose {
+            page.take(talk.earlier_messages.iter().chain(&closed), budget);
         }
         page
     }
@@ -171,6 +172,16 @@ impl Subject<'_> {
             format!("{SEED_MARK}{id} begins]\n\n{body}{gaps}{transcript}{SEED_MARK}{id} ends]\n");
         Seed { text, mode, left_out, carried }
     }
+}
+
+/// How far what is optional may fill a page that needs `required` bytes, and `reserved` for its frame.
+fn optional_limit(required: usize, budget: usize, reserved: usize) -> usize {
+    if required + reserved <= budget {
+        return budget - reserved;
+    }
+    // The budget is lost already, and a seed that doesn't say how things ended is of little use.
+    let ceiling = (budget + budget / 2).saturating_sub(reserved);
+    ceiling.clamp(required + budget / 16, required + budget / 4)
 }
 
 /// Puts a piece on the page as missing, and offers it whole.

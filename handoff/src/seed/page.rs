@@ -26,6 +26,8 @@ pub(super) enum Lacking {
     /// The pasted middle of one.
     Paste(Vec<Id>),
     Prose,
+    /// The last calls, which are counted with all the others.
+    Calls,
     File,
     Closed,
     GitState,
@@ -116,14 +118,19 @@ impl Page {
     }
 
     /// Takes, in order, each offer that adds something and keeps the page within `limit`.
-    pub(super) fn take(&mut self, offers: impl IntoIterator<Item = Offer>, limit: usize) {
+    pub(super) fn take<'a>(&mut self, offers: impl IntoIterator<Item = &'a Offer>, limit: usize) {
         for Offer(slot, fuller) in offers {
             let piece = &mut self.sections[slot.section].pieces[slot.piece];
             let bytes = self.bytes - piece.cost() + fuller.cost();
             if fuller.lacks() < piece.lacks() && bytes <= limit.max(self.bytes) {
-                (*piece, self.bytes) = (fuller, bytes);
+                (*piece, self.bytes) = (fuller.clone(), bytes);
             }
         }
+    }
+
+    /// The same, within half of the room that is left, so that what comes next isn't crowded out.
+    pub(super) fn take_half(&mut self, offers: &[Offer], limit: usize) {
+        self.take(offers, self.bytes.midpoint(limit).min(limit));
     }
 
     pub(super) fn gaps(&self) -> impl Iterator<Item = &Gap> {

@@ -3,18 +3,22 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use noloss_ledger::{Id, Message, Via};
+use noloss_ledger::{Id, Item, ItemKind, Message, Via};
 use noloss_verifier::quote::USERS_ENTRY;
 
 use super::page::{Lacking, Offer, Page, Piece, Slot};
 use super::usefulness::appraise;
-use crate::capture::reply::picks_an_option;
-use crate::survey::{Prompting, Prose, Said, Talk, Voice, tail};
+use crate::capture::likeness::Stems;
+use crate::capture::prose::offers_more;
+use crate::capture::reply::{opens_as_answer, picks_an_option};
+use crate::survey::{Prompting, Prose, Said, Survey, Talk, Voice, tail};
 
 /// How many of the assistant's last end-of-turn messages go before anything else that is optional.
 const LAST_MESSAGES: usize = 3;
-/// What stands in for one of those that doesn't fit.
-const TAIL_BYTES: usize = 3000;
+/// How much of its end stands in for one of those that doesn't fit.
+const TAIL_BYTES: [usize; 2] = [3000, 600];
+/// A repeat no longer than this is printed again, since pointing at the first would take as much.
+const SHORT_BYTES: usize = 80;
 /// What a plain yes or no answers is cut to whole paragraphs, once they come to this much.
 const QUESTION_BYTES: usize = 120;
 /// So short a message is an answer even if no question came before it.
@@ -33,6 +37,8 @@ pub(super) struct Offers {
     pub(super) last_messages: Vec<Offer>,
     /// The telling sentences of its earlier ones.
     pub(super) gists: Vec<Offer>,
+    /// How its last few turns ended.
+    pub(super) recent_messages: Vec<Offer>,
     pub(super) pastes: Vec<Offer>,
     pub(super) earlier_messages: Vec<Offer>,
 }
@@ -47,7 +53,7 @@ enum Turn<'a> {
     User(Repeated<'a>),
     /// The last time that something was said again: order matters where messages disagree.
     Again {
-        id: Id,
+        said: &'a Said,
         first: Id,
     },
     Assistant {
@@ -60,17 +66,22 @@ enum Turn<'a> {
 /// Puts the conversation on the page in its leanest form. `closing` is where its last message already stands.
 pub(super) fn lay_out(
     page: &mut Page,
-    talk: &Talk,
+    Survey { talk, open, .. }: &Survey,
     closing: Option<(Id, Slot)>,
     by_reference: bool,
 ) -> Offers {
     let mut offers = Offers::default();
     let mut prose_slots = Vec::new();
-    for turn in turns(talk).into_values() {
+    for turn in turns(talk, open).into_values() {
         match turn {
             Turn::User(repeated) => put_users(page, &repeated, by_reference, &mut offers),
             Turn::Again { .. } if by_reference => {}
-            Turn::Again { id, first } => {
+            Turn::Again { said: Said { id, message, .. }, .. }
+                if message.text.len() <= SHORT_BYTES =>
+            {
+                page.put(Piece::entry("User", &format!("`{id}`, again")).quote(&message.text));
+            }
+            Turn::Again { said: Said { id, .. }, first } => {
                 page.put(
                     Piece::entry("User", &format!("`{id}` says the same as {first}.")).line(""),
                 );
@@ -99,12 +110,12 @@ pub(super) fn lay_out(
     for newest_first in [&mut offers.words, &mut offers.promptings, &mut offers.pastes] {
         newest_first.reverse();
     }
-    offer_prose(prose_slots, talk.said.len(), &mut offers);
+    offer_prose(prose_slots, &mut offers);
     offers
 }
 
 /// The conversation by `seq`, with what was repeated kept once.
-fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
+fn turns<'a>(talk: &'a Talk, open: &[Item]) -> BTreeMap<u64, Turn<'a>> {
     let mut turns = BTreeMap::new();
     let mut repeats: HashMap<_, Vec<&Said>> = HashMap::new();
     for said in &talk.said {
@@ -118,7 +129,7 @@ fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
             Turn::User(Repeated { said, ids: times.iter().map(|said| said.id).collect() }),
         );
         turns.extend(
-            later.last().map(|last| (last.seq, Turn::Again { id: last.id, first: said.id })),
+            later.last().map(|last| (last.seq, Turn::Again { said: last, first: said.id })),
         );
         if let Some(before) =
             said.prompted_by.as_ref().filter(|before| is_answered(before, &said.message))
@@ -127,9 +138,11 @@ fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
             turns.insert(before.seq, Turn::Assistant { whole: None, prompting });
         }
     }
-    let mut seen = HashSet::new();
+    // An approved plan is a message and an item too.
+    let decisions = open.iter().filter(|item| item.kind == ItemKind::Decision && !item.inferred);
+    let mut seen: HashSet<&str> = decisions.map(|item| item.text.as_str()).collect();
     for prose in talk.prose.iter().rev() {
-        let is_latest = seen.insert(&prose.text);
+        let is_latest = seen.insert(prose.text.trim());
         match turns.get_mut(&prose.seq) {
             Some(Turn::Assistant { whole, .. }) => *whole = Some(prose),
             _ if is_latest => drop(
@@ -141,8 +154,11 @@ fn turns(talk: &Talk) -> BTreeMap<u64, Turn<'_>> {
     turns
 }
 
-fn is_answered(before: &Prompting, answer: &Message) -> bool {
-    before.tail.contains(QUESTION_MARKS) || answer.text.chars().nth(ANSWER_CHARS).is_none()
+fn is_answered(before: &Prompting, Message { text, .. }: &Message) -> bool {
+    let asks = before.tail.contains(QUESTION_MARKS) || offers_more(&before.tail);
+    let takes_it_up = || Stems::of(asked(&before.tail, text)).shared_with(&Stems::of(text)) > 0;
+    text.chars().nth(ANSWER_CHARS).is_none()
+        || (asks && (opens_as_answer(text) || (!text.ends_with(QUESTION_MARKS) && takes_it_up())))
 }
 
 /// The last paragraphs, from the one that asks. A choice by letter or number needs all there is.
@@ -193,21 +209,27 @@ fn users_head(Repeated { said, ids }: &Repeated<'_>) -> Piece {
 }
 
 /// Each message comes with the end of it that is offered for an answer's sake, if any is.
-fn offer_prose(mut slots: Vec<(Slot, &Prose, &str)>, turns: usize, offers: &mut Offers) {
+fn offer_prose(mut slots: Vec<(Slot, &Prose, &str)>, offers: &mut Offers) {
     slots.reverse();
     let last = slots.iter().enumerate().filter(|(n, (_, prose, _))| {
         prose.voice == Voice::Assistant && (prose.ends_turn || *n == 0)
     });
     let mut has_turns_end = false;
     for (_, &(slot, prose, _)) in last.take(LAST_MESSAGES) {
-        let end = end_of("Assistant", prose.id, tail(&prose.text, TAIL_BYTES), prose.whole_bytes());
+        let end =
+            |bytes| end_of("Assistant", prose.id, tail(&prose.text, bytes), prose.whole_bytes());
         let list = if has_turns_end { &mut offers.last_messages } else { &mut offers.last_message };
-        list.extend([Offer(slot, whole(prose)), Offer(slot, end)]);
+        list.push(Offer(slot, whole(prose)));
+        list.extend(TAIL_BYTES.map(|bytes| Offer(slot, end(bytes))));
         has_turns_end |= prose.ends_turn;
     }
-    let (mut gists, mut wholes) = (Vec::new(), Vec::new());
+    let (mut gists, mut wholes, mut told) = (Vec::new(), Vec::new(), HashSet::new());
+    // A turn that got no reply, as at a limit, ages nothing.
+    let mut age = 0;
     for (slot, prose, asked) in slots {
-        let appraisal = appraise(prose, turns, asked.len());
+        age += usize::from(prose.ends_turn);
+        let Some(appraisal) = appraise(prose, age, asked.len(), &mut told) else { continue };
+        offers.recent_messages.extend(appraisal.is_recent.then(|| Offer(slot, whole(prose))));
         if !appraisal.gist.is_empty() {
             gists.push((appraisal.gist_worth, Offer(slot, in_part(prose, appraisal.gist + asked))));
         }

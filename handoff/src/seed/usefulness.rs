@@ -1,6 +1,8 @@
 //! Which of the assistant's earlier words get the room that a seed has left.
 
-use crate::capture::prose::Gist;
+use std::collections::HashSet;
+
+use crate::capture::prose::{Gist, is_narration};
 use crate::survey::{Prose, Voice};
 
 /// For this many turns, a message's next steps may still be ahead.
@@ -13,11 +15,18 @@ pub(super) struct Appraisal {
     pub(super) gist: String,
     pub(super) gist_worth: f64,
     pub(super) whole_worth: f64,
+    /// Whether it ends one of the last few turns.
+    pub(super) is_recent: bool,
 }
 
-/// `turns` is how many the user has taken. The gist leaves out the message's last `skipped` bytes.
-pub(super) fn appraise(prose: &Prose, turns: usize, skipped: usize) -> Appraisal {
-    let age = turns.saturating_sub(prose.turn);
+/// `age` is how many turns have ended, from the message's own on. The gist leaves out the last
+/// `skipped` bytes, and what later gists have `told`. What isn't worth reading has no appraisal.
+pub(super) fn appraise(
+    prose: &Prose,
+    age: usize,
+    skipped: usize,
+    told: &mut HashSet<String>,
+) -> Option<Appraisal> {
     let standing = match prose.voice {
         // It is all there is of what came before the transcript.
         Voice::Summary if prose.turn == 0 => 20.0,
@@ -26,16 +35,19 @@ pub(super) fn appraise(prose: &Prose, turns: usize, skipped: usize) -> Appraisal
         Voice::Assistant if prose.ends_turn => 1.0,
         // The turn that was cut short has no other account.
         Voice::Assistant if age == 0 => 0.6,
+        Voice::Assistant if is_narration(&prose.text) => return None,
         Voice::Assistant => 0.15,
     };
     let worth = standing * (0.2 + 1.0 / (1.0 + age as f64 / 5.0));
     let start = prose.text.get(..prose.text.len().saturating_sub(skipped)).unwrap_or_default();
     // What is said in passing is mostly dealt with in the same turn, and misleads out of context.
-    let gist = if standing > 0.5 { Gist::of(start, age <= RECENT_TURNS) } else { Gist::default() };
+    let is_recent = age <= RECENT_TURNS;
+    let gist = Gist::of(if standing > 0.5 { start } else { "" }, is_recent, told);
     let weight = f64::from(gist.weight);
-    Appraisal {
+    Some(Appraisal {
+        is_recent: is_recent && prose.ends_turn,
         gist_worth: worth * weight / (gist.text.len() as f64 + ENTRY_BYTES),
         whole_worth: worth * (4.0 + weight).sqrt() / (prose.text.len() as f64 + 500.0).sqrt(),
         gist: gist.text,
-    }
+    })
 }

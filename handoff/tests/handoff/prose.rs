@@ -78,7 +78,10 @@ fn a_question_outlasts_a_reply_only_if_it_is_real_and_was_passed_over() {
     let real = "Should refunds go to the card or to store credit?";
     for (question, reply, stays) in [
         (real, "Rename the orders table first.", true),
+        (real, "Carry on.", true),
         (real, "Store credit.", false),
+        ("退款应该退回银行卡还是商店余额？", "继续", true),
+        ("退款应该退回银行卡还是商店余额？", "可以，都支持吧", false),
         (real, "the latter, since it is cheaper", false),
         (real, "B", false),
         ("Want me to add a refunds page too?", "Rename the orders table first.", false),
@@ -139,4 +142,14 @@ fn a_closes_line_closes_any_item_but_the_users() {
     assert_eq!(desk.items("main").iter().map(|item| item.id).collect::<Vec<_>>(), [quoted, users]);
     let closed = desk.ledger.find_item(&desk.ledger.thread("main").unwrap(), second).unwrap();
     assert_eq!(closed.unwrap().closed.unwrap().note.as_deref(), Some("shipped"));
+}
+
+#[test]
+fn a_next_step_in_other_words_replaces_the_first_wording() {
+    let mut talk = saying("Next steps:\n- Round the taxes per line\n- Watch the pipeline");
+    talk.user("Go on.").say("Next steps:\n- Fix how taxes are rounded in refunds and invoices");
+    assert_eq!(
+        Desk::with(&talk).open(Work),
+        ["Watch the pipeline", "Fix how taxes are rounded in refunds and invoices"]
+    );
 }

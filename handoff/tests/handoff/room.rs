@@ -49,3 +49,40 @@ fn a_step_that_nothing_has_touched_for_long_shows_its_age() {
     let seed = seed_after(|talk| talk.plan(&[("Round the taxes", "pending")]));
     assert!(seed.contains("`, from 30 turns ago\n> Round the taxes"), "{seed}");
 }
+
+#[test]
+fn a_caveat_is_told_once_and_found_by_its_place_in_a_language_without_cues() {
+    let (caveat, finnish) =
+        ("The payment client is a stub for now.", "Hyvitykset puuttuvat vielä.");
+    let seed = seed_after(|talk| {
+        for (n, end) in [caveat, caveat, finnish].into_iter().enumerate() {
+            talk.say(&format!("Part {n}. {}{end}", FILLER.repeat(200)));
+            talk.user(&format!("Take part {n} further. {}", FILLER.repeat(2)));
+        }
+        talk
+    });
+    assert_eq!([caveat, finnish].map(|end| seed.matches(end).count()), [1, 1], "{seed}");
+}
+
+#[test]
+fn narration_is_left_out_and_an_unfinished_turn_shows_its_last_calls() {
+    let mut talk = Transcript::new("one");
+    talk.user("Fix the cart.")
+        .say("Good point. Let me look at the totals:")
+        .run("cat cart.py", Ok(""));
+    talk.say("The total is rounded twice.").write("cart.py").say("Fixed.");
+    talk.user("Ship it.").run("git commit -am totals", Ok("")).user("continue");
+    let (_, seed) = Desk::with(&talk).hand_off(14_000);
+    let shown = ["Let me look", "rounded twice", "cat cart.py", "> - Bash git commit -am totals"];
+    assert_eq!(shown.map(|text| seed.contains(text)), [false, true, false, true], "{seed}");
+}
+
+#[test]
+fn a_specification_past_the_budget_arrives_whole_with_the_last_reply() {
+    let specification = "The cart must keep its totals in cents.\n".repeat(400);
+    let seed = Desk::with(Transcript::new("one").user(&specification).say("Half of it is built."))
+        .hand_off(9000)
+        .1;
+    assert_eq!(seed.matches("totals in cents").count(), 400);
+    assert!(seed.contains("Half of it is built."));
+}

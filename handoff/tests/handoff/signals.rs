@@ -143,3 +143,57 @@ fn a_secret_is_in_no_event_and_not_in_what_the_next_import_resumes_from() {
     let stored = format!("{:?}{resume}", desk.events("main"));
     assert!(stored.contains("bad token") && !stored.contains("ghp_a1B2"), "{stored}");
 }
+
+#[test]
+fn a_call_in_the_background_is_judged_by_its_later_result() {
+    for (status, findings) in
+        [("completed", vec![]), ("failed", vec!["`pytest` failed on its last run"])]
+    {
+        let mut talk = started();
+        let call = format!("one-{}", talk.rows());
+        let desk = Desk::with(talk.run("pytest", Ok("Command running in background with ID: 7")));
+        assert_eq!(desk.open(Finding), ["`pytest` was left running in the background"]);
+        desk.import(talk.user(&format!(
+            "<task-notification><tool-use-id>{call}</tool-use-id><status>{status}</status></task-notification>"
+        )));
+        assert_eq!(desk.open(Finding), findings);
+    }
+}
+
+#[test]
+fn the_users_own_command_is_no_finding_and_no_work_of_the_assistants() {
+    let mut talk = started();
+    talk.say("Done.")
+        .user("<bash-input>ls</bash-input>")
+        .user("<bash-stdout>cart.py</bash-stdout>");
+    let desk = Desk::with(&talk);
+    assert_eq!(desk.open(Finding), [""; 0]);
+    assert!(!desk.hand_off(9000).1.contains("still being worked on"));
+}
+
+#[test]
+fn a_step_in_progress_lapses_in_sight_when_much_work_passes_it_by_and_a_pending_one_stays() {
+    let mut talk = started();
+    talk.plan(&[("Round the taxes", "in_progress"), ("Email the receipts", "pending")]);
+    for n in 0..9 {
+        assert_eq!(Desk::with(&talk).open(Work).len(), 2);
+        talk.write(&format!("page{n}.py")).user("Now the next page.");
+    }
+    let desk = Desk::with(&talk);
+    assert_eq!(desk.open(Work), ["Email the receipts"]);
+    assert!(desk.hand_off(9000).1.contains("Round the taxes (lapsed, perhaps unfinished"));
+}
+
+#[test]
+fn a_proposed_plan_reaches_the_seed_once_whether_or_not_it_was_approved() {
+    let plan = "# Checkout\n1. Keep totals in cents";
+    for approved in [false, true] {
+        let mut talk = started();
+        talk.call("ExitPlanMode", json!({"plan": plan}));
+        if approved {
+            talk.result(Ok(&format!("## Approved Plan:\n{plan}"))).say("Starting.");
+        }
+        let (_, seed) = Desk::with(&talk).hand_off(9000);
+        assert_eq!(seed.matches("Keep totals in cents").count(), 1, "{seed}");
+    }
+}

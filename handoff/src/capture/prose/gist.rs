@@ -1,7 +1,10 @@
 //! The sentences of a message that a successor would miss most, for when it can't be carried whole.
 
+use std::collections::HashSet;
+
 use super::markdown::{self, Line, sentences};
 use super::{Cue, Cues, List, MAX_STATEMENT_BYTES, is_question, is_supposed};
+use crate::capture::likeness::plain;
 use crate::capture::topic::Source;
 
 /// What each cue adds to a sentence's weight.
@@ -16,34 +19,42 @@ const WEIGHTS: &[(Cue, u32)] = &[
 ];
 /// A sentence that weighs less is left out.
 const TELLING: u32 = 2;
+/// A sentence no longer than this, such as "Good question.", only fills a pause.
+const FILLER_BYTES: usize = 24;
 
 /// Sentences and list entries, word for word and a line each.
-#[derive(Debug, Default)]
-pub(crate) struct Gist {
+#[derive(Debug)]
+pub(crate) struct Gist<'a> {
     pub(crate) text: String,
     pub(crate) weight: u32,
+    told: &'a mut HashSet<String>,
 }
 
-impl Gist {
-    /// Next steps and offers date quickly, so they count only in a recent message.
-    pub(crate) fn of(message: &str, is_recent: bool) -> Self {
-        let mut gist = Self::default();
+impl<'a> Gist<'a> {
+    /// Next steps and offers date quickly, so they count only in a recent message. `told` has the
+    /// sentences of later gists, which this one doesn't repeat.
+    pub(crate) fn of(message: &str, is_recent: bool, told: &'a mut HashSet<String>) -> Self {
+        let mut gist = Self { text: String::new(), weight: 0, told };
+        let lines = markdown::lines(message);
         // The heading of the telling list that is being read; blank once it is in the gist.
         let mut heading = None;
-        for line in markdown::lines(message) {
+        for &line in &lines {
             match (line, &mut heading) {
                 (Line::Heading(text), _) => {
                     let dates = |source| matches!(source, Source::Proposed | Source::Offered);
                     let tells =
-                        List::under(text).of.is_some_and(|(_, source)| is_recent || !dates(source));
+                        List::under(text).of.is_some_and(|(_, source)| is_recent || !dates(source))
+                            || (text.len() <= FILLER_BYTES && Cues::of(text).has(Cue::NoteHeading));
                     heading = tells.then_some(text);
                     if !tells {
                         gist.weigh("", text);
                     }
                 }
                 (Line::Entry { text, .. }, Some(heading)) => {
-                    gist.add("", std::mem::take(heading), 0);
-                    gist.add("- ", text, TELLING);
+                    if (is_recent || !offers_more(text)) && gist.is_news(text) {
+                        gist.add("", std::mem::take(heading), 0);
+                        gist.add("- ", text, TELLING);
+                    }
                 }
                 (Line::Entry { text, .. }, None) => gist.weigh("- ", text),
                 (Line::Text(text), _) => {
@@ -52,15 +63,30 @@ impl Gist {
                 }
             }
         }
+        // In a language without cues, the place of a caveat is all there is to go by.
+        if let [_, .., Line::Text(last)] = lines[..]
+            && gist.text.is_empty()
+            && !offers_more(last)
+            && gist.is_news(last)
+        {
+            gist.add("", last, 1);
+        }
         gist
+    }
+
+    fn is_news(&mut self, text: &str) -> bool {
+        self.told.insert(plain(text))
     }
 
     fn weigh(&mut self, bullet: &str, line: &str) {
         for sentence in sentences(line) {
             let cues = Cues::of(sentence);
-            let weight =
-                WEIGHTS.iter().filter(|&&(cue, _)| cues.has(cue)).map(|(_, weight)| weight).sum();
-            if weight >= TELLING && !is_supposed(sentence, cues) && !is_question(sentence) {
+            let weight = weight(cues);
+            if weight >= TELLING
+                && !is_supposed(sentence, cues)
+                && !is_question(sentence)
+                && self.is_news(sentence)
+            {
                 self.add(bullet, sentence, weight);
             }
         }
@@ -72,4 +98,24 @@ impl Gist {
             self.weight = self.weight.saturating_add(weight);
         }
     }
+}
+
+fn weight(cues: Cues) -> u32 {
+    WEIGHTS.iter().filter(|&&(cue, _)| cues.has(cue)).map(|(_, weight)| weight).sum()
+}
+
+/// Whether the text offers further work, as in "If you want, I can…".
+pub(crate) fn offers_more(text: &str) -> bool {
+    Cues::of(text).has(Cue::Offer)
+}
+
+/// Whether a message says no more than what the assistant is about to do.
+pub(crate) fn is_narration(message: &str) -> bool {
+    let narrates = |sentence: &str| {
+        let cues = Cues::of(sentence);
+        let announces =
+            cues.has(Cue::Narration) || sentence.starts_with("Now ") && sentence.ends_with(':');
+        weight(cues) < TELLING && (announces || sentence.len() <= FILLER_BYTES)
+    };
+    message.lines().flat_map(sentences).all(narrates)
 }

@@ -41,6 +41,9 @@ fn list_entry(line: &str) -> Option<&str> {
     let numbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let rest = match line.len() - numbered.len() {
         0 => line.strip_prefix(['-', '*', '+', '•', '–'])?,
+        1 | 2 if numbered.starts_with('、') => {
+            return numbered.strip_prefix('、').map(str::trim_start);
+        }
         1 | 2 => numbered.strip_prefix(['.', ')'])?,
         _ => return None,
     };

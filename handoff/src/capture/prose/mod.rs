@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::likeness::Stems;
 use super::topic::Source;
 use cues::{Cue, Cues};
-pub(crate) use gist::Gist;
+pub(crate) use gist::{Gist, is_narration, offers_more};
 use markdown::{Line, sentences};
 
 /// A longer sentence is more likely a dump than a statement.
@@ -102,7 +102,7 @@ struct List {
 
 impl List {
     fn under(heading: &str) -> Self {
-        let cues = Cues::of(heading.trim_end_matches([':', '*']));
+        let cues = Cues::of(heading.trim_end_matches([':', '：', '*']));
         let optional = cues.has(Cue::OptionalHeading) || cues.has(Cue::Offer);
         let work = |source| (ItemKind::Work, if optional { Source::Offered } else { source });
         let meanings = [
@@ -201,7 +201,7 @@ fn stated_kind(sentence: &str, cues: Cues) -> Option<ItemKind> {
         (Cue::Postponed, ItemKind::Work),
     ];
     let (_, kind) = kinds.into_iter().find(|&(cue, _)| cues.has(cue))?;
-    (!is_supposed(sentence, cues) && !sentence.ends_with(':')).then_some(kind)
+    (!is_supposed(sentence, cues) && !sentence.ends_with([':', '：'])).then_some(kind)
 }
 
 /// Whether the sentence is about what might be, rather than what is.
@@ -210,7 +210,7 @@ fn is_supposed(sentence: &str, cues: Cues) -> bool {
 }
 
 fn is_question(text: &str) -> bool {
-    text.trim_end_matches(['*', '_', ' ']).ends_with(['?', '？', '؟'])
+    text.trim_end_matches(['*', '_', ' ']).ends_with(['?', '？', '؟']) || text.ends_with("か。")
 }
 
 /// An offer asks for leave to go on. "Which…?" and "Should I do this or that?" ask for more.
