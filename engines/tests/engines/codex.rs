@@ -222,7 +222,7 @@ fn older_outputs_say_in_their_own_ways_how_a_call_ended() {
         "Failed: Exit code: 0",
         "Rejected: exec command rejected by",
         "Detached: Process running with ses",
-        "Other",
+        "Look",
         "Detached: ",
         "Failed: 1 failed",
     ];
