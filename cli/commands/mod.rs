@@ -4,6 +4,7 @@ mod append;
 mod asks;
 mod audit;
 mod check;
+mod erase;
 mod gate;
 mod handoff;
 mod handoffs;
@@ -17,6 +18,7 @@ mod run;
 mod schema;
 mod show;
 mod summary;
+mod transfer;
 mod trust;
 mod verify;
 
@@ -34,7 +36,11 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
     ("Review", &["gate"]),
-    ("Maintain", &["check", "rebuild", "trust", "schema", "completions", "man"]),
+    ("Move", &["pack", "unpack", "copy"]),
+    (
+        "Maintain",
+        &["check", "rebuild", "erase", "erasures", "trust", "schema", "completions", "man"],
+    ),
 ];
 
 #[derive(Subcommand)]
@@ -88,10 +94,20 @@ pub(crate) enum Command {
     /// Refuse weak work at a transition, and say who gets it next
     #[command(subcommand)]
     Gate(gate::Gate),
+    /// Write the thread as one portable file
+    Pack(transfer::Pack),
+    /// Verify a packed thread, and take it in
+    Unpack(transfer::Unpack),
+    /// Copy the thread to another ledger
+    Copy(transfer::Copy),
     /// Check chains, long outputs and projections against a replay
     Check,
     /// Make the projections anew from the events
     Rebuild,
+    /// Remove a text or a thread from the ledger and its bundles, for good
+    Erase(erase::Erase),
+    /// List who erased something, when and why
+    Erasures,
     /// Let noloss.toml, as it now stands, run commands and name endpoints
     Trust(trust::Trust),
     /// Print a format's JSON Schema
@@ -129,6 +145,11 @@ impl Command {
             Self::Handoffs => handoffs::list(context),
             Self::Audit(command) => command.run(context),
             Self::Gate(command) => command.run(context),
+            Self::Pack(command) => command.run(context),
+            Self::Unpack(command) => command.run(context),
+            Self::Copy(command) => command.run(context),
+            Self::Erase(command) => command.run(context),
+            Self::Erasures => erase::list(context),
             Self::Check => check::check(context),
             Self::Rebuild => check::rebuild(context),
             Self::Trust(command) => command.run(context),

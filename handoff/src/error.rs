@@ -24,6 +24,8 @@ pub enum Error {
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is in the way of the bundle; give --out a folder that is empty or doesn't exist yet", .0.display())]
     Occupied(PathBuf),
+    #[error("{} could not be erased from ({cause}); make it writable, then run the command again", path.display())]
+    NotErased { path: PathBuf, cause: io::Error },
     #[error("{} is not a bundle ({cause}); give the folder that holds envelope.json", path.display())]
     NotABundle { path: PathBuf, cause: String },
     #[error("the bundle {} has format {found}, and this noloss reads up to {supported}; upgrade noloss", path.display())]
@@ -47,6 +49,7 @@ impl Error {
             Self::NoUserTurn(_) => "no_user_turn",
             Self::NoSeed(_) => "no_seed",
             Self::Write { .. } | Self::Occupied(_) => "bundle_not_written",
+            Self::NotErased { .. } => "io",
             Self::NotABundle { .. } => "not_a_bundle",
             Self::NewerBundle { .. } => "newer_format",
             Self::EmptyThread(_) => "empty_thread",

@@ -11,12 +11,11 @@ use noloss_ledger::{Ledger, Order, Status, Thread};
 use noloss_verifier::Brief;
 use tempfile::TempDir;
 
-use super::{BRIEF, ENVELOPE, Envelope, LEDGER, SEED};
+use super::{BRIEF, ENVELOPE, Envelope, HANDOFFS, LEDGER, SEED, STAGING_PREFIX};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::record::find_handoff;
 
-const STAGING_PREFIX: &str = ".noloss-staging-";
 /// No live process leaves a staging folder alone for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const WRITE_BYTES: usize = 256 << 10;
@@ -39,7 +38,7 @@ impl Staged {
         let destination = options
             .out
             .clone()
-            .unwrap_or_else(|| options.folder.join("handoffs").join(envelope.id.to_string()));
+            .unwrap_or_else(|| options.folder.join(HANDOFFS).join(envelope.id.to_string()));
         let failed = Error::writing(&destination);
         let absolute = std::path::absolute(&destination).map_err(&failed)?;
         let parent = absolute.parent().unwrap_or(&absolute);

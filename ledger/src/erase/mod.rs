@@ -153,7 +153,7 @@ impl Ledger {
     fn search_thread(&self, thread: &Thread, unwanted: &Unwanted) -> Result<Option<Affected>> {
         let (mut blobs, mut events) = (HashMap::new(), 0);
         self.each_blob(thread, |digest, text| {
-            if !unwanted.find(&text).is_empty() {
+            if unwanted.is_in(&text) {
                 blobs.insert(digest, Blob { digest, bytes: 0 });
             }
             Ok(())

@@ -46,6 +46,11 @@ impl Unwanted {
         Ok(Self { forms })
     }
 
+    /// Whether `text` has any unwanted part.
+    pub fn is_in(&self, text: &str) -> bool {
+        !self.find(text).is_empty()
+    }
+
     /// `text` with every unwanted part replaced.
     pub fn remove_from<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.find(text).apply(text)
