@@ -7,6 +7,7 @@ mod context;
 mod error;
 mod input;
 mod output;
+mod picker;
 mod project;
 mod settings;
 mod source;

@@ -15,10 +15,7 @@ use noloss_verifier::quote::excerpt;
 
 use crate::context::Context;
 use crate::error::{Failure, Result};
-use crate::output::local_time;
 
-/// Conversations that moved within this long of the newest could be the one that is meant.
-const RIVALS_WITHIN: SignedDuration = SignedDuration::from_mins(30);
 /// Smaller transcripts are read before a bar could be seen.
 const BAR_FROM_BYTES: u64 = 8 << 20;
 /// How far into a conversation a seed or the first words are looked for, without importing it.
@@ -149,39 +146,6 @@ impl Context<'_> {
                 format!("{cause} `{session}`; `noloss sessions` lists them"),
             )
         })
-    }
-
-    fn pick(&self, mut found: Vec<Conversation>) -> Result<Option<Conversation>> {
-        let Some(newest) = found.first().map(|newest| newest.updated) else { return Ok(None) };
-        let rivals = found
-            .iter()
-            .filter(|found| newest.duration_since(found.updated) < RIVALS_WITHIN)
-            .count();
-        let mut chosen = 0;
-        if rivals > 1 && self.out.is_interactive() {
-            let ledger = self.ledger_if_any()?;
-            let describe = |found: &Conversation| {
-                let title = title(found, ledger);
-                let title = excerpt(title.as_deref().unwrap_or(&found.session), TITLE_CHARS);
-                format!("{}  {:<8}  {title}", local_time(found.updated), found.engine)
-            };
-            let picked =
-                inquire::Select::new("Which conversation?", found.iter().map(describe).collect())
-                    .raw_prompt();
-            chosen = picked
-                .map_err(|_| {
-                    Failure::new(
-                        "interrupted",
-                        "no conversation was chosen; name one with --session",
-                    )
-                })?
-                .index;
-        } else if rivals > 1 {
-            self.out.remark(format!(
-                "Taking the newest of {rivals} recent conversations; --session chooses another."
-            ));
-        }
-        Ok(Some(found.swap_remove(chosen)))
     }
 
     /// Reads what is new in a conversation, and brings its thread in line with the settings.

@@ -13,6 +13,7 @@ use super::handoff::Extraction;
 use crate::context::Context;
 use crate::error::{Exit, Result};
 use crate::output::{local_time, safe};
+use crate::picker::short_id;
 use crate::source::{Source, TITLE_CHARS, title};
 
 #[derive(Args)]
@@ -100,9 +101,11 @@ impl Sessions {
         context.out.report(&found.into_iter().map(listed).collect::<Vec<_>>(), |sessions| {
             let row = |Listed { conversation: found, thread }: &Listed| {
                 let title = excerpt(found.title.as_deref().unwrap_or_default(), TITLE_CHARS);
+                let is_narrow = context.out.is_interactive();
+                let id = if is_narrow { short_id(&found.session) } else { &found.session };
                 vec![
                     found.engine.to_string(),
-                    found.session.clone(),
+                    id.to_owned(),
                     local_time(found.updated),
                     size(found.bytes),
                     thread.clone().unwrap_or_default(),

@@ -118,6 +118,19 @@ pub fn find_session(
     }
 }
 
+/// The file in which a conversation goes on, given the one in which it was last seen.
+///
+/// Codex starts a new file at a rewind, and archives and compresses old ones. Gemini CLI copies an
+/// older chat when it is resumed.
+pub fn relocate(engine: Engine, session: &str, last_seen: &Path) -> Result<PathBuf, ReadError> {
+    let newest = match engine {
+        Engine::Codex => codex::find::newest_beside(last_seen, session)?,
+        Engine::Gemini => gemini::find::newest_beside(last_seen, session)?,
+        Engine::Claude | Engine::Opencode => None,
+    };
+    Ok(newest.unwrap_or_else(|| last_seen.to_owned()))
+}
+
 /// The conversation in a file, whose format is told by its content.
 ///
 /// `session` chooses among the conversations of a file that holds several.

@@ -19,7 +19,7 @@ mod program;
 mod reading;
 
 pub use caller::{Caller, caller};
-pub use conversation::{Conversation, find, find_session, recognise};
+pub use conversation::{Conversation, find, find_session, recognise, relocate};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
     Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, USER_SHELL, Usage, Via,

@@ -129,3 +129,15 @@ fn an_extractor_that_fails_is_named_and_the_handoff_goes_on() {
         assert!(ran.status == 0 && ran.stderr.contains("did not finish"), "{ran:?}");
     }
 }
+
+#[test]
+fn a_named_threads_handoff_follows_a_rollout_that_codex_has_moved() {
+    let (sandbox, mut rollout) = (Sandbox::new(), Rollout::new(1));
+    sandbox.codex(rollout.user("Fix the cart.").say("Fixed."));
+    sandbox.run(&["import"]).ok();
+    let path = sandbox.codex(rollout.user("Never touch the tax."));
+    let archived = sandbox.home.join(".codex/archived_sessions").join(path.file_name().unwrap());
+    sandbox.write(archived, sandbox.read(&path));
+    std::fs::remove_file(path).unwrap();
+    assert!(sandbox.handoff(&["--thread", "main"]).1.contains("Never touch the tax."));
+}

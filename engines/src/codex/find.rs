@@ -11,7 +11,7 @@ use crate::reading::json::parse;
 use crate::reading::text::inside;
 use crate::{Conversation, Engine, Environment, ReadError};
 
-pub(super) const ROOTS: [&str; 2] = ["sessions", "archived_sessions"];
+const ROOTS: [&str; 2] = ["sessions", "archived_sessions"];
 
 /// The engine's own folder.
 pub(crate) fn home(environment: &Environment) -> Option<PathBuf> {
@@ -54,6 +54,15 @@ fn threads(home: &Path) -> Result<BTreeMap<String, PathBuf>, ReadError> {
         (segment.map(|(_, segment)| segment.to_owned()), files::name(path).ends_with(".jsonl"))
     });
     Ok(paths.into_iter().filter_map(|path| Some((ids(&path)?.0.to_owned(), path))).collect())
+}
+
+/// The engine's own folder that a rollout lies in, unless it was copied out.
+pub(super) fn home_of(rollout: &Path) -> Option<&Path> {
+    rollout.ancestors().take(5).find(|folder| ROOTS.contains(&files::name(folder)))?.parent()
+}
+
+pub(crate) fn newest_beside(rollout: &Path, session: &str) -> Result<Option<PathBuf>, ReadError> {
+    home_of(rollout).map_or(Ok(None), |home| Ok(threads(home)?.remove(session)))
 }
 
 pub(crate) fn in_folder(

@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::find::{ROOTS, ids, meta, rollouts, rollouts_below};
+use super::find::{home_of, ids, meta, rollouts, rollouts_below};
 use super::read::{Cut, Reader};
 use super::wire::{Base, Meta};
-use crate::reading::files;
 use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
 use crate::{Cursor, Happening, ReadError};
@@ -79,8 +78,7 @@ fn base(path: &Path, meta: &Meta) -> Option<Base> {
 
 /// The other rollouts of the same Codex home or, for a file that was copied out, the same folder.
 fn neighbours(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let root = path.ancestors().take(5).find(|folder| ROOTS.contains(&files::name(folder)));
-    let mut paths = match (root.and_then(Path::parent), path.parent()) {
+    let mut paths = match (home_of(path), path.parent()) {
         (Some(home), _) => rollouts(home)?,
         (None, Some(folder)) => rollouts_below(folder, 0)?,
         (None, None) => Vec::new(),

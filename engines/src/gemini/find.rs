@@ -58,12 +58,21 @@ pub(crate) fn by_session(
     environment: &Environment,
     session: &str,
 ) -> Result<Option<Conversation>, ReadError> {
-    let in_name: String = session.chars().take(8).collect();
     let mut found = Vec::new();
     for project in projects(environment)? {
-        found.extend(chats(&project, &in_name)?);
+        found.extend(chats(&project, in_name(session))?);
     }
     Ok(newest_copies(found).remove(session))
+}
+
+pub(crate) fn newest_beside(chat: &Path, session: &str) -> Result<Option<PathBuf>, ReadError> {
+    let Some(project) = project_of(chat) else { return Ok(None) };
+    Ok(newest_copies(chats(project, in_name(session))?).remove(session).map(|chat| chat.path))
+}
+
+/// The part of a chat's id that its file's name has.
+fn in_name(session: &str) -> &str {
+    session.get(..8).unwrap_or(session)
 }
 
 /// Resuming an older chat copies it, and so does renaming a project's folder.

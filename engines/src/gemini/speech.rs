@@ -1,7 +1,5 @@
 //! Tells what the user typed from what Gemini CLI wrote under the user's role.
 
-use std::borrow::Cow;
-
 use super::wire::Part;
 use crate::reading::text::{append_line, inside, opening_tag, peel};
 
@@ -51,14 +49,6 @@ pub(super) fn sift<'a>(parts: &'a [Part<'_>]) -> Sifted<'a> {
         }
     }
     sifted
-}
-
-/// The engine escapes angle brackets in the context of some hooks, and leaves that of others alone.
-pub(super) fn as_hook_wrote(text: &str) -> Cow<'_, str> {
-    match inside(text, "hook_context").filter(|context| !context.contains(['<', '>'])) {
-        Some(context) => context.replace("&lt;", "<").replace("&gt;", ">").into(),
-        None => text.into(),
-    }
 }
 
 /// Splits a text where the content of the files that it names begins.

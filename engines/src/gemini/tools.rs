@@ -84,9 +84,7 @@ fn output(call: &ToolCall<'_>, sink: &mut Sink<'_>) -> String {
         whole = call.result_display.text().into_string();
     }
     let (text, from_hooks) = peel(&whole, &["hook_context"]);
-    from_hooks
-        .into_iter()
-        .for_each(|context| sink.injected(&super::speech::as_hook_wrote(context)));
+    from_hooks.into_iter().for_each(|context| sink.injected(context));
     unwrapped(restored(unwrapped(text), sink).as_deref().unwrap_or(text)).to_owned()
 }
 

@@ -10,7 +10,9 @@ use noloss_verifier::quote::excerpt;
 use serde::{Deserialize, Serialize};
 
 use super::Capture;
+use super::board::Card;
 use super::command::{Check, program};
+use super::likeness::Stems;
 use super::topic::{Lineage, Source};
 use crate::error::Result;
 use crate::survey::tail;
@@ -224,9 +226,21 @@ impl Capture<'_> {
 
     fn passed(&mut self, call: &Call) -> Result<()> {
         let checks = call.checks();
-        let mended = self.board.ids(|card| checks.iter().any(|check| check.covers(&card.topic)));
+        let is_mended = |card: &Card| checks.iter().any(|check| check.covers(&card.topic));
+        let mut mended = self.board.ids(is_mended);
         if mended.is_empty() {
             return Ok(());
+        }
+        // The assistant's own account of the failure ends with it.
+        for failure in self.board.cards().filter(|card| is_mended(card)) {
+            let printed = Stems::of(&format!(
+                "{} {}",
+                failure.topic,
+                failure.why.as_deref().unwrap_or_default()
+            ));
+            mended.extend(
+                self.own(|card| card.kind == ItemKind::Finding && card.stems.are_in(&printed, 40)),
+            );
         }
         self.board.close(mended, &format!("{} passed", call.title(self.board.ledger())))
     }

@@ -19,6 +19,8 @@ const MAX_OF_A_KIND: usize = 12;
 const PROPOSAL_TURNS: u32 = 3;
 /// A question with fewer telling words, such as "Which one?", means nothing once its turn is over.
 const MIN_QUESTION_STEMS: usize = 3;
+/// So short a reply is an answer, whatever its words.
+const SHORT_REPLY_BYTES: usize = 28;
 /// A shorter suffix in a `closes:` line could be an ordinary word.
 const MIN_SUFFIX: usize = 6;
 
@@ -150,7 +152,7 @@ impl Capture<'_> {
     }
 
     /// This conversation's inferred items that match, oldest first.
-    fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<Id> {
+    pub(super) fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<Id> {
         self.board.ids(|card| matches(card) && self.memory.lineage.made(Source::PROSE, &card.topic))
     }
 
@@ -186,7 +188,8 @@ fn after_closes(line: &str) -> Option<&str> {
 fn is_passed_over(question: &str, reply: &str, reply_stems: &Stems) -> bool {
     let asked = Stems::of(question);
     asked.count() >= MIN_QUESTION_STEMS
-        && (reply.is_empty() || only_urges_on(reply) || reply_stems.count() >= 2)
+        && prose::inquires(question)
+        && (reply.is_empty() || only_urges_on(reply) || reply.len() > SHORT_REPLY_BYTES)
         && asked.shared_with(reply_stems) == 0
         && !opens_as_answer(reply)
 }

@@ -11,7 +11,9 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use noloss_engines::{Conversation, Cursor, Engine, Entry, ReadError, Reading, recognise};
+use noloss_engines::{
+    Conversation, Cursor, Engine, Entry, ReadError, Reading, recognise, relocate,
+};
 use noloss_ledger::{Joined, Ledger, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -142,12 +144,15 @@ pub fn import(
 
 /// Imports what is new in every conversation of a thread, and gives the number of events added.
 ///
-/// A transcript that has been deleted, or whose file now holds something else, has nothing new.
+/// A transcript that the engine has moved is followed. One that has been deleted, or whose file
+/// now holds something else, has nothing new.
 pub fn refresh(ledger: &Ledger, thread: &str) -> Result<u64, Error> {
     let mut events = 0;
     for (_, joined) in ledger.conversations()?.into_iter().rev().filter(|(name, _)| name == thread)
     {
-        let conversation = match recognise(&joined.path, Some(&joined.session)) {
+        let Ok(engine) = joined.engine.parse() else { continue };
+        let path = relocate(engine, &joined.session, &joined.path)?;
+        let conversation = match recognise(&path, Some(&joined.session)) {
             Ok(conversation) => conversation,
             Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => continue,
             Err(error @ (ReadError::Io { .. } | ReadError::TooLarge { .. })) => {
@@ -155,7 +160,7 @@ pub fn refresh(ledger: &Ledger, thread: &str) -> Result<u64, Error> {
             }
             Err(_) => continue,
         };
-        if conversation.engine.name() == joined.engine && conversation.session == joined.session {
+        if conversation.engine == engine && conversation.session == joined.session {
             events +=
                 import(ledger, &conversation, &Placement::new(joined.folder), &mut |_| {})?.events;
         }

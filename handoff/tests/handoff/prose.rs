@@ -84,6 +84,8 @@ fn a_question_outlasts_a_reply_only_if_it_is_real_and_was_passed_over() {
         ("退款应该退回银行卡还是商店余额？", "可以，都支持吧", false),
         (real, "the latter, since it is cheaper", false),
         (real, "B", false),
+        (real, "Whatever Amazon offers.", false),
+        ("Czy chcesz, żebym dodał stronę zwrotów?", "Najpierw zmień nazwę tabeli zamówień.", false),
         ("Want me to add a refunds page too?", "Rename the orders table first.", false),
         ("Which do you prefer?", "Rename the orders table first.", false),
     ] {
@@ -152,4 +154,13 @@ fn a_next_step_in_other_words_replaces_the_first_wording() {
         Desk::with(&talk).open(Work),
         ["Watch the pipeline", "Fix how taxes are rounded in refunds and invoices"]
     );
+}
+
+#[test]
+fn the_account_of_a_failing_check_ends_when_the_check_passes() {
+    let (mut talk, other) = (saying("Looking."), "I couldn't reach the staging database.");
+    talk.run("pytest", Err("FAILED test_refund_rounding"));
+    talk.say(&format!("The refund rounding test still fails. {other}")).user("Mend it.");
+    assert_eq!(Desk::with(&talk).open(Finding).len(), 3);
+    assert_eq!(Desk::with(talk.run("pytest", Ok("passed"))).open(Finding), [other]);
 }

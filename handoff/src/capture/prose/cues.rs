@@ -12,6 +12,7 @@ pub(super) enum Cue {
     Broken,
     Postponed,
     Offer,
+    Inquiry,
     Done,
     Negated,
     Conditional,
@@ -73,6 +74,11 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " soll ich ", " möchtest du ", " möchten sie ", " veux-tu ", " voulez-vous ", " souhaitez-vous ",
         " quieres que ", " quer que ", " deseja ", " vuoi che ", " хотите ", " хочешь ",
         "需要我", "要我", "是否需要", "ましょうか", "よろしいですか", "할까요", "드릴까요",
+    ]),
+    (Cue::Inquiry, &[
+        " or ", " which ", " what ", " where ", " when ", " who ", " how ", " is ", " are ", " does ", " do ", " should ",
+        " oder ", " welche", " ou ", " quel", " qual ", " cuál ", " qué ", " oppure ", " или ", " како",
+        "还是", "還是", "哪", "什么", "どちら", "どの", "それとも", "어떤", "어느", "아니면",
     ]),
     (Cue::Done, &[
         " done ", " fixed ", " added ", " implemented ", " completed ", " resolved ", " finished ", " updated ",

@@ -213,6 +213,11 @@ fn is_question(text: &str) -> bool {
     text.trim_end_matches(['*', '_', ' ']).ends_with(['?', '？', '؟']) || text.ends_with("か。")
 }
 
+/// Whether a question plainly asks for a fact or a choice. Most others ask for leave to go on.
+pub(crate) fn inquires(question: &str) -> bool {
+    Cues::of(question).has(Cue::Inquiry)
+}
+
 /// An offer asks for leave to go on. "Which…?" and "Should I do this or that?" ask for more.
 fn is_offer(question: &str, cues: Cues) -> bool {
     let asks_more = starts_with_any(question, &["Which ", "What ", "Where ", "How "])
