@@ -4,25 +4,57 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use noloss_handoff::{Handoff, Settlement, settle};
-use noloss_ledger::{Ask, AskKind, Status};
+use noloss_ledger::{Answering, Ask, AskKind, Ledger, Status, by_suffix};
 
 use super::launch::Launching;
 use super::summary;
 use super::verify::read_brief;
 use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
+use crate::output::{BOLD, local_time, safe};
 
-pub(super) fn list(context: &Context<'_>) -> Result<Exit> {
-    context.out.report(&context.ledger_if_any()?.asks()?, |asks| {
-        for ask in asks {
-            summary::ask(context.out, ask);
-            context.out.say("");
-        }
-        if asks.is_empty() {
-            context.out.say("Nothing waits for a person.");
-        }
-    });
-    Ok(Exit::Done)
+#[derive(Args)]
+pub(crate) struct Asks {
+    /// Also those that are settled, with who answered, when and why
+    #[arg(long)]
+    all: bool,
+}
+
+impl Asks {
+    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        let (ledger, out) = (context.ledger_if_any()?, context.out);
+        let asks = if self.all { ledger.all_asks()? } else { ledger.asks()? };
+        out.report(&asks, |asks| {
+            for ask in asks {
+                summary::ask(out, ask);
+                if let Some(answered) = &ask.answered {
+                    out.say(format!("    {BOLD}{}{BOLD:#}", safe(&settled(answered))));
+                }
+                out.say("");
+            }
+            if asks.is_empty() {
+                out.say("Nothing waits for a person.");
+            }
+        });
+        Ok(Exit::Done)
+    }
+}
+
+fn settled(Answering { answer, who, reason, at, .. }: &Answering) -> String {
+    let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    format!("{who} answered `{answer}` at {}{reason}", local_time(*at))
+}
+
+/// The ask to answer. Whoever comes second is told of the first answer.
+fn waiting(ledger: &Ledger, reference: &str) -> Result<Ask> {
+    ledger.ask(reference).or_else(|unknown| {
+        let asks = ledger.all_asks()?;
+        let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
+        let ask = asks.into_iter().find(|ask| Some(ask.id) == id);
+        let answer = settled(&ask.and_then(|ask| ask.answered).ok_or(unknown)?);
+        let message = format!("that ask is settled: {answer}; `noloss asks` lists what waits");
+        Err(Failure::new("settled", message))
+    })
 }
 
 #[derive(Args)]
@@ -61,7 +93,7 @@ pub(crate) struct Answer {
 impl Answer {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let who = context.person("answer an ask")?;
-        let ask = context.ledger_if_any()?.ask(&self.ask)?;
+        let ask = waiting(context.ledger_if_any()?, &self.ask)?;
         match (ask.kind, self.settlement()?) {
             (AskKind::Handoff, Some(settlement)) => {
                 self.settle_handoff(context, &ask, settlement, &who)
@@ -69,7 +101,7 @@ impl Answer {
             (AskKind::Record | AskKind::Score | AskKind::Review, None) => {
                 let answer = match self.reason.as_deref().filter(|_| self.reject) {
                     Some(reason) => noloss_review::Answer::Reject(reason),
-                    None => noloss_review::Answer::Approve,
+                    None => noloss_review::Answer::Approve(self.reason.as_deref()),
                 };
                 super::gate::answer(context, &ask, answer, &who)
             }

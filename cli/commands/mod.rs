@@ -52,7 +52,7 @@ pub(crate) enum Command {
     /// Run an engine, and hand off by itself at a usage limit or a full context
     Run(Box<run::Run>),
     /// List what waits for a person
-    Asks,
+    Asks(asks::Asks),
     /// Settle an ask
     Answer(asks::Answer),
     /// Record what a custom engine received of a seed
@@ -124,7 +124,7 @@ impl Command {
             Self::Handoff(command) => command.run(context),
             Self::Launch(command) => command.run(context),
             Self::Run(command) => command.run(context),
-            Self::Asks => asks::list(context),
+            Self::Asks(command) => command.run(context),
             Self::Answer(command) => command.run(context),
             Self::Receipt(command) => command.run(context),
             Self::Import(command) => command.run(context),

@@ -80,7 +80,8 @@ fn dollars(micro_usd: u64) -> String {
     format!("${:.places$}", micro_usd as f64 / 1e6)
 }
 
-fn grouped(n: u64) -> String {
+/// `1,234`.
+pub fn grouped(n: u64) -> String {
     match n {
         ..1000 => n.to_string(),
         _ => format!("{},{:03}", grouped(n / 1000), n % 1000),

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::names::words;
 use crate::{AskKind, Blob, Carried, Delivery, Head, Id, LeftOut, Mode, Spend, Status, Violation};
 
 /// An event of the gate stream.
@@ -150,18 +151,24 @@ pub struct Answered {
     pub reason: Option<String>,
 }
 
-/// The ways to settle an ask.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    Floor,
-    Brief,
-    Force,
-    Abandon,
-    Approve,
-    Reject,
-    /// A later event made the ask moot.
-    Superseded,
+words! {
+    /// The ways to settle an ask.
+    Answer {
+        /// Gate the floor brief.
+        Floor = "floor",
+        /// Gate the person's own brief.
+        Brief = "brief",
+        /// Skip the gate.
+        Force = "force",
+        /// Give the handoff up.
+        Abandon = "abandon",
+        /// Let the work go on.
+        Approve = "approve",
+        /// Send the work back.
+        Reject = "reject",
+        /// A later event made the ask moot.
+        Superseded = "superseded",
+    }
 }
 
 /// A review gate's decision.

@@ -1,6 +1,6 @@
 //! Reading the gate stream, and the queue of asks that it holds.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -34,6 +34,24 @@ pub struct Ask {
     /// Since when it has waited.
     #[schemars(with = "String")]
     pub at: Timestamp,
+    /// How it was settled, once it has been.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered: Option<Answering>,
+}
+
+/// Who settled an ask, when and why.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Answering {
+    /// What they chose.
+    pub answer: Answer,
+    /// Their login name.
+    pub who: String,
+    /// Why, if they said.
+    pub reason: Option<String>,
+    /// When.
+    #[schemars(with = "String")]
+    pub at: Timestamp,
 }
 
 impl Ask {
@@ -45,22 +63,34 @@ impl Ask {
         };
         let commands =
             answers.iter().map(|answer| format!("noloss answer {id} {answer}")).collect();
-        Self { id, kind, question, diagnosis, commands, subject, thread, at }
+        Self { id, kind, question, diagnosis, commands, subject, thread, at, answered: None }
     }
 }
 
 impl Ledger {
     /// Every ask of every thread that has not been answered, oldest first.
     pub fn asks(&self) -> Result<Vec<Ask>> {
-        let (mut asks, mut answered) = (Vec::new(), HashSet::new());
+        let mut asks = self.all_asks()?;
+        asks.retain(|ask| ask.answered.is_none());
+        Ok(asks)
+    }
+
+    /// The same with those that have been.
+    pub fn all_asks(&self) -> Result<Vec<Ask>> {
+        let (mut asks, mut answers) = (Vec::new(), HashMap::new());
         for (thread, event) in self.gate_events_about(ASKS)? {
             match event.body {
                 Gate::Asked(asked) => asks.push(Ask::new(thread, event.id, event.at, asked)),
-                Gate::Answered(answer) => drop(answered.insert(answer.ask)),
+                Gate::Answered(Answered { ask, answer, who, reason }) => {
+                    answers.insert(ask, Answering { answer, who, reason, at: event.at });
+                }
                 _ => {}
             }
         }
-        asks.retain(|ask| !answered.contains(&ask.id));
+        for ask in &mut asks {
+            ask.answered = answers.remove(&ask.id);
+            ask.commands.retain(|_| ask.answered.is_none());
+        }
         asks.sort_by_key(|ask| ask.at);
         Ok(asks)
     }

@@ -66,7 +66,7 @@ pub use {
     check::{Part, Problem},
     draft::Draft,
     error::Error,
-    gate_log::Ask,
+    gate_log::{Answering, Ask},
     input::Input,
     ledger::{Ledger, Thread},
     scan::Order,

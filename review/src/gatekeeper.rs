@@ -20,8 +20,8 @@ pub struct Gatekeeper<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer<'a> {
-    /// Yes.
-    Approve,
+    /// Yes, with a reason if the person gave one.
+    Approve(Option<&'a str>),
     /// No, for this reason. It may begin with a reason code: `scope-invented: nobody asked`.
     Reject(&'a str),
 }
@@ -53,11 +53,11 @@ impl<'a> Gatekeeper<'a> {
         who: &str,
         now: Timestamp,
     ) -> Result<Settled> {
-        let rejection = match answer {
-            Answer::Approve => None,
-            Answer::Reject(reason) => Some(stated(reason)?),
+        let (rejection, reason) = match answer {
+            Answer::Approve(reason) => (None, reason.and_then(|reason| stated(reason).ok())),
+            Answer::Reject(reason) => (Some(stated(reason)?), Some(reason.trim())),
         };
-        let ruling = Ruling { ask, who, rejection };
+        let ruling = Ruling { ask, who, rejection, reason };
         let there = Gatekeeper { thread: &ask.thread, ..*self };
         match ask.kind {
             AskKind::Record => there.settle_record(&ruling, now).map(Settled::Record),

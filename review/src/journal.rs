@@ -80,6 +80,8 @@ pub(crate) struct Ruling<'a> {
     pub(crate) who: &'a str,
     /// Why the person said no, if they did.
     pub(crate) rejection: Option<&'a str>,
+    /// Why they said either.
+    pub(crate) reason: Option<&'a str>,
 }
 
 impl Ruling<'_> {
@@ -142,7 +144,7 @@ impl<'a> Journal<'a> {
     /// Fails if another answer got there first.
     pub(crate) fn answer(&mut self, ruling: &Ruling<'_>) -> Result<()> {
         let answer = if ruling.rejection.is_some() { Answer::Reject } else { Answer::Approve };
-        Ok(self.writer.answer(ruling.ask.id, answer, ruling.who, ruling.rejection)?)
+        Ok(self.writer.answer(ruling.ask.id, answer, ruling.who, ruling.reason)?)
     }
 
     /// Opens each item under the topic, unless one with its text is open there already.

@@ -160,7 +160,7 @@ fn read_content(file: &Path, max_bytes: u64) -> Result<Content> {
 /// A gates file, a rubric or a set of cases.
 pub(crate) fn read_text(file: &Path) -> Result<String> {
     match read_content(file, 1 << 20)? {
-        Content::Text(text) => Ok(text),
-        _ => Err(Error::Invalid(format!("{} is not text; save it as UTF-8", file.display()))),
+        Content::Text(text) if !text.contains(char::REPLACEMENT_CHARACTER) => Ok(text),
+        _ => Err(Error::Invalid(format!("{} is not valid text; save it as UTF-8", file.display()))),
     }
 }

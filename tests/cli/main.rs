@@ -11,8 +11,11 @@ mod conversations;
 mod sandbox;
 mod stand_in;
 
+mod audit;
 mod bundles;
 mod docs;
+mod gate_record;
+mod gate_work;
 mod import;
 mod ladder;
 mod launch;

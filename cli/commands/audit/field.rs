@@ -8,7 +8,6 @@ use noloss_review::Dimension;
 use crate::error::{Failure, Result};
 
 pub(super) const BY_RULE: &[Field] = &[Field::Rule, Field::From, Field::To, Field::Phase];
-pub(super) const BY_PAIR: &[Field] = &[Field::From, Field::To];
 pub(super) const BY_WRITER: &[Field] = &[Field::Writer];
 pub(super) const BY_GATE: &[Field] = &[Field::Gate, Field::Reason, Field::Producer];
 

@@ -39,7 +39,7 @@ impl Period<'_> {
         });
         let figures =
             outcome_figures(&OutcomeCount::default()).into_iter().map(|(figure, _)| figure);
-        Ok(Sheet::new(names, figures, rows, "No handoff yet."))
+        Ok(Sheet::new(names, figures, rows, "No handoff yet.").folded_at(Mode::Strict.name()))
     }
 
     pub(super) fn decisions(&self, by: &[Field]) -> Result<Sheet> {
@@ -104,15 +104,13 @@ fn outcome_figures(count: &OutcomeCount) -> Vec<(&'static str, Cell)> {
         ("handoffs", Cell::Count(count.handoffs)),
         ("first_pass", Cell::Share(count.first_attempt_pass_rate())),
         ("attempts", Cell::Count(count.attempts)),
-    ];
-    figures.extend(Mode::ALL.iter().map(|mode| (mode.name(), counted(count.accepted.get(mode)))));
-    figures.extend(NOT_ACCEPTED.map(|it| (it.name(), counted(count.not_accepted.get(&it)))));
-    figures.extend([
         ("median_wait", Cell::Time(count.median_wait())),
         ("max_wait", Cell::Time(count.waits.iter().max().copied())),
         ("yields", Cell::Count(count.yields)),
         ("tokens", Cell::Count(count.spend.tokens())),
-    ]);
+    ];
+    figures.extend(Mode::ALL.iter().map(|mode| (mode.name(), counted(count.accepted.get(mode)))));
+    figures.extend(NOT_ACCEPTED.map(|it| (it.name(), counted(count.not_accepted.get(&it)))));
     figures
 }
 

@@ -2,7 +2,10 @@
 
 mod field;
 mod figures;
+mod page;
 mod sheet;
+
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use jiff::tz::TimeZone;
@@ -11,9 +14,10 @@ use noloss_handoff::{Handoff, handoffs};
 use noloss_ledger::Ledger;
 
 use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::error::{Exit, Failure, Result};
+use crate::input;
 use crate::output::{DIM, HEADING, Output};
-use field::{BY_GATE, BY_PAIR, BY_RULE, BY_WRITER, Field};
+use field::{BY_GATE, BY_RULE, BY_WRITER, Field};
 
 /// How many rows of each table the overview shows.
 const OVERVIEW_ROWS: usize = 12;
@@ -32,6 +36,9 @@ pub(crate) struct Audit {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// Also write the whole audit as one self-contained page; - prints only that
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {
@@ -59,6 +66,11 @@ impl Audit {
         let (ledger, since, out) = (context.ledger_if_any()?, self.since, context.out);
         let mut period = Period { ledger, since, handoffs: handoffs(ledger)? };
         period.handoffs.retain(|handoff| since.is_none_or(|since| handoff.at >= since));
+        match self.html.as_deref() {
+            Some(path) if input::is_stdin(path) => return self.print_page(context, &period),
+            Some(path) => write_page(context, &period, path)?,
+            None => {}
+        }
         let sheet = match (self.outcomes, &field::distinct(&self.by)[..]) {
             (false, []) if !self.csv && !out.is_json() => return overview(out, &period),
             (false, []) => period.violations(BY_RULE)?,
@@ -76,13 +88,29 @@ impl Audit {
         }
         Ok(Exit::Done)
     }
+
+    fn print_page(&self, context: &Context<'_>, period: &Period<'_>) -> Result<Exit> {
+        if self.csv || context.out.is_json() {
+            return Err(Failure::invalid(
+                "the page and the figures can't both be printed; give --html a file",
+            ));
+        }
+        let _ = context.out.bytes(&[page::render(period, &context.project.root)?.as_bytes()]);
+        Ok(Exit::Done)
+    }
+}
+
+fn write_page(context: &Context<'_>, period: &Period<'_>, path: &Path) -> Result<()> {
+    let page = page::render(period, &context.project.root)?;
+    std::fs::write(path, page).map_err(Failure::writing(path))?;
+    context.out.remark(format!("Wrote {}.", context.shown(path)));
+    Ok(())
 }
 
 /// The top of each table that has any rows.
 fn overview(out: &Output, period: &Period<'_>) -> Result<Exit> {
     let sections = [
         ("Violations", "--by rule,from,to,phase", period.violations(BY_RULE)?),
-        ("Outcomes by engine pair", "--outcomes --by from,to", period.outcomes(BY_PAIR)?),
         ("Outcomes by writer", "--outcomes", period.outcomes(BY_WRITER)?),
         ("Review gates", "--by gate,reason,producer", period.decisions(BY_GATE)?),
     ];

@@ -13,6 +13,9 @@ const NAME_CHARS: usize = 48;
 
 pub(super) struct Sheet {
     columns: Vec<String>,
+    /// How many of the columns name a row's group.
+    groups: usize,
+    fold: Option<usize>,
     pub(super) rows: Vec<Vec<Cell>>,
     /// What a person reads in place of no rows.
     when_empty: &'static str,
@@ -31,24 +34,39 @@ pub(super) enum Cell {
 
 impl Sheet {
     pub(super) fn new(
-        groups: Vec<String>,
+        mut columns: Vec<String>,
         figures: impl IntoIterator<Item = &'static str>,
         rows: impl Iterator<Item = Vec<Cell>>,
         when_empty: &'static str,
     ) -> Self {
-        let columns = groups.into_iter().chain(figures.into_iter().map(str::to_owned)).collect();
-        Self { columns, rows: rows.collect(), when_empty }
+        let groups = columns.len();
+        columns.extend(figures.into_iter().map(str::to_owned));
+        Self { columns, groups, fold: None, rows: rows.collect(), when_empty }
     }
 
-    /// A table has no column for a figure that is zero in every row.
+    /// For a terminal's width, the columns from this one on make a second table.
+    pub(super) fn folded_at(self, column: &str) -> Self {
+        Self { fold: self.columns.iter().position(|name| name == column), ..self }
+    }
+
     pub(super) fn print(&self, out: &Output) {
         out.report(self, |_| {
-            let has_figures = |&n: &usize| self.rows.iter().any(|row| !row[n].is_nil());
-            let shown: Vec<_> = (0..self.columns.len()).filter(has_figures).collect();
-            let header: Vec<_> = shown.iter().map(|&n| self.columns[n].as_str()).collect();
-            let cells = |row: &Vec<Cell>| shown.iter().map(|&n| row[n].readable()).collect();
-            out.table(&header, self.rows.iter().map(cells), self.when_empty);
+            let all = self.columns.len();
+            self.print_table(out, 0..self.fold.unwrap_or(all));
+            if let Some(fold) = self.fold.filter(|_| !self.rows.is_empty()) {
+                out.say("");
+                self.print_table(out, (0..self.groups).chain(fold..all));
+            }
         });
+    }
+
+    /// It leaves out a figure that is zero in every row.
+    fn print_table(&self, out: &Output, columns: impl Iterator<Item = usize>) {
+        let has_figures = |&n: &usize| self.rows.iter().any(|row| !row[n].is_nil());
+        let shown: Vec<_> = columns.filter(has_figures).collect();
+        let header: Vec<_> = shown.iter().map(|&n| self.columns[n].as_str()).collect();
+        let cells = |row: &Vec<Cell>| shown.iter().map(|&n| row[n].readable()).collect();
+        out.table(&header, self.rows.iter().map(cells), self.when_empty);
     }
 
     pub(super) fn print_csv(&self, out: &Output) {
@@ -123,11 +141,16 @@ fn as_seconds<S: Serializer>(time: &Option<Duration>, serializer: S) -> Result<S
     time.map(|time| time.as_secs_f64()).serialize(serializer)
 }
 
-/// A spreadsheet reads a cell that starts with one of these as a formula, unless an apostrophe comes first.
+/// A spreadsheet reads a cell that starts with one of these as a formula, unless an apostrophe comes
+/// first. In some locales it also begins a cell after a semicolon, a tab or a line break.
 fn inert(text: &str) -> String {
-    let is_live = text.starts_with(['\t', '\r', '\n'])
-        || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-    if is_live { format!("'{text}") } else { text.to_owned() }
+    let signs = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    let guarded = |cell: &str| {
+        let is_live = cell.starts_with(['\t', '\r', '\n'])
+            || cell.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(signs);
+        if is_live { format!("'{cell}") } else { cell.to_owned() }
+    };
+    text.split_inclusive([';', '\t', '\r', '\n']).map(guarded).collect()
 }
 
 /// A list of objects, each with its fields in the columns' order.

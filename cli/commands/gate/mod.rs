@@ -71,7 +71,7 @@ pub(super) fn answer(
         _ => {}
     });
     Ok(match (answer, &settled) {
-        (Answer::Approve, Settled::Record(write)) => record::exit(write),
+        (Answer::Approve(_), Settled::Record(write)) => record::exit(write),
         _ => Exit::Done,
     })
 }

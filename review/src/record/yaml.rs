@@ -13,6 +13,15 @@ pub(super) fn parse<T: DeserializeOwned>(file: &Path, yaml: &str) -> Result<T> {
         let line = error.location().map_or(1, |location| location.line());
         let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        Error::mistake(file, line, cause)
+        // The parser blames a tab on the value before it.
+        let tabbed = (1..).zip(yaml.lines()).find(|(number, text)| {
+            *number >= line
+                && cause.contains("a tab")
+                && text.trim_start_matches(' ').starts_with('\t')
+        });
+        match tabbed {
+            Some((line, _)) => Error::mistake(file, line, "a tab can't indent YAML; use spaces"),
+            None => Error::mistake(file, line, cause),
+        }
     })
 }

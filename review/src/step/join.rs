@@ -103,8 +103,9 @@ impl Gatekeeper<'_> {
         let (outcome, reason) = match ruling.rejection {
             None => {
                 let text = format!("On step {step}, {who} said yes to: {question}");
-                journal
-                    .add(&subject.topic("answers"), vec![Opened::new(ItemKind::Decision, text)])?;
+                let mut decision = Opened::new(ItemKind::Decision, text);
+                decision.why = ruling.reason.map(str::to_owned);
+                journal.add(&subject.topic("answers"), vec![decision])?;
                 ("approved", "approved")
             }
             Some(why) => {
@@ -118,7 +119,7 @@ impl Gatekeeper<'_> {
             step_id: step,
             question: question.clone(),
             approved: ruling.rejection.is_none(),
-            reason: ruling.rejection.map(str::to_owned),
+            reason: ruling.reason.map(str::to_owned),
         };
         let heading =
             Heading { gate: GATE, outcome, reason: Some(reason), producer: producer.as_deref() };

@@ -180,7 +180,7 @@ fn every_gate_that_fires_must_pass() {
     assert_eq!(judge.calls(), 0);
 
     project.write("r1", &with(plan(), &json!({"owner": "me"})), &judge);
-    assert_eq!(settle(&project, Answer::Approve).gates, ["ready", "owned"]);
+    assert_eq!(settle(&project, Answer::Approve(None)).gates, ["ready", "owned"]);
     assert_eq!(project.findings(), [""; 0]);
 }
 
@@ -191,7 +191,7 @@ fn a_held_write_lands_only_when_a_person_approves() {
     assert_eq!(project.keeper().standing("r1").unwrap().record["state"], "new");
     project.patch(&json!({"title": "written meanwhile"}));
 
-    let write = settle(&project, Answer::Approve);
+    let write = settle(&project, Answer::Approve(None));
     assert_eq!(json!(write.record), with(plan(), &json!({"title": "written meanwhile"})));
     assert!(project.keeper().answer(&ask, Answer::Reject("no"), "me", now()).is_err());
 }
@@ -200,7 +200,7 @@ fn a_held_write_lands_only_when_a_person_approves() {
 fn an_approval_does_not_waive_a_requirement_that_was_broken_meanwhile() {
     let project = escalated();
     project.patch(&json!({"outcome": null}));
-    let write = settle(&project, Answer::Approve);
+    let write = settle(&project, Answer::Approve(None));
     assert_eq!((write.outcome, &write.record["state"]), (Outcome::Returned, &json!("new")));
 }
 

@@ -173,7 +173,7 @@ fn a_person_commits_the_work_or_sends_it_back() {
     let project = Project::new();
     for (answer, outcome, findings) in [
         (Answer::Reject("start over"), Outcome::SendBack, 6),
-        (Answer::Approve, Outcome::Commit, 0),
+        (Answer::Approve(None), Outcome::Commit, 0),
     ] {
         project.score(&json!({}), &meeting([5; 3]));
         let Settled::Score(scored) = project.answer(answer) else { panic!("not a score's ask") };

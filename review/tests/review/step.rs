@@ -115,9 +115,10 @@ fn a_step_is_opened_once_returned_and_closed() {
 
 #[test]
 fn a_question_waits_for_a_person_whose_answer_is_carried() {
-    for (answer, kind) in
-        [(Answer::Approve, ItemKind::Decision), (Answer::Reject("not yet"), ItemKind::Finding)]
-    {
+    for (answer, kind) in [
+        (Answer::Approve(None), ItemKind::Decision),
+        (Answer::Reject("not yet"), ItemKind::Finding),
+    ] {
         let project = Project::new();
         let question = json!({"decision": "escalate_human", "notes": "Publish?"});
         assert_eq!(check(&project, &question).ask, check(&project, &question).ask);
