@@ -68,6 +68,12 @@ pub(crate) fn parse() -> Result<Cli, clap::Error> {
     Cli::from_arg_matches(&command().try_get_matches()?)
 }
 
+/// Whether the arguments are those of `hook`, however wrong they are otherwise.
+pub(crate) fn name_the_hook() -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches();
+    matches.is_ok_and(|matches| matches.subcommand_name() == Some("hook"))
+}
+
 /// Prints help, or what is wrong with the arguments.
 pub(crate) fn report(error: &clap::Error) -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");

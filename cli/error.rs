@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use noloss_engines::{LaunchError, ModelError, ReadError};
+use noloss_engines::{LaunchError, ModelError, ReadError, SetupError};
 use serde::Serialize;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -95,5 +95,11 @@ impl From<ModelError> for Failure {
 impl From<LaunchError> for Failure {
     fn from(error: LaunchError) -> Self {
         Self::new("launch", error)
+    }
+}
+
+impl From<SetupError> for Failure {
+    fn from(error: SetupError) -> Self {
+        Self::new("engine_settings", error)
     }
 }

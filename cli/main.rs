@@ -5,6 +5,7 @@ mod attend;
 mod commands;
 mod context;
 mod error;
+mod hook_log;
 mod input;
 mod output;
 mod picker;
@@ -21,6 +22,12 @@ use context::Context;
 use output::Output;
 
 fn main() -> ExitCode {
+    let exit = run();
+    // Engines take a hook's other statuses as an order to stop.
+    if exit != ExitCode::SUCCESS && args::name_the_hook() { ExitCode::SUCCESS } else { exit }
+}
+
+fn run() -> ExitCode {
     let cli = match args::parse() {
         Ok(cli) => cli,
         Err(error) => return args::report(&error),

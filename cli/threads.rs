@@ -10,7 +10,7 @@ use crate::settings::{self, Settings};
 
 const FIRST: &str = "main";
 /// A conversation that moved this recently may be the one that a write is meant for.
-const LIVE_FOR: SignedDuration = SignedDuration::from_mins(10);
+pub(crate) const LIVE_FOR: SignedDuration = SignedDuration::from_mins(10);
 const SETTINGS_TOPIC: &str = "settings";
 
 /// A thread to look at, in the ledger that has it.
@@ -22,17 +22,20 @@ pub(crate) struct View<'a> {
 impl Context<'_> {
     /// The current thread, for reading. The first thread reads as empty until something is written to it.
     pub(crate) fn view(&self) -> Result<View<'_>> {
+        self.view_of(&self.current_thread(self.ledger_if_any()?)?)
+    }
+
+    pub(crate) fn view_of(&self, name: &str) -> Result<View<'_>> {
         let mut ledger = self.ledger_if_any()?;
-        let name = self.current_thread(ledger)?;
-        let exists = ledger.find_thread(&name)?.is_some();
+        let exists = ledger.find_thread(name)?.is_some();
         if exists || (name == FIRST && self.settings()?.has_terms()) {
-            self.apply_settings(&name)?;
+            self.apply_settings(name)?;
             ledger = self.ledger()?;
         } else if name == FIRST {
             ledger = self.empty_ledger()?;
             ledger.write(FIRST)?.commit()?;
         }
-        Ok(View { ledger, thread: ledger.thread(&name)? })
+        Ok(View { ledger, thread: ledger.thread(name)? })
     }
 
     /// The thread that is named, else the caller's, else that of this folder's newest conversation.

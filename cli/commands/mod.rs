@@ -4,15 +4,19 @@ mod append;
 mod asks;
 mod audit;
 mod check;
+mod doctor;
 mod erase;
 mod gate;
 mod handoff;
 mod handoffs;
+mod hook;
 mod import;
+mod install;
 mod items;
 mod launch;
 mod log;
 mod manual;
+mod mcp;
 mod note;
 mod run;
 mod schema;
@@ -31,7 +35,7 @@ pub(crate) use run::RunSettings;
 /// How `--help` groups the commands.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Hand off", &["handoff", "launch", "asks", "answer", "receipt"]),
-    ("Keep going", &["run"]),
+    ("Keep going", &["install", "uninstall", "doctor", "run", "hook", "mcp"]),
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
@@ -57,6 +61,16 @@ pub(crate) enum Command {
     Answer(asks::Answer),
     /// Record what a custom engine received of a seed
     Receipt(handoffs::Receipt),
+    /// Add noloss's hooks and tools to an engine, so that a compaction loses nothing
+    Install(install::Install),
+    /// Take them out again
+    Uninstall(install::Target),
+    /// Say what is installed, trusted and last seen working
+    Doctor,
+    /// Answer an engine's hook: import, and give a seed after a compaction
+    Hook(hook::Hook),
+    /// Serve the ledger as MCP tools, on stdio
+    Mcp,
     /// Read what is new in a conversation
     Import(import::Import),
     /// Open an item
@@ -127,6 +141,11 @@ impl Command {
             Self::Asks(command) => command.run(context),
             Self::Answer(command) => command.run(context),
             Self::Receipt(command) => command.run(context),
+            Self::Install(command) => command.run(context),
+            Self::Uninstall(command) => command.uninstall(context),
+            Self::Doctor => doctor::run(context),
+            Self::Hook(command) => command.run(context),
+            Self::Mcp => mcp::serve(context),
             Self::Import(command) => command.run(context),
             Self::Note(command) => command.run(context),
             Self::Close(command) => command.run(context),

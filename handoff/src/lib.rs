@@ -24,6 +24,7 @@
 mod audit;
 mod bundle;
 mod capture;
+mod compaction;
 mod error;
 mod extract;
 mod floor;
@@ -42,6 +43,7 @@ pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
 #[doc(hidden)]
 pub use bundle::OnDisk;
 pub use bundle::{Envelope, verify_bundle};
+pub use compaction::{Channel, Part, Told, Watch};
 pub use error::Error;
 pub use extract::{Extracted, extract};
 pub use floor::{floor_brief, verify_thread};

@@ -43,6 +43,8 @@ pub struct Options {
     pub git_state: Option<String>,
     /// What the successor must pass as `--db`, if it wouldn't find the ledger by itself.
     pub db: Option<String>,
+    /// Whether open items may pass the window. No person can be asked in the middle of a turn.
+    pub(crate) may_overflow: bool,
 }
 
 impl Options {
@@ -77,6 +79,7 @@ impl Options {
             out: None,
             git_state: None,
             db: None,
+            may_overflow: false,
         }
     }
 

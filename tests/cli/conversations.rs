@@ -40,6 +40,11 @@ impl Rollout {
         self.item("AgentMessage", text)
     }
 
+    pub(crate) fn compact(&mut self, summary: &str) -> &mut Self {
+        self.records.push(("compacted", json!({"message": summary})));
+        self
+    }
+
     fn item(&mut self, kind: &str, text: &str) -> &mut Self {
         let item = json!({"type": kind, "content": [{"type": "text", "text": text}]});
         self.records.push(("event_msg", json!({"type": "item_completed", "item": item})));

@@ -146,7 +146,7 @@ impl Reader {
             sink.user_command(&message.id, command);
             return sink.result(&message.id, output.to_owned(), Outcome::Unknown);
         }
-        sent.injected.iter().for_each(|text| sink.injected(text));
+        sent.injected.iter().for_each(|text| sink.injected(&super::hook::unescaped(text)));
         let is_result = message.content.0.iter().any(|part| part.function_response.is_present());
         for part in message.content.0.iter().filter(|part| part.inline_data.is_present()) {
             if !is_result {

@@ -84,7 +84,7 @@ fn output(call: &ToolCall<'_>, sink: &mut Sink<'_>) -> String {
         whole = call.result_display.text().into_string();
     }
     let (text, from_hooks) = peel(&whole, &["hook_context"]);
-    from_hooks.into_iter().for_each(|context| sink.injected(context));
+    from_hooks.into_iter().for_each(|context| sink.injected(&super::hook::unescaped(context)));
     unwrapped(restored(unwrapped(text), sink).as_deref().unwrap_or(text)).to_owned()
 }
 

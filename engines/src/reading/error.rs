@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+const SUB_AGENT: &str = "it is a sub-agent's log, not the user's conversation";
+
 /// Why a conversation could not be found or read. The message gives the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -78,6 +80,10 @@ impl ReadError {
     }
 
     pub(crate) fn sub_agent(path: &Path) -> Self {
-        Self::not_transcript(path, "it is a sub-agent's log, not the user's conversation")
+        Self::not_transcript(path, SUB_AGENT)
+    }
+
+    pub(crate) fn is_sub_agent(&self) -> bool {
+        matches!(self, Self::NotTranscript { cause, .. } if cause == SUB_AGENT)
     }
 }

@@ -157,7 +157,7 @@ impl<'a> Run<'a> {
     fn verify(&self, candidate: Candidate, brief: Brief, seed: Seed) -> Result<Gated> {
         let violations =
             verify_thread(self.ledger, &self.survey.thread, &brief, Some(seed.terms()))?;
-        let fits = seed.text.len() <= self.options.window_bytes;
+        let fits = seed.text.len() <= self.options.window_bytes || self.options.may_overflow;
         Ok(Gated { candidate, brief, seed, violations, fits })
     }
 

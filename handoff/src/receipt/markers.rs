@@ -8,6 +8,8 @@ use noloss_engines::{Escaping, SEED_MARK};
 use noloss_ledger::Id;
 use serde::{Deserialize, Serialize};
 
+use crate::compaction::CONTINUED;
+
 /// The most that a marker holds after its id, as in ` part 10/12 ends`.
 const MAX_WORDS_BYTES: usize = 24;
 
@@ -117,9 +119,13 @@ impl Arrival {
 
     /// Each copy of the seed, with its parts put together in order.
     pub(crate) fn texts(&self) -> Vec<String> {
-        let ended =
-            |part: &String| if part.ends_with('\n') { part.clone() } else { format!("{part}\n") };
-        let joined = (!self.parts.is_empty()).then(|| self.parts.values().map(ended).collect());
+        let join = |mut seed: String, part: &String| {
+            let rest = part.strip_prefix(CONTINUED).inspect(|_| _ = seed.pop());
+            seed += rest.unwrap_or(part);
+            if seed.ends_with('\n') { seed } else { seed + "\n" }
+        };
+        let joined =
+            (!self.parts.is_empty()).then(|| self.parts.values().fold(String::new(), join));
         self.whole.iter().cloned().chain(joined).collect()
     }
 

@@ -1,0 +1,118 @@
+//! Changing a settings file whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use serde::Serialize;
+
+use super::{Flaw, Scope};
+
+const BOM: &str = "\u{feff}";
+
+/// Why an engine's settings could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it")]
+pub enum SetupError {
+    #[error("{} can't be used as it stands ({cause}), so it is left alone; correct it and try again", path.display())]
+    Flawed { path: PathBuf, cause: String },
+    #[error("{} can't be read or written ({cause}); check its permissions, and that the disk has room", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("another program changed {} meanwhile, so it is left alone; try again", .0.display())]
+    Raced(PathBuf),
+    #[error("HOME is not set, so the user's settings can't be found; set it")]
+    NoHome,
+    #[error("an engine's settings can't name {} as noloss; give it a path in UTF-8 and a file name that starts with `noloss`", .0.display())]
+    Unnameable(PathBuf),
+}
+
+impl SetupError {
+    pub(crate) fn flawed(path: &Path) -> impl Fn(Flaw) -> Self {
+        move |cause| Self::Flawed { path: path.to_owned(), cause }
+    }
+
+    fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+/// A change to one settings file.
+#[derive(Clone, Serialize)]
+#[non_exhaustive]
+#[must_use = "nothing is written until `apply`"]
+pub struct Edit {
+    /// The file.
+    pub path: PathBuf,
+    /// What goes in or comes out, for a person to read.
+    pub entries: Vec<String>,
+    #[serde(skip)]
+    pub(super) after: String,
+    /// With any BOM.
+    #[serde(skip)]
+    before: String,
+    #[serde(skip)]
+    scope: Scope,
+}
+
+impl Edit {
+    pub(super) fn of(path: &Path, scope: Scope) -> Result<Self, SetupError> {
+        let before = read_exactly(path)?;
+        let after = before.trim_start_matches(BOM).to_owned();
+        Ok(Self { path: path.to_owned(), entries: Vec::new(), after, before, scope })
+    }
+
+    /// Replacing a file would get past its being read-only.
+    pub(super) fn check_writable(&self) -> Result<(), SetupError> {
+        match self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
+            true => Err(SetupError::io(&self.path)(ErrorKind::PermissionDenied.into())),
+            false => Ok(()),
+        }
+    }
+
+    /// Writes the change, through any link. A file that held nothing but noloss is removed.
+    pub fn apply(&self) -> Result<(), SetupError> {
+        if read_exactly(&self.path)? != self.before {
+            return Err(SetupError::Raced(self.path.clone()));
+        }
+        let is_empty = matches!(&*self.after.replace(char::is_whitespace, ""), "" | "{}");
+        match is_empty && !self.path.is_symlink() {
+            true => fs::remove_file(&self.path),
+            false => self.write(),
+        }
+        .map_err(SetupError::io(&self.path))
+    }
+
+    fn write(&self) -> io::Result<()> {
+        let is_new = !self.path.exists() && !self.path.is_symlink();
+        let path = if is_new { self.path.clone() } else { self.path.canonicalize()? };
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = AtomicWriteFile::open(path)?;
+        // Engines go on to keep account details in the user's files.
+        if is_new && self.scope == Scope::User {
+            file.set_permissions(Permissions::from_mode(0o600))?;
+        }
+        let bom = if self.before.starts_with(BOM) { BOM } else { "" };
+        write!(file, "{bom}{}", self.after)?;
+        file.commit()
+    }
+}
+
+/// A settings file's text, which is empty if there is no file.
+pub(crate) fn read(path: &Path) -> Result<String, SetupError> {
+    Ok(read_exactly(path)?.trim_start_matches(BOM).to_owned())
+}
+
+fn read_exactly(path: &Path) -> Result<String, SetupError> {
+    match fs::read_to_string(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(String::new())
+        }
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(SetupError::flawed(path)("it is not saved as UTF-8".into()))
+        }
+        read => read.map_err(SetupError::io(path)),
+    }
+}

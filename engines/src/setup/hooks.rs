@@ -1,0 +1,172 @@
+//! Hooks in the form that Claude Code, Codex and Gemini CLI share: for each event, a list of
+//! groups, each with a matcher and its handlers.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
+use serde_json::Value;
+
+use super::{Flaw, Invocation, Piece, json};
+
+const HOOKS: &str = "hooks";
+
+/// A file's hooks.
+pub(crate) struct Hooks {
+    pub(crate) path: PathBuf,
+    pub(crate) groups: &'static [Group],
+}
+
+/// What noloss runs at one event.
+pub(crate) struct Group {
+    pub(crate) event: &'static str,
+    pub(crate) matcher: Option<&'static str>,
+    pub(crate) commands: &'static [&'static str],
+    /// In the engine's own unit. The user may change it.
+    pub(crate) timeout: u32,
+    /// A further setting that each handler needs.
+    pub(crate) needs: Option<(&'static str, u32)>,
+}
+
+/// One of noloss's handlers, as a file has it.
+pub(crate) struct Handler {
+    pub(crate) event: String,
+    /// The index of its group, and its own in that.
+    pub(crate) place: (usize, usize),
+    pub(crate) matcher: Option<String>,
+    pub(crate) settings: Value,
+    noloss: Invocation,
+    node: CstNode,
+    group: CstObject,
+}
+
+impl Group {
+    pub(crate) const fn on(event: &'static str, timeout: u32) -> Self {
+        Self { event, matcher: None, commands: &["hook"], timeout, needs: None }
+    }
+
+    fn is_met_by(&self, handlers: &[&Handler], noloss: &Invocation) -> bool {
+        let meets = |(handler, command): (&&Handler, &&str)| {
+            handler.matcher.as_deref() == self.matcher
+                && handler.settings["command"] == noloss.line(command)
+                && self.needs.is_none_or(|(name, value)| handler.settings[name] == value)
+        };
+        handlers.len() == self.commands.len() && handlers.iter().zip(self.commands).all(meets)
+    }
+
+    fn to_json(&self, noloss: &Invocation) -> CstInputValue {
+        let object = |members: Vec<Option<(&str, CstInputValue)>>| {
+            let named = members.into_iter().flatten().map(|(name, value)| (name.into(), value));
+            CstInputValue::Object(named.collect())
+        };
+        let handler = |command: &&str| {
+            object(vec![
+                Some(("type", "command".into())),
+                Some(("command", noloss.line(command).into())),
+                Some(("timeout", self.timeout.into())),
+                self.needs.map(|(name, value)| (name, value.into())),
+            ])
+        };
+        object(vec![
+            self.matcher.map(|matcher| ("matcher", matcher.into())),
+            Some((HOOKS, CstInputValue::Array(self.commands.iter().map(handler).collect()))),
+        ])
+    }
+}
+
+impl Handler {
+    /// Takes its group too, if that has no other.
+    fn remove(self) {
+        self.node.remove();
+        if self.group.array_value(HOOKS).is_some_and(|rest| rest.elements().is_empty()) {
+            self.group.remove();
+        }
+    }
+}
+
+/// Noloss's handlers in a file's text.
+pub(crate) fn handlers_in(text: &str) -> Result<Vec<Handler>, Flaw> {
+    Ok(json::visit(text, handlers)?.0)
+}
+
+fn handlers(root: &CstObject) -> Result<Vec<Handler>, Flaw> {
+    let mut found = Vec::new();
+    for event in json::object(root, HOOKS)?.iter().flat_map(CstObject::properties) {
+        let groups = event.array_value().map(|groups| groups.elements()).unwrap_or_default();
+        for (index, group) in groups.iter().enumerate() {
+            let Some(group) = group.as_object() else { continue };
+            let nodes = group.array_value(HOOKS).map(|nodes| nodes.elements()).unwrap_or_default();
+            found.extend(nodes.into_iter().enumerate().filter_map(|(own, node)| {
+                let settings = node.to_serde_value()?;
+                let words = shlex::split(settings["command"].as_str()?)?;
+                Some(Handler {
+                    noloss: Invocation::in_words(&words, "hook")?,
+                    event: event.decoded_name()?,
+                    place: (index, own),
+                    matcher: group.to_serde_value()?["matcher"].as_str().map(Into::into),
+                    settings,
+                    node,
+                    group: group.clone(),
+                })
+            }));
+        }
+    }
+    Ok(found)
+}
+
+fn groups_of(hooks: &CstObject, event: &str) -> Result<CstArray, Flaw> {
+    json::member(hooks, event)?;
+    hooks.array_value_or_create(event).ok_or_else(|| format!("its `{event}` is not a list"))
+}
+
+impl Piece for Hooks {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn entries(&self, noloss: &Invocation) -> Vec<String> {
+        let entry = |group: &Group, command| format!("{}: {}", group.event, noloss.line(command));
+        let groups = self.groups.iter();
+        groups.flat_map(|group| group.commands.iter().map(move |each| entry(group, each))).collect()
+    }
+
+    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw> {
+        Ok(handlers_in(text)?.into_iter().next().map(|handler| handler.noloss))
+    }
+
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw> {
+        let put = |root: &CstObject| {
+            let hooks = json::made_object(root, HOOKS)?;
+            for group in self.groups {
+                let mut old = handlers(root)?;
+                old.retain(|handler| handler.event == group.event);
+                if group.is_met_by(&old.iter().collect::<Vec<_>>(), noloss) {
+                    continue;
+                }
+                // Codex trusts a hook by its place, so the user's own must keep theirs.
+                let (groups, place) =
+                    (groups_of(&hooks, group.event)?, old.first().map(|h| h.place));
+                let before = groups.elements().len();
+                old.into_iter().for_each(Handler::remove);
+                let after = groups.elements().len();
+                let index =
+                    place.filter(|_| after < before).map_or(after, |place| place.0.min(after));
+                groups.insert(index, group.to_json(noloss));
+            }
+            Ok(())
+        };
+        Ok(json::visit(text, put)?.1)
+    }
+
+    fn remove(&self, text: &str) -> Result<String, Flaw> {
+        let remove = |root: &CstObject| {
+            let (old, hooks) = (handlers(root)?, json::made_object(root, HOOKS)?);
+            let events: BTreeSet<_> = old.iter().map(|handler| handler.event.clone()).collect();
+            old.into_iter().for_each(Handler::remove);
+            events.iter().for_each(|event| json::remove_if_empty(&hooks, event));
+            json::remove_if_empty(root, HOOKS);
+            Ok(())
+        };
+        Ok(json::visit(text, remove)?.1)
+    }
+}

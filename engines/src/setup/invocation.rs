@@ -1,0 +1,59 @@
+//! How an engine is to run noloss.
+
+use std::path::Path;
+
+use super::SetupError;
+use crate::reading::files;
+use crate::{Environment, program};
+
+const NAME: &str = "noloss";
+
+/// The program, and the ledger if that is not the project's own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invocation {
+    pub(super) program: String,
+    db: Option<String>,
+}
+
+impl Invocation {
+    /// For the noloss at `executable`. If `PATH` leads there it goes by name, so that a project's
+    /// settings can be shared. `db` is passed as `--db`, since not every engine passes variables on.
+    pub fn new(
+        executable: &Path,
+        db: Option<String>,
+        environment: &Environment,
+    ) -> Result<Self, SetupError> {
+        let on_path = program::find(NAME, Path::new("/"), environment);
+        let real = |path: &Path| path.canonicalize().ok();
+        let program = match on_path.is_some_and(|found| real(&found) == real(executable)) {
+            true => Some(NAME),
+            false => executable.to_str().filter(|program| is_noloss(program)),
+        };
+        let program = program.ok_or_else(|| SetupError::Unnameable(executable.to_owned()))?;
+        Ok(Self { program: program.to_owned(), db })
+    }
+
+    /// The invocation in these words, if they run this command of noloss.
+    pub(crate) fn in_words(words: &[impl AsRef<str>], command: &str) -> Option<Self> {
+        let mut words = words.iter().map(AsRef::as_ref);
+        let program = words.next().filter(|program| is_noloss(program))?.to_owned();
+        words.next().filter(|word| *word == command)?;
+        Some(Self { program, db: words.skip_while(|word| *word != "--db").nth(1).map(Into::into) })
+    }
+
+    /// The program and its arguments, for a command such as `hook --uncapped`.
+    pub(crate) fn words(&self, command: &str) -> Vec<String> {
+        let db = self.db.iter().flat_map(|db| ["--db", db]);
+        [&*self.program].into_iter().chain(command.split(' ')).chain(db).map(Into::into).collect()
+    }
+
+    /// The same as a line for a shell.
+    pub(crate) fn line(&self, command: &str) -> String {
+        // Only a NUL can't be quoted, and no argument has one.
+        shlex::try_join(self.words(command).iter().map(String::as_str)).unwrap_or_default()
+    }
+}
+
+fn is_noloss(program: &str) -> bool {
+    files::name(Path::new(program)).starts_with(NAME)
+}

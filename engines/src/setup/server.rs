@@ -1,0 +1,96 @@
+//! The MCP server's entry in settings that are JSON. One by that name which runs something else,
+//! such as a wrapper, is the user's own and stays.
+
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::cst::{CstInputValue, CstObject};
+use serde_json::Value;
+
+use super::{Flaw, Invocation, Piece, json};
+
+pub(crate) const NAME: &str = "noloss";
+pub(crate) const COMMAND: &str = "mcp";
+
+pub(crate) struct Server {
+    pub(crate) path: PathBuf,
+    /// The member that lists the servers.
+    pub(crate) list: &'static str,
+    /// The entry's `type`, if it needs one.
+    pub(crate) transport: Option<&'static str>,
+    pub(crate) form: Form,
+}
+
+/// How an entry gives its command line.
+pub(crate) enum Form {
+    /// `command` is the program, and `args` the rest.
+    Apart,
+    /// `command` is a list of all the words.
+    Together,
+}
+
+pub(crate) fn entries(noloss: &Invocation) -> Vec<String> {
+    vec![format!("MCP server: {}", noloss.line(COMMAND))]
+}
+
+impl Server {
+    fn entry(&self, root: &CstObject) -> Result<Option<CstObject>, Flaw> {
+        json::object(root, self.list)?.map_or(Ok(None), |servers| json::object(&servers, NAME))
+    }
+}
+
+fn invocation(entry: &CstObject) -> Option<Invocation> {
+    let entry = entry.to_serde_value()?;
+    let words = [&entry["command"], &entry["args"]].into_iter().flat_map(|value| match value {
+        Value::Array(words) => words.as_slice(),
+        word => std::slice::from_ref(word),
+    });
+    Invocation::in_words(&words.filter_map(Value::as_str).collect::<Vec<_>>(), COMMAND)
+}
+
+impl Piece for Server {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn entries(&self, noloss: &Invocation) -> Vec<String> {
+        entries(noloss)
+    }
+
+    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw> {
+        Ok(json::visit(text, |root| Ok(self.entry(root)?.as_ref().and_then(invocation)))?.0)
+    }
+
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw> {
+        let put = |root: &CstObject| {
+            let old = self.entry(root)?;
+            if old.is_some_and(|old| invocation(&old).is_none_or(|old| old == *noloss)) {
+                return Ok(());
+            }
+            let entry = json::made_object(&json::made_object(root, self.list)?, NAME)?;
+            let set = |name: &str, value: CstInputValue| match entry.get(name) {
+                Some(member) => member.set_value(value),
+                None => drop(entry.append(name, value)),
+            };
+            self.transport.into_iter().for_each(|transport| set("type", transport.into()));
+            let mut words = noloss.words(COMMAND);
+            match self.form {
+                Form::Together => set("command", json::strings(&words)),
+                Form::Apart => {
+                    set("command", words.remove(0).into());
+                    set("args", json::strings(&words));
+                }
+            }
+            Ok(())
+        };
+        Ok(json::visit(text, put)?.1)
+    }
+
+    fn remove(&self, text: &str) -> Result<String, Flaw> {
+        let remove = |root: &CstObject| {
+            json::member(&json::made_object(root, self.list)?, NAME)?.map(|entry| entry.remove());
+            json::remove_if_empty(root, self.list);
+            Ok(())
+        };
+        Ok(json::visit(text, remove)?.1)
+    }
+}

@@ -1,0 +1,309 @@
+//! `hook`, called as each engine calls it.
+
+use std::fs;
+use std::path::Path;
+use std::thread;
+
+use rusqlite::Connection;
+use serde_json::{Value, json};
+
+use crate::conversations::{Rollout, Transcript};
+use crate::sandbox::{Ran, Sandbox, column, text};
+
+const RULE: &str = "Never add a dependency, and keep <offline> mode &amp; its tests.";
+const CAP: usize = 10_000;
+
+/// What a hook told the model and the user; empty where it said nothing.
+#[derive(Debug, Default, PartialEq)]
+struct Told {
+    model: String,
+    user: String,
+}
+
+impl Sandbox {
+    #[track_caller]
+    fn hook(&self, args: &[&str], mut input: Value) -> Told {
+        input["cwd"] = json!(self.project);
+        let mut command = self.command(&[&["hook"], args].concat());
+        // The project is the one that the engine names.
+        command.current_dir(&self.home);
+        let printed = Ran::of(command, &input.to_string()).ok();
+        let reply: Value = serde_json::from_str(&printed).unwrap_or_default();
+        assert_eq!(reply.is_null(), printed.is_empty(), "{printed}");
+        let said = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        let model = said(&reply["hookSpecificOutput"]["additionalContext"]);
+        Told { model, user: said(&reply["systemMessage"]) }
+    }
+
+    /// Fires the five hooks of a compaction together.
+    fn hooks_in_parts(&self, transcript: &Path) -> Vec<Told> {
+        thread::scope(|scope| {
+            let part = |n| self.hook(&["--part", &format!("{n}/5")], compacted(transcript));
+            let running: Vec<_> = (1..=5).map(|n| scope.spawn(move || part(n))).collect();
+            running.into_iter().map(|hook| hook.join().unwrap()).collect()
+        })
+    }
+
+    fn handoffs(&self, field: &str) -> Vec<String> {
+        column(&self.json(&["handoffs"]), field)
+    }
+
+    #[track_caller]
+    fn assert_whole(&self, seed: &str) {
+        let ids = column(&self.json(&["items"]), "id");
+        assert!(!ids.is_empty() && ids.iter().all(|id| seed.contains(id)), "{ids:?} in {seed}");
+        assert!(seed.contains("Never add a dependency"), "{seed}");
+    }
+}
+
+fn event(name: &str, transcript: &Path) -> Value {
+    json!({"hook_event_name": name, "session_id": "s", "transcript_path": transcript})
+}
+
+fn compacted(transcript: &Path) -> Value {
+    let mut input = event("SessionStart", transcript);
+    input["source"] = "compact".into();
+    input
+}
+
+fn working() -> Transcript {
+    let mut talk = Transcript::new("one");
+    talk.user(RULE).plan(&[("Wire the retries", "in_progress"), ("Write the runbook", "pending")]);
+    talk.say("Started.");
+    talk
+}
+
+/// What Claude Code writes once the hooks of a compaction have answered.
+fn record_compaction<'a>(talk: &mut Transcript, given: impl IntoIterator<Item = &'a Told>) {
+    talk.row(json!({"type": "system", "subtype": "compact_boundary"}));
+    let summary = json!({"role": "user", "content": "A relay is being added."});
+    talk.row(json!({"type": "user", "isCompactSummary": true, "message": summary}));
+    for told in given {
+        let attachment = json!({"type": "hook_additional_context", "content": [told.model]});
+        talk.row(json!({"type": "attachment", "attachment": attachment}));
+    }
+}
+
+#[test]
+fn five_compactions_each_get_one_seed_that_does_not_grow() {
+    let (sandbox, mut talk, mut sizes) = (Sandbox::new(), working(), Vec::new());
+    for _ in 0..5 {
+        let path = sandbox.claude(&talk);
+        assert_eq!(sandbox.hook(&[], event("PreCompact", &path)), Told::default());
+        let told = sandbox.hook(&[], compacted(&path));
+        sandbox.assert_whole(&told.model);
+        assert_eq!(told.user, "");
+        sizes.push(told.model.len());
+        record_compaction(&mut talk, [&told]);
+        let asking = event("UserPromptSubmit", &sandbox.claude(&talk));
+        assert_eq!(sandbox.hook(&[], asking), Told::default());
+    }
+    assert!(sizes[4] < sizes[1] + 20, "{sizes:?}");
+    assert_eq!(sandbox.said("main"), [RULE]);
+    for (field, value) in [("reason", "compaction"), ("to", "claude"), ("delivery", "delivered")] {
+        assert_eq!(sandbox.handoffs(field), [value; 5]);
+    }
+}
+
+#[test]
+fn hooks_that_run_together_share_one_seed() {
+    let (sandbox, mut talk) = (Sandbox::new(), working());
+    talk.user(&"Each word of this line binds, 日本語も. ".repeat(700)).say("Read.");
+    for round in 1..=2 {
+        let parts = sandbox.hooks_in_parts(&sandbox.claude(&talk));
+        assert!(parts.iter().all(|part| part.model.len() <= CAP));
+        assert!(parts[1].model.lines().next().unwrap().ends_with("part 2/4]"), "{parts:?}");
+        assert_eq!(parts[4], Told::default());
+        record_compaction(&mut talk, parts.iter().rev());
+        sandbox.hook(&[], event("Stop", &sandbox.claude(&talk)));
+        assert_eq!(sandbox.handoffs("mode"), vec!["strict"; round]);
+        assert_eq!(sandbox.handoffs("delivery"), vec!["delivered"; round]);
+    }
+    assert_eq!(sandbox.said("main").len(), 2);
+}
+
+#[test]
+fn words_that_do_not_fit_go_by_reference_oldest_first() {
+    let (sandbox, mut talk) = (Sandbox::new(), working());
+    for n in 0..40 {
+        talk.user(&format!("Rule {n}: {}", "mind the gap. ".repeat(40))).say("Noted.");
+    }
+    let told = sandbox.hook(&[], compacted(&sandbox.claude(&talk)));
+    assert!(told.model.len() <= CAP);
+    assert!(told.model.contains("Wire the retries") && told.model.contains("Rule 39:"));
+    assert!(!told.model.contains("Rule 0:") && told.model.contains("--by user --kind message"));
+    assert!(told.user.contains("some of your messages"));
+    assert_eq!(sandbox.handoffs("mode"), ["by_reference"]);
+}
+
+#[test]
+fn items_past_the_cap_are_counted_and_the_receipt_is_partial() {
+    let (sandbox, mut talk) = (Sandbox::new(), working());
+    let path = sandbox.claude(&talk);
+    let item = |kind, text: String| json!({"kind": "opened", "item": kind, "text": text});
+    let mut items = vec![item("work", "One huge item. ".repeat(1000))];
+    items.extend((0..150).map(|n| item("finding", format!("Fault {n} {}", "is real. ".repeat(9)))));
+    items.push(item("constraint", "Stay offline".into()));
+    sandbox.append(&items);
+    let told = sandbox.hook(&[], compacted(&path));
+    let ids = column(&sandbox.json(&["items"]), "id");
+    let cut = ids.iter().filter(|id| !told.model.contains(*id)).count();
+    assert!(told.model.len() <= CAP && told.model.contains("Stay offline"));
+    assert!(told.model.contains("Fault 0 ") && told.model.contains("noloss items"));
+    assert!(told.model.contains(&format!("{cut} more open items")), "{cut}: {}", told.model);
+    assert!(told.user.contains(&format!("{cut} open items")));
+    record_compaction(&mut talk, [&told]);
+    sandbox.hook(&[], event("Stop", &sandbox.claude(&talk)));
+    assert_eq!(sandbox.handoffs("delivery"), ["partial"]);
+    assert_eq!(sandbox.json(&["asks"]), json!([]));
+    assert_eq!(sandbox.run(&["doctor"]).status, 1);
+}
+
+#[test]
+fn a_seed_that_could_not_be_made_is_told_of_and_made_later() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.claude(&working());
+    let settings = sandbox.write("noloss.toml", "constraints = 3");
+    let told = sandbox.hook(&[], compacted(&path));
+    assert!(told.model.contains("could not restore") && told.user.contains("noloss.toml, line 1"));
+    let doctor = sandbox.run(&["doctor"]);
+    assert!(doctor.status == 1 && doctor.stdout.contains("at SessionStart: "), "{doctor:?}");
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), Told::default());
+
+    fs::remove_file(settings).unwrap();
+    sandbox.assert_whole(&sandbox.hook(&[], event("UserPromptSubmit", &path)).model);
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), Told::default());
+    sandbox.run(&["doctor"]).ok();
+}
+
+#[test]
+fn a_damaged_ledger_gives_no_seed_and_parks_once() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.claude(&working());
+    sandbox.hook(&[], event("Stop", &path));
+    let ledger = Connection::open(sandbox.project.join(".noloss/ledger.db")).unwrap();
+    ledger
+        .set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)
+        .unwrap();
+    ledger.execute_batch("UPDATE events SET line = replace(line, 'Never', 'Do')").unwrap();
+    let parts = sandbox.hooks_in_parts(&path);
+    assert!(parts.iter().all(|part| !part.model.contains("[noloss seed")));
+    assert!(parts[0].model.contains("did not pass the gate") && !parts[0].user.is_empty());
+    sandbox.hook(&[], event("UserPromptSubmit", &path));
+    assert_eq!(sandbox.handoffs("status"), ["parked"]);
+}
+
+#[test]
+fn nothing_makes_a_hook_fail() {
+    let sandbox = Sandbox::new();
+    for args in [&["hook"][..], &["hook", "--part", "6/5"], &["--json", "hook", "--future"]] {
+        for input in ["", "{", "[]", r#"{"hook_event_name":7}"#] {
+            let ran = sandbox.run_with(args, input);
+            assert!(ran.status == 0 && ran.stdout.is_empty() && !ran.stderr.is_empty(), "{ran:?}");
+        }
+    }
+    assert!(sandbox.json(&["doctor"])["last_bad_input"]["failure"].is_string());
+    assert_eq!(sandbox.run(&["show", "hook", "--future"]).status, 2);
+    let unwritten = sandbox.home.join("later.jsonl");
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &unwritten)), Told::default());
+    assert!(sandbox.hook(&[], compacted(&unwritten)).user.contains("later.jsonl"));
+}
+
+#[test]
+fn a_sub_agent_and_a_model_that_noloss_asks_are_left_alone() {
+    let mut sandbox = Sandbox::new();
+    let mut input = compacted(&sandbox.claude(&working()));
+    input["agent_id"] = "a1".into();
+    assert_eq!(sandbox.hook(&[], input.clone()), Told::default());
+    input["agent_id"].take();
+    sandbox.env.push(("NOLOSS_INSIDE_MODEL".into(), "1".into()));
+    assert_eq!(sandbox.hook(&[], input), Told::default());
+    assert!(!sandbox.project.join(".noloss/ledger.db").exists());
+}
+
+#[test]
+fn codex_gets_one_seed_whether_or_not_it_announces_the_compaction() {
+    let (sandbox, mut rollout) = (Sandbox::new(), Rollout::new(1));
+    rollout.user(RULE).user(&"A long specification. ".repeat(900));
+    rollout.say("I'm assuming Postgres is the only database.").compact("First");
+    let path = sandbox.codex(&rollout);
+    let seed = sandbox.hook(&["--uncapped"], compacted(&path)).model;
+    sandbox.assert_whole(&seed);
+    assert!(seed.len() > CAP);
+    let asking = |rollout: &Rollout| {
+        sandbox.hook(&["--uncapped"], event("UserPromptSubmit", &sandbox.codex(rollout)))
+    };
+    assert_eq!(asking(rollout.inject(&seed)), Told::default());
+    sandbox.assert_whole(&asking(rollout.compact("Second")).model);
+    assert_eq!(sandbox.handoffs("to"), ["codex"; 2]);
+    assert_eq!(sandbox.handoffs("delivery"), ["delivered", "pending"]);
+}
+
+#[test]
+fn gemini_gets_the_seed_again_if_its_request_fails() {
+    let sandbox = Sandbox::new();
+    let mut lines = vec![json!({"sessionId": "g", "projectHash": "h"})];
+    let mut fire = |name: &str, records: &[Value]| {
+        for mut record in records.iter().cloned() {
+            if record["type"].is_string() {
+                record["id"] = format!("m{}", lines.len()).into();
+                record["timestamp"] = format!("2026-03-01T10:{:02}:00Z", lines.len()).into();
+            }
+            lines.push(record);
+        }
+        let chat: String = lines.iter().map(|line| format!("{line}\n")).collect();
+        let path = sandbox.write(sandbox.home.join(".gemini/tmp/p/chats/session-g.jsonl"), chat);
+        sandbox.hook(&["--uncapped"], event(name, &path)).model
+    };
+    let user = |text: &str| json!({"type": "user", "content": [{"text": text}]});
+    let model = |text: &str| json!({"type": "gemini", "content": text, "model": "m"});
+    let prompt = |seed: &str| {
+        let escaped = seed.replace('<', "&lt;").replace('>', "&gt;");
+        let context = format!("<hook_context>{escaped}</hook_context>");
+        json!({"type": "user", "content": [{"text": "Go on."}, {"text": context}]})
+    };
+    assert_eq!(fire("BeforeAgent", &[user(RULE), model("I'm assuming one database.")]), "");
+    assert_eq!(fire("AfterAgent", &[user("<state_snapshot>A relay.</state_snapshot>")]), "");
+    let lost = fire("BeforeAgent", &[]);
+    let seed = fire("BeforeAgent", &[prompt(&lost), json!({"$rewindTo": "m4"})]);
+    sandbox.assert_whole(&seed);
+    assert_eq!(fire("AfterTool", &[prompt(&seed), model("Going on.")]), "");
+    assert_eq!(sandbox.handoffs("delivery"), ["delivered"; 2]);
+    assert_eq!(sandbox.said("main"), [RULE, "Go on.", "Go on."]);
+}
+
+#[test]
+fn opencode_gets_the_same_seed_with_every_request() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write(sandbox.home.join(".local/share/opencode/opencode.db"), "");
+    let database = Connection::open(path).unwrap();
+    let schema = "
+        CREATE TABLE session (id, parent_id, directory, title, revert, time_updated);
+        CREATE TABLE message (id, session_id, time_created, data);
+        CREATE TABLE part (id, message_id, session_id, data);
+        INSERT INTO session VALUES ('own', NULL, '/p', '', NULL, 1), ('child', 'own', '/p', '', NULL, 1)";
+    database.execute_batch(schema).unwrap();
+    let add = |at: i64, role: &str, summary: bool, text: &str| {
+        let info = json!({"role": role, "summary": summary, "time": {"completed": at}}).to_string();
+        let (id, part) = (format!("m{at}"), json!({"type": "text", "text": text}).to_string());
+        database.execute("INSERT INTO message VALUES (?, 'own', ?, ?)", (&id, at, info)).unwrap();
+        database.execute("INSERT INTO part VALUES (?1, ?1, 'own', ?2)", (&id, part)).unwrap();
+    };
+    let request = |session: &str| {
+        let input = json!({"hook_event_name": "opencode.request", "session_id": session});
+        sandbox.hook(&["--uncapped"], input).model
+    };
+    add(1, "user", false, RULE);
+    add(2, "assistant", false, "I'm assuming one database.");
+    assert_eq!(request("own"), "");
+    add(3, "assistant", true, "A relay.");
+    let seed = request("own");
+    sandbox.assert_whole(&seed);
+    add(4, "user", false, "Use tabs.");
+    assert_eq!((request("own"), request("child")), (seed, String::new()));
+    add(5, "assistant", true, "Still a relay.");
+    assert!(request("own").contains("Use tabs."));
+
+    fs::remove_file(sandbox.project.join(".noloss/ledger.db")).unwrap();
+    assert!(request("own").contains(&text(&sandbox.json(&["items"])[0]["id"])));
+}
