@@ -126,7 +126,8 @@ fn split(mut rest: &str, mut slack: usize) -> Vec<&str> {
         let exact = rest.ceil_char_boundary(PART_BYTES);
         let most = rest.get(..exact).unwrap_or_default();
         let breaks = [most.rfind("\n\n**").map(|at| at + 2), most.rfind('\n').map(|at| at + 1)];
-        let is_affordable = |at: &usize| PART_BYTES.saturating_sub(*at) <= slack;
+        let is_affordable =
+            |at: &usize| PART_BYTES.saturating_sub(*at) <= slack.min(PART_BYTES / 2);
         let at = breaks.into_iter().flatten().find(is_affordable).unwrap_or(exact);
         slack -= PART_BYTES.saturating_sub(at);
         let (piece, after) = rest.split_at(at);
