@@ -4,6 +4,7 @@
 
 mod desk;
 mod extractor;
+mod generated;
 mod prose;
 mod quoting;
 mod receipts;
