@@ -84,7 +84,7 @@ impl Project {
         };
         let status = git(&["-c", "color.status=false", "status", "--short", "--branch"])?;
         let mut lines = status.lines();
-        let mut state = format!("On {}\n", lines.next()?.trim_start_matches("## "));
+        let mut state = format!("Branch: {}\n", lines.next()?.trim_start_matches("## "));
         state.extend(git(&["log", "-1", "--format=Last commit: %h %s"]));
         state.extend(lines.by_ref().take(STATUS_LINES).flat_map(|line| [line, "\n"]));
         state.extend(
