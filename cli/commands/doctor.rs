@@ -1,5 +1,7 @@
 //! `doctor`: for each engine, what is installed, what it trusts, and when that was last seen working.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use noloss_engines::{Addition, Engine, Installed, Scope, Setup};
 use noloss_handoff::{Handoff, Options, handoffs};
@@ -86,7 +88,7 @@ impl Standing {
         };
         for &scope in Scope::ALL {
             for &addition in Addition::ALL {
-                if let Err(failure) = standing.inspect(&setup(scope), addition) {
+                if let Err(failure) = standing.inspect(&setup(scope), addition, &context.here) {
                     standing.add_problem(failure.message);
                 }
             }
@@ -103,7 +105,7 @@ impl Standing {
         standing
     }
 
-    fn inspect(&mut self, setup: &Setup<'_>, addition: Addition) -> Result<()> {
+    fn inspect(&mut self, setup: &Setup<'_>, addition: Addition, here: &Path) -> Result<()> {
         // In the home folder, the project's settings are the user's.
         let is_listed = |new: &Installed| {
             self.installed.iter().any(|old| (&old.path, old.addition) == (&new.path, new.addition))
@@ -123,7 +125,10 @@ impl Standing {
         if addition == Addition::Hooks {
             let withheld = setup.withheld()?;
             self.trusted = Some(withheld.is_empty() && self.trusted != Some(false));
-            withheld.into_iter().for_each(|step| self.add_problem(step));
+            withheld
+                .into_iter()
+                .chain(setup.out_of_reach(here))
+                .for_each(|step| self.add_problem(step));
         }
         Ok(())
     }

@@ -51,10 +51,11 @@ impl Install {
         let additions = if self.no_mcp { &[Addition::Hooks] } else { Addition::ALL };
         let (target, setup) = (&self.target, self.target.setup(context, self.target.scope()));
         let edits = target.apply(setup.install(additions, &noloss)?)?;
-        let remaining = match target.dry_run {
+        let mut remaining = match target.dry_run {
             true => Vec::new(),
             false => setup.withheld().unwrap_or_else(|error| vec![error.to_string()]),
         };
+        remaining.extend(setup.out_of_reach(&context.here));
         let title = target.engine.title();
         target.report(
             context,

@@ -307,3 +307,15 @@ fn opencode_gets_the_same_seed_with_every_request() {
     fs::remove_file(sandbox.project.join(".noloss/ledger.db")).unwrap();
     assert!(request("own").contains(&text(&sandbox.json(&["items"])[0]["id"])));
 }
+
+#[test]
+fn a_rewind_that_takes_the_seed_back_brings_another() {
+    let (sandbox, mut talk) = (Sandbox::new(), working());
+    let asking =
+        |talk: &Transcript| sandbox.hook(&[], event("UserPromptSubmit", &sandbox.claude(talk)));
+    record_compaction(&mut talk, []);
+    sandbox.assert_whole(&asking(&talk).model);
+    talk.user("First.").say("Done.").user("Second.").say("Done.");
+    assert_eq!(asking(talk.rewind(1, "Second, again.")), Told::default());
+    sandbox.assert_whole(&asking(talk.rewind(2, "First, again.")).model);
+}

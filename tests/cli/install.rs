@@ -153,12 +153,9 @@ fn doctor_finds_a_stale_installation_and_installing_mends_it() {
     sandbox.write(".mcp.json", wrapper);
     let doctor = sandbox.run(&["doctor"]);
     assert_eq!(doctor.status, 1);
-    for problem in ["`/gone/noloss` is not there", "out of date", "doesn't trust this folder"] {
+    for problem in ["`/gone/noloss` is not there", "out of date"] {
         assert!(doctor.stdout.contains(problem), "{doctor:?}");
     }
-    let trust =
-        json!({"projects": {text(&json!(sandbox.project)): {"hasTrustDialogAccepted": true}}});
-    sandbox.write(sandbox.home.join(".claude.json"), trust.to_string());
     sandbox.run(&["install", "claude"]).ok();
     assert!(sandbox.run(&["doctor"]).ok().contains("not yet seen working"));
     assert_eq!(sandbox.settings(".claude/settings.json")["hooks"]["Stop"][1], hook("mine"));
@@ -205,4 +202,19 @@ fn gemini_trusts_by_the_nearest_rule() {
         sandbox.write(sandbox.home.join(".gemini/trustedFolders.json"), rules.to_string());
         assert_eq!(sandbox.standing("gemini")["trusted"], trusted, "{rules}");
     }
+}
+
+#[test]
+fn a_subfolder_that_the_projects_settings_do_not_reach_is_named() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write("services/api/main.rs", "");
+    let below = |args: &[&str]| {
+        let mut command = sandbox.command(args);
+        command.current_dir(file.parent().unwrap());
+        Ran::of(command, "")
+    };
+    assert!(below(&["install", "claude"]).ok().contains("only if it starts in"));
+    assert_eq!((below(&["doctor"]).status, sandbox.run(&["doctor"]).status), (1, 0));
+    below(&["install", "claude", "--user"]).ok();
+    below(&["doctor"]).ok();
 }

@@ -50,7 +50,7 @@ impl Client {
     }
 
     fn note(&mut self, text: &str) -> Result<Value, String> {
-        self.call("note", json!({"kind": "decision", "text": text}))
+        self.call("note", json!({"kind": "decision", "text": text, "why": null, "supersedes": ""}))
     }
 }
 
@@ -67,6 +67,7 @@ fn an_agent_records_looks_up_and_closes() {
     let mut client = Client::of(&sandbox, "any");
     let tools = client.ask("tools/list", json!({}));
     assert_eq!(column(&tools["tools"], "name"), ["close", "items", "note", "search", "show"]);
+    assert_eq!(tools["tools"][2]["inputSchema"]["required"], json!(["kind", "text"]));
     assert_eq!(client.call("items", json!({})).unwrap()["total"], 0);
 
     let note = json!({"kind": "decision", "text": "Use an outbox", "by": "user", "id": "MINE"});

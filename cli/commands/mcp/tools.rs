@@ -3,7 +3,7 @@
 use noloss_handoff::wording::describe;
 use noloss_ledger::{By, Draft, Id, Item, ItemKind, Opened, State, Writer};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::calling::Client;
 use crate::commands::log::Match;
@@ -22,7 +22,7 @@ pub(super) trait Tool: Sized + Send + 'static {
 
 impl<T: Tool> InThread<T> {
     pub(super) fn answer(self, context: &Context<'_>, client: &Client) -> Result<String> {
-        let thread = client.thread(context, filled(self.thread))?;
+        let thread = client.thread(context, self.thread)?;
         let output = self.tool.call(context, &thread, client)?;
         let secrets_redacted = Some(context.secrets_redacted()).filter(|&count| count > 0);
         let json = serde_json::to_string(&Answered { thread: &thread, output, secrets_redacted });
@@ -35,8 +35,9 @@ pub(super) struct InThread<T> {
     #[serde(flatten)]
     tool: T,
     /// Leave this out, unless an error asks for it.
-    #[serde(default)]
-    thread: String,
+    #[serde(default, deserialize_with = "filled", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    thread: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -62,14 +63,16 @@ pub(super) struct Note {
     /// What is open, in a sentence or two.
     text: String,
     /// The reason for it. A decision should have one.
-    #[serde(default)]
-    why: String,
+    #[serde(default, deserialize_with = "filled", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    why: Option<String>,
     /// The ids of items that it refers to.
     #[serde(default)]
     refs: Vec<String>,
     /// The id of an open item that it replaces.
-    #[serde(default)]
-    supersedes: String,
+    #[serde(default, deserialize_with = "filled", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    supersedes: Option<String>,
 }
 
 impl Tool for Note {
@@ -80,9 +83,9 @@ impl Tool for Note {
         let writer = ledger.write(thread)?;
         let item = |reference: &String| ledger.resolve_item(writer.thread(), reference);
         let mut opened = Opened::new(self.kind, ledger.redact(&self.text));
-        opened.why = filled(self.why).map(|why| ledger.redact(&why).into_owned());
+        opened.why = self.why.map(|why| ledger.redact(&why).into_owned());
         opened.refs = self.refs.iter().map(item).collect::<Result<_, _>>()?;
-        opened.supersedes = filled(self.supersedes).as_ref().map(item).transpose()?;
+        opened.supersedes = self.supersedes.as_ref().map(item).transpose()?;
         // Clients repeat a call that they think was lost.
         let is_same = |old: &Item| {
             (old.kind, &old.text, &old.why, &old.refs)
@@ -103,8 +106,9 @@ pub(super) struct Close {
     /// The item's id, or the end of it.
     id: String,
     /// How it was settled.
-    #[serde(default)]
-    note: String,
+    #[serde(default, deserialize_with = "filled", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    note: Option<String>,
 }
 
 impl Tool for Close {
@@ -114,13 +118,14 @@ impl Tool for Close {
         let ledger = context.ledger()?;
         let writer = ledger.write(thread)?;
         let id = ledger.resolve_item(writer.thread(), &self.id)?;
-        commit(writer, Draft::close(By::Agent, id, filled(self.note)), client)?;
+        commit(writer, Draft::close(By::Agent, id, self.note), client)?;
         Ok(Written { id, state: State::Closed })
     }
 }
 
-fn filled(text: String) -> Option<String> {
-    Some(text).filter(|text| !text.trim().is_empty())
+/// Models send a null or a blank for what they mean to leave out.
+fn filled<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    Ok(Option::<String>::deserialize(value)?.filter(|text| !text.trim().is_empty()))
 }
 
 fn commit(mut writer: Writer<'_>, mut draft: Draft, client: &Client) -> Result<Id> {

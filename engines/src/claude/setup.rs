@@ -1,6 +1,6 @@
 //! Noloss in Claude Code's settings.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::find::home;
 use crate::reading::files::in_home;
@@ -26,7 +26,7 @@ const GROUPS: &[Group] = &[
     Group::on("SessionEnd", SECONDS),
 ];
 
-/// The file with the user's servers and trusted folders.
+/// The file with the user's servers.
 fn state_file(environment: &Environment) -> Option<PathBuf> {
     let moved = environment.path("CLAUDE_CONFIG_DIR").map(|home| home.join(".claude.json"));
     moved.or_else(|| in_home(environment, ".claude.json"))
@@ -43,27 +43,17 @@ pub(crate) fn layout(setup: &Setup<'_>) -> Result<Layout, SetupError> {
     Ok(Layout { hooks: Box::new(Hooks { path, groups: GROUPS }), server: Box::new(server) })
 }
 
+/// A folder's trust doesn't count: the interface won't start without it, and `-p` doesn't need it.
 pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
-    let mut withheld = Vec::new();
     let project = ["settings.local.json", "settings.json"];
     let project = project.map(|name| setup.project.join(".claude").join(name));
     let user = home(setup.environment).map(|home| home.join("settings.json"));
     for path in project.into_iter().chain(user) {
         if let Some(is_off) = json::read(&path)?["disableAllHooks"].as_bool() {
             let remedy = format!("remove `disableAllHooks` from {}", path.display());
-            withheld.extend(is_off.then(|| format!("Claude Code's hooks are off; {remedy}")));
-            break;
+            let step = is_off.then(|| format!("Claude Code's hooks are off; {remedy}"));
+            return Ok(Vec::from_iter(step));
         }
     }
-    let state = json::read(&state_file(setup.environment).ok_or(SetupError::NoHome)?)?;
-    let is_trusted = |folder: &Path| {
-        state["projects"][&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true
-    };
-    if !setup.project.ancestors().any(is_trusted) {
-        withheld.push(
-            "Claude Code doesn't trust this folder yet; start `claude` here and accept (`claude -p` doesn't ask)"
-                .to_owned(),
-        );
-    }
-    Ok(withheld)
+    Ok(Vec::new())
 }

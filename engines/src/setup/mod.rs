@@ -155,6 +155,23 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// What to do if these settings would not be read by an engine that starts in `folder`.
+    pub fn out_of_reach(&self, folder: &Path) -> Option<String> {
+        let reads_own_folder_only = matches!(self.engine, Engine::Claude | Engine::Gemini);
+        let user = Self { scope: Scope::User, ..*self };
+        let is_covered = || user.inspect(Addition::Hooks).is_ok_and(|hooks| hooks.is_some());
+        (reads_own_folder_only && self.scope == Scope::Project && folder != self.project)
+            .then(|| {
+                format!(
+                    "{} reads the project's settings only if it starts in {}; start it there, or run `noloss install {} --user`",
+                    self.engine.title(),
+                    self.project.display(),
+                    self.engine
+                )
+            })
+            .filter(|_| !is_covered())
+    }
+
     /// The engine's program, if it is on `PATH`.
     pub fn engine_program(&self) -> Option<PathBuf> {
         program::find(self.engine.name(), self.project, self.environment)

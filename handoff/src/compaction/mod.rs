@@ -81,7 +81,7 @@ impl<'a> Watch<'a> {
         occasion: Occasion,
         channel: Channel,
     ) -> Result<Self> {
-        let name = Hash::of(conversation.session.as_bytes());
+        let (arrived, name) = (Timestamp::now(), Hash::of(conversation.session.as_bytes()));
         let folder = folder.join("hooks");
         let path = folder.join(format!("{}-{name:.16}.json", conversation.engine));
         let open = || {
@@ -95,15 +95,19 @@ impl<'a> Watch<'a> {
         };
         let (file, state) = open().map_err(unkept(&path))?;
         let mut watch = Self { conversation, occasion, channel, state, path, file, role: None };
-        if occasion == Occasion::Compacted && watch.join_round() {
-            watch.role = Some(Role::Carrier);
-        } else if occasion == Occasion::Compacted {
-            watch.state.round = None;
-            watch.state.owing.announce();
-        } else if occasion == Occasion::Compacting {
-            watch.state.round = None;
-        } else {
-            return Ok(watch);
+        let made = watch.state.round.as_ref().map(|round| round.began);
+        let was_made_meanwhile =
+            made.is_some_and(|made| (arrived..Timestamp::now()).contains(&made));
+        match occasion {
+            Occasion::Compacted if watch.join_round() => watch.role = Some(Role::Carrier),
+            // The hook is installed twice, and its twin has this part.
+            Occasion::Compacted if was_made_meanwhile => return Ok(watch),
+            Occasion::Compacted => {
+                watch.state.round = None;
+                watch.state.owing.announce();
+            }
+            Occasion::Compacting => watch.state.round = None,
+            _ => return Ok(watch),
         }
         // Saved before the work, so that a seed which can't be made now is made by a later hook.
         watch.save().map(|()| watch)
