@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, GROUPS};
-use crate::error::Failure;
+use crate::error::{Failure, without_passwords};
 use crate::output::{BOLD, HEADING, Output};
 
 const EXAMPLES: &[(&str, &str)] = &[
@@ -77,10 +77,10 @@ pub(crate) fn name_the_hook() -> bool {
 /// Prints help, or what is wrong with the arguments.
 pub(crate) fn report(error: &clap::Error) -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
-    if wants_json && error.use_stderr() {
-        let message = error.render().to_string();
+    let message = error.render().to_string();
+    if error.use_stderr() && (wants_json || without_passwords(&message) != message) {
         let failure = Failure::new("usage", message.trim().trim_start_matches("error: "));
-        return Output::new(true).finish(Err(failure)).into();
+        return Output::new(wants_json).finish(Err(failure)).into();
     }
     let _ = error.print();
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })

@@ -31,6 +31,9 @@ pub(crate) struct Context<'a> {
     stdin: OnceCell<NamedTempFile>,
 }
 
+/// No file's name has any of these.
+const SERVER_SIGNS: [&str; 5] = ["://", "postgres:", "postgresql:", "dbname=", "password="];
+
 /// What `--db` names.
 enum Place<'a> {
     File(PathBuf),
@@ -113,8 +116,8 @@ impl<'a> Context<'a> {
 
     fn place<'d>(&self, db: Option<&'d str>) -> Place<'d> {
         match db {
-            // Any other scheme is refused there, without showing its password.
-            Some(url) if url.contains("://") => Place::Postgres(url),
+            // Whatever else is meant for a server is refused there, without showing its password.
+            Some(url) if SERVER_SIGNS.iter().any(|sign| url.contains(sign)) => Place::Postgres(url),
             Some(path) => Place::File(self.here.join(path)),
             None => Place::File(self.project.folder.join("ledger.db")),
         }

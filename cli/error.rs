@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use noloss_engines::{LaunchError, ModelError, ReadError, SetupError};
+use regex::Regex;
 use serde::Serialize;
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -42,7 +43,7 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
-        Self { code, message: message.to_string() }
+        Self { code, message: without_passwords(&message.to_string()) }
     }
 
     pub(crate) fn invalid(message: impl Display) -> Self {
@@ -58,8 +59,15 @@ impl Failure {
 
     /// The same, said of a place such as `line 3`.
     pub(crate) fn at(self, place: impl Display) -> Self {
-        Self { message: format!("{place}: {}", self.message), ..self }
+        Self::new(self.code, format!("{place}: {}", self.message))
     }
+}
+
+/// A message may quote an argument, and a database's URL may have been given in the wrong place.
+pub(crate) fn without_passwords(message: &str) -> String {
+    let patterns = [r"(:/+[^\s:/@]*:)\S*?(@[^\s@]*(?:\s|$))", r"([?&]password=)[^\s&']*()"];
+    let patterns = patterns.into_iter().flat_map(Regex::new);
+    patterns.fold(message.to_owned(), |text, it| it.replace_all(&text, "${1}PASSWORD$2").into())
 }
 
 impl From<noloss_ledger::Error> for Failure {

@@ -58,10 +58,10 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
 
 pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| {
-        let remedy = if error.kind() == io::ErrorKind::InvalidData {
-            "save it as UTF-8"
-        } else {
-            "check the path"
+        let remedy = match error.kind() {
+            io::ErrorKind::InvalidData => "save it as UTF-8",
+            io::ErrorKind::OutOfMemory => "split or shorten it",
+            _ => "check the path",
         };
         Failure::new("unreadable_file", format!("{} can't be read ({error}); {remedy}", name(path)))
     }

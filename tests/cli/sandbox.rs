@@ -9,8 +9,15 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+#[path = "../../ledger/tests/ledger/database.rs"]
+#[allow(dead_code, reason = "the ledger's tests use the rest")]
+mod database;
+
+pub(crate) use database::Database;
+
 pub(crate) struct Sandbox {
     root: TempDir,
+    pub(crate) database: Database,
     pub(crate) project: PathBuf,
     pub(crate) home: PathBuf,
     /// Variables that every run gets, besides HOME and PATH.
@@ -25,7 +32,17 @@ pub(crate) struct Ran {
 }
 
 impl Sandbox {
+    /// With its ledger on PostgreSQL if `NOLOSS_TEST_POSTGRES` holds a URL, else in the default file.
     pub(crate) fn new() -> Self {
+        Self::on(Database::new())
+    }
+
+    /// For what is particular to a ledger in a file.
+    pub(crate) fn sqlite() -> Self {
+        Self::on(Database::sqlite())
+    }
+
+    pub(crate) fn on(database: Database) -> Self {
         let root = tempfile::tempdir().unwrap();
         let base = root.path().canonicalize().unwrap();
         let (project, home) = (base.join("project"), base.join("home"));
@@ -33,11 +50,14 @@ impl Sandbox {
         for folder in [&project.join(".noloss"), &home, &base.join("bin")] {
             fs::create_dir_all(folder).unwrap();
         }
-        Self { root, project, home, env: Vec::new() }
+        let env = database.url().map(|url| [("NOLOSS_DB", url), ("NOLOSS_PROJECT", "project")]);
+        let env = env.into_iter().flatten().map(|(name, it)| (name.into(), it.into())).collect();
+        Self { root, database: database.at(project.join(".noloss/ledger.db")), project, home, env }
     }
 
     pub(crate) fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_noloss"));
+        let binary = std::env::var_os("NOLOSS_TEST_BINARY");
+        let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_noloss").into()));
         let path = format!("{}:/usr/bin:/bin", self.root.path().join("bin").display());
         command.env_clear().env("HOME", &self.home).env("PATH", path).env("TZ", "UTC");
         command.envs(self.env.iter().cloned()).current_dir(&self.project).args(args);

@@ -12,6 +12,7 @@ use noloss_verifier::{Brief, RangeDigest};
 use tempfile::NamedTempFile;
 
 use super::envelope::sha256;
+use super::verify::read_file;
 use super::{BRIEF, ENVELOPE, Envelope, HANDOFFS, LEDGER, SEED, STAGING_PREFIX, verify_bundle};
 use crate::error::{Error, Result};
 
@@ -43,8 +44,8 @@ impl OnDisk {
         })?;
         let mut found = Vec::new();
         for path in paths {
-            let bytes = fs::read(path.join(ENVELOPE)).unwrap_or_default();
-            let envelope = serde_json::from_slice(&bytes).ok();
+            let sealed = read_file(&path, ENVELOPE).unwrap_or_default();
+            let envelope = serde_json::from_str(&sealed).ok();
             let range =
                 envelope.as_ref().map(|it| recorded_range(ledger, it)).transpose()?.flatten();
             // A recorded path may have been used for something else since.
@@ -97,8 +98,8 @@ impl OnDisk {
     /// bundle that verifies. One that was altered is left alone, since a new seal would hide that.
     pub fn rewrite(&self, ledger: &Ledger, unwanted: &Unwanted) -> Result<bool> {
         let (Some(envelope), Some(range)) = (&self.envelope, &self.range) else { return Ok(false) };
-        let [sealed, brief, seed] = [ENVELOPE, BRIEF, SEED]
-            .map(|name| fs::read_to_string(self.path.join(name)).unwrap_or_default());
+        let [sealed, brief, seed] =
+            [ENVELOPE, BRIEF, SEED].map(|name| read_file(&self.path, name).unwrap_or_default());
         let is_intact = envelope.is_intact(&sealed)
             && sha256(&brief) == envelope.brief_sha256
             && sha256(&seed) == envelope.seed_sha256;

@@ -1,7 +1,7 @@
 //! Checking a bundle offline.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use noloss_ledger::{Mode, Rule, Violation};
@@ -13,10 +13,12 @@ use super::{BRIEF, ENVELOPE, LEDGER, SEED};
 use crate::error::{Error, Result};
 
 const READ_BYTES: usize = 256 << 10;
+/// No seed is longer, since the ledger could not have kept it.
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Puts a bundle's brief and seed to the gate, against its own ledger. A forced bundle never passes.
 pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
-    let envelope = fs::read(folder.join(ENVELOPE));
+    let envelope = read_file(folder, ENVELOPE);
     if let Err(error) = &envelope
         && [SEED, BRIEF, LEDGER].iter().all(|name| !folder.join(name).exists())
     {
@@ -26,8 +28,8 @@ pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
     struct Versioned {
         format: u64,
     }
-    if let Ok(bytes) = &envelope
-        && let Ok(Versioned { format: found }) = serde_json::from_slice(bytes)
+    if let Ok(text) = &envelope
+        && let Ok(Versioned { format: found }) = serde_json::from_str(text)
         && found > FORMAT
     {
         return Err(Error::NewerBundle { path: folder.to_owned(), found, supported: FORMAT });
@@ -39,8 +41,7 @@ pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
 }
 
 fn gate(folder: &Path) -> Result<Vec<Violation>, Violation> {
-    let read =
-        |name| fs::read_to_string(folder.join(name)).map_err(|error| unreadable(name, error));
+    let read = |name| read_file(folder, name).map_err(|error| unreadable(name, error));
     let (sealed, brief_text, seed) = (read(ENVELOPE)?, read(BRIEF)?, read(SEED)?);
     let envelope: Envelope =
         serde_json::from_str(&sealed).map_err(|error| unreadable(ENVELOPE, error))?;
@@ -68,6 +69,15 @@ fn gate(folder: &Path) -> Result<Vec<Violation>, Violation> {
         violations.extend(envelope.violations);
     }
     Ok(violations)
+}
+
+/// Any of a bundle's files but its ledger.
+pub(super) fn read_file(folder: &Path, name: &str) -> io::Result<String> {
+    let file = File::open(folder.join(name))?;
+    if file.metadata()?.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!("it is past the limit of {MAX_FILE_BYTES} bytes")));
+    }
+    io::read_to_string(file.take(MAX_FILE_BYTES))
 }
 
 fn r6(detail: String) -> Violation {

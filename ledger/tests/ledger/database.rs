@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 pub(crate) struct Database {
     folder: TempDir,
+    file: PathBuf,
     /// On PostgreSQL, a URL that leads to a schema of its own.
     url: Option<String>,
 }
@@ -18,7 +19,8 @@ impl Database {
     }
 
     pub(crate) fn sqlite() -> Self {
-        Self { folder: TempDir::new().unwrap(), url: None }
+        let folder = TempDir::new().unwrap();
+        Self { file: folder.path().join("ledger.db"), folder, url: None }
     }
 
     pub(crate) fn postgres() -> Self {
@@ -43,7 +45,14 @@ impl Database {
     }
 
     pub(crate) fn path(&self) -> PathBuf {
-        self.folder.path().join("ledger.db")
+        self.file.clone()
+    }
+
+    /// The same, kept in this file if it is SQLite.
+    #[allow(dead_code, reason = "the command line's tests use it")]
+    pub(crate) fn at(mut self, file: PathBuf) -> Self {
+        self.file = file;
+        self
     }
 
     pub(crate) fn try_open(&self) -> Result<Ledger, Error> {

@@ -113,14 +113,7 @@ fn a_password_is_used_and_never_shown() {
 fn tls_is_verified_against_the_authority_and_the_host_name() {
     let server = Server::new();
     let connect = |url: &str, query: &str| Ledger::connect(&format!("{url}?{query}"), None, "a");
-    let certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    for name in ["ours", "other"] {
-        server.run(&format!("{certify} -subj /CN={name} -keyout {name}.key -out {name}.pem"));
-    }
-    server.run(&format!(
-        "{certify} -subj /CN=server -CA ours.pem -CAkey ours.key -keyout data/server.key
-         -out data/server.crt -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
-    ));
+    server.certify();
     let trusting = |name| format!("sslrootcert={}/{name}.pem", server.folder().display());
     let by_name = server.url().replace("127.0.0.1", "localhost");
     let refused = |url: &str, query: &str, cause: &str| {

@@ -46,6 +46,19 @@ impl Server {
         fs::write(&path, fs::read_to_string(&path).unwrap() + settings + "\n").unwrap();
     }
 
+    /// Makes two authorities, `ours.pem` and `other.pem`. Ours certifies the server as `localhost`.
+    pub(crate) fn certify(&self) {
+        let certify =
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+        for name in ["ours", "other"] {
+            self.run(&format!("{certify} -subj /CN={name} -keyout {name}.key -out {name}.pem"));
+        }
+        self.run(&format!(
+        "{certify} -subj /CN=server -CA ours.pem -CAkey ours.key -keyout data/server.key
+         -out data/server.crt -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
+    ));
+    }
+
     pub(crate) fn start(&self) {
         self.run("pg_ctl start -D data -l log");
     }

@@ -31,8 +31,9 @@ impl Server {
     /// TLS is required unless the server is local or the URL says otherwise.
     pub(super) fn parse(url: &str, password: Option<&str>) -> Result<Self> {
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
+        let is_url = ["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme));
         // With a stray @ or ?, a part of the password would be taken for the host, and shown.
-        if address.matches('@').count() > 1 || query.contains('@') {
+        if !is_url || address.matches('@').count() > 1 || query.contains('@') {
             return Err(unreadable_url());
         }
         let (mut mode, mut authorities, mut rest) = (None, None, Vec::new());
