@@ -122,16 +122,18 @@ pub(super) fn next_step(context: &Context<'_>, handoff: &Handoff) {
 /// Two engines must never work in one folder at once.
 pub(super) fn warn_of_resuming(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
     let (ledger, mut limit) = (context.ledger()?, None);
-    ledger.events(&ledger.thread(&handoff.thread)?, Order::NewestFirst, |event| {
-        match event.body {
-            Body::Noted(noted) if noted.what == Notice::Limit => {
-                limit = event.tags.engine.filter(|_| noted.text.ends_with(RESUMES_BY_ITSELF));
-                Break(())
+    // A damaged thread has parked the handoff, and that is the news.
+    let _ =
+        ledger.events(&ledger.thread(&handoff.thread)?, Order::NewestFirst, |event| {
+            match event.body {
+                Body::Noted(noted) if noted.what == Notice::Limit => {
+                    limit = event.tags.engine.filter(|_| noted.text.ends_with(RESUMES_BY_ITSELF));
+                    Break(())
+                }
+                Body::Message(_) | Body::Call(_) if event.by == By::Agent => Break(()),
+                _ => Continue(()),
             }
-            Body::Message(_) | Body::Call(_) if event.by == By::Agent => Break(()),
-            _ => Continue(()),
-        }
-    })?;
+        });
     if let Some(engine) = limit.as_deref().map(engine_title) {
         context.out.remark(format!("If {engine} is still open, it will resume by itself when its limit resets. Close it, or two engines will work at once."));
     }

@@ -14,6 +14,7 @@ mod stand_in;
 mod audit;
 mod bundles;
 mod docs;
+mod erase;
 mod gate_record;
 mod gate_work;
 mod hook;

@@ -12,6 +12,11 @@ use crate::support::{HANDOFF, batch, dice, faults, noise};
 const TABLES: [&str; 3] = ["events", "blobs", "items"];
 const BUNDLE_FILES: [&str; 4] = ["seed.md", "brief.json", "ledger.jsonl", "envelope.json"];
 
+/// Events, gate events, long texts and bundles get a quarter of the faults each.
+fn share() -> u64 {
+    faults().div_ceil(4)
+}
+
 /// A thread that was handed off at its head, and a copy to restore it from.
 struct Victim {
     sandbox: Sandbox,
@@ -37,7 +42,7 @@ impl Victim {
         Self { sandbox, bundle, dice }
     }
 
-    /// Makes `faults()` alterations in turn, and undoes each once `judge` has seen it.
+    /// Makes `share()` alterations in turn, and undoes each once `judge` has seen it.
     fn alter_store(&mut self, alter: fn(&mut Self) -> String, judge: impl Fn(&Sandbox, &str)) {
         let each = |tables: &[&str], sql: &str| {
             String::from_iter(tables.iter().map(|it| sql.replace('%', it)))
@@ -49,7 +54,7 @@ impl Victim {
         let restore = each(&TABLES, "DELETE FROM %; INSERT INTO % SELECT * FROM old_%;")
             + "UPDATE threads SET (seq, hash, gate_seq, gate_hash) =
                (SELECT seq, hash, gate_seq, gate_hash FROM old_threads)";
-        for _ in 0..faults() {
+        for _ in 0..share() {
             let sql = alter(self);
             self.sandbox.database.tamper(&sql);
             let checked = self.sandbox.run(&["check"]);
@@ -137,7 +142,7 @@ fn assert_parked(sandbox: &Sandbox, sql: &str) {
 #[test]
 fn an_altered_event_is_reported_and_parks_the_handoff() {
     Victim::new().alter_store(|victim| victim.event("work"), assert_parked);
-    println!("events: {} alterations reported, and as many handoffs parked", faults());
+    println!("events: {} alterations reported, and as many handoffs parked", share());
 }
 
 #[test]
@@ -149,7 +154,7 @@ fn a_tail_cut_off_behind_a_handoff_is_reported_and_parks_the_next() {
         assert_eq!(sandbox.run(&["check"]).status, 1, "{sql}");
         assert_parked(sandbox, sql);
     });
-    println!("tails: {} cuts reported, and their handoffs parked", faults());
+    println!("tails: {} cuts reported, and their handoffs parked", share());
 }
 
 #[test]
@@ -158,13 +163,13 @@ fn an_altered_gate_event_or_long_text_is_reported_and_never_packed() {
     for alter in alterations {
         Victim::new().alter_store(alter, |sandbox, _| sandbox.run(&["pack"]).refused(&["check"]));
     }
-    println!("gate events and long texts: {} alterations of each reported", faults());
+    println!("gate events and long texts: {} alterations of each reported", share());
 }
 
 #[test]
 fn an_altered_bundle_fails_verify() {
     let Victim { sandbox, bundle, mut dice } = Victim::new();
-    for _ in 0..faults() {
+    for _ in 0..share() {
         let path = format!("{bundle}/{}", dice.choice(BUNDLE_FILES).unwrap());
         let whole = fs::read(&path).unwrap();
         let changed = (dice.u8(..20) > 0).then(|| mutated(&whole, &mut dice));
@@ -175,7 +180,7 @@ fn an_altered_bundle_fails_verify() {
         fs::write(path, whole).unwrap();
     }
     sandbox.run(&["verify", &bundle]).ok();
-    println!("bundles: {} alterations reported", faults());
+    println!("bundles: {} alterations reported", share());
 }
 
 #[test]
@@ -187,7 +192,7 @@ fn a_flipped_bit_in_the_file_is_reported_or_changes_nothing() {
     let (before, path) = (view(), sandbox.database.path());
     let (whole, mut tally) = (fs::read(&path).unwrap(), BTreeMap::<_, u64>::new());
     let used = Vec::from_iter((0..whole.len()).filter(|&at| whole[at] != 0));
-    for _ in 0..faults() {
+    for _ in 0..share() {
         let (mut changed, at) = (whole.clone(), *dice.choice(&used).unwrap());
         changed[at] ^= 1 << dice.u8(..8);
         fs::write(&path, changed).unwrap();

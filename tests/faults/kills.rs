@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::process::ExitStatusExt;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -14,12 +14,13 @@ use crate::transcript::{CWD, Transcript};
 
 /// A new store after this many rounds, so that its creation is hit too.
 const ROUNDS_TO_A_STORE: usize = 6;
-const BATCH: usize = 150;
+const TURNS: usize = 4;
+const BATCH: usize = 60;
 
 struct Killer {
     dice: Rng,
     /// Kills fall evenly within it. It settles a little above the time that the command takes.
-    span: Duration,
+    span: Option<Duration>,
     kills: u64,
     /// Those that came once the work was committed.
     late: u64,
@@ -29,8 +30,7 @@ struct Killer {
 impl Killer {
     /// Runs `trial` on new stores until it has had its third of the kills.
     fn repeat(name: &str, mut trial: impl FnMut(&mut Self, &Sandbox)) {
-        let span = Duration::from_millis(60);
-        let mut killer = Self { dice: dice(), span, kills: 0, late: 0, was_killed: false };
+        let mut killer = Self { dice: dice(), span: None, kills: 0, late: 0, was_killed: false };
         while killer.kills < faults().div_ceil(3) {
             trial(&mut killer, &Sandbox::new());
         }
@@ -39,15 +39,20 @@ impl Killer {
 
     /// What the command printed before it was killed, or ended.
     fn run(&mut self, sandbox: &Sandbox, args: &[&str]) -> String {
+        let Some(span) = self.span else {
+            let (began, printed) = (Instant::now(), sandbox.run(args).ok());
+            self.span = Some(began.elapsed());
+            return printed;
+        };
         let stdout = File::create(sandbox.project.join("stdout")).unwrap();
         let mut child = sandbox.command(args).stdout(stdout).spawn().unwrap();
-        sleep(self.span.mul_f64(self.dice.f64()));
+        sleep(span.mul_f64(self.dice.f64()));
         child.kill().unwrap();
         let status = child.wait().unwrap();
         self.was_killed = status.signal() == Some(9);
         assert!(self.was_killed || status.success(), "{args:?}: {status}");
         self.kills += u64::from(self.was_killed);
-        self.span = self.span.mul_f64(if self.was_killed { 1.1 } else { 0.8 });
+        self.span = Some(span.mul_f64(if self.was_killed { 1.1 } else { 0.8 }));
         sandbox.read("stdout")
     }
 
@@ -57,7 +62,7 @@ impl Killer {
 
     /// Adds some turns to `talk.jsonl`.
     fn talk_on(&mut self, sandbox: &Sandbox, talk: &mut Transcript) {
-        for _ in 0..8 {
+        for _ in 0..TURNS {
             let number = talk.rows() as u32;
             talk.user(&format!("Do step {number}.")).add_task(number, &format!("Step {number}"));
             talk.run("make", Ok(&noise(&mut self.dice, 300))).say("Built.");
@@ -137,7 +142,7 @@ fn a_killed_handoff_leaves_no_half_bundle_and_its_key_gives_one_handoff() {
             before = sandbox.events();
             let seed = sandbox.read(text(&again["seed"]));
             let said = Vec::from_iter(before.iter().filter(|event| event["by"] == "user"));
-            assert_eq!(said.len(), 8 * (round + 1));
+            assert_eq!(said.len(), TURNS * (round + 1));
             assert!(said.iter().all(|event| seed.contains(&text(&event["text"]))));
         }
     });

@@ -1,5 +1,6 @@
 //! A server that crashes, or fills its disk, in the middle of a write.
 
+use std::cell::RefCell;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::thread::{self, sleep};
@@ -16,7 +17,7 @@ fn a_write_that_a_restart_cuts_short_says_so_and_a_retry_writes_once() {
     let server = Server::new();
     server.start();
     let (wanted, mut restarts, mut refused) = (faults().div_ceil(10) as usize, 0, 0);
-    let dice = std::cell::RefCell::new(dice());
+    let dice = RefCell::new(dice());
     while refused < wanted {
         let sandbox = Sandbox::on(Database::on(&server.url()));
         let began = Instant::now();

@@ -15,7 +15,7 @@ fn number(variable: &str) -> Option<u64> {
 
 /// How many faults a trial makes.
 pub(crate) fn faults() -> u64 {
-    number("NOLOSS_TEST_FAULTS").unwrap_or(18)
+    number("NOLOSS_TEST_FAULTS").unwrap_or(36)
 }
 
 pub(crate) fn dice() -> Rng {
