@@ -24,6 +24,7 @@ const FORMATS: &[(&str, Generate)] = &[
     ("handoff", || schema_for!(Handoff)),
     ("envelope", || schema_for!(Envelope)),
     ("receipt", || schema_for!(Receipt)),
+    ("run", || schema_for!(super::run::Report)),
     ("ask", || schema_for!(Ask)),
     ("gates", record::Gates::schema),
     ("contract", || schema_for!(score::Contract)),

@@ -90,6 +90,13 @@ fn what_would_fail_at_a_wind_down_is_refused_before_anything_starts() {
 }
 
 #[test]
+fn there_must_be_something_to_carry() {
+    let sandbox = playing(&[("claude", FINISHES)]);
+    sandbox.run(&["run", "claude", "--carry"]).refused(&["there is no conversation"]);
+    assert!(sandbox.left("starts").is_empty());
+}
+
+#[test]
 fn a_parked_gate_stops_the_run() {
     let sandbox = playing(&[("claude", LIMITED), ("codex", FINISHES)]);
     sandbox.write("noloss.toml", "[handoff]\nwindow_bytes = 100\n");
@@ -149,7 +156,7 @@ fn a_full_context_brings_a_fresh_conversation_once_no_tool_is_running() {
     sandbox
         .write("noloss.toml", "[run]\ncontext_share = 0.8\ncontext_tokens = { claude = 1000 }\n");
     let (_, report) = run(&sandbox, RELAY);
-    assert_eq!(column(&report["handoffs"], "reason"), ["context"]);
+    assert_eq!(column(&report["handoffs"], "reason"), ["full context"]);
     assert_eq!(sandbox.left("starts"), ["claude", "claude"]);
     let export = sandbox.run(&["export"]).ok();
     assert!(export.contains("built") && !export.contains("got no result"), "{export}");

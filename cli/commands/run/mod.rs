@@ -4,6 +4,7 @@ mod ask;
 mod decide;
 mod settings;
 mod signs;
+mod supervisor;
 mod watch;
 
 use std::ffi::OsString;
@@ -12,23 +13,18 @@ use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use clap::Args;
-use jiff::Timestamp;
-use noloss_engines::{Engine, Launch, Surface};
-use noloss_handoff::Handoff;
-use noloss_handoff::wording::{count, engine_title};
-use noloss_ledger::{Hash, Id, Status};
-use serde::Serialize;
+use noloss_engines::{Engine, Launch};
+use noloss_ledger::Hash;
 
-use super::handoff::{Drafting, Models};
-use super::{launch, summary};
-use crate::attend::Ended;
+use super::handoff::Drafting;
 use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
 pub(super) use ask::answer;
-use decide::{Cause, Relay, Then};
+use decide::Relay;
 pub(crate) use settings::RunSettings;
 use settings::Share;
-use watch::{Left, Watch, budget_spent};
+pub(super) use supervisor::Report;
+use supervisor::Supervisor;
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -78,26 +74,6 @@ impl FromStr for Runner {
     }
 }
 
-/// How a run ended.
-#[derive(Default, Serialize)]
-struct Report {
-    status: Ending,
-    /// The thread, unless nothing was said.
-    thread: Option<String>,
-    /// Oldest first, each as it now stands.
-    handoffs: Vec<Handoff>,
-    /// What a parked run waits for.
-    ask: Option<Id>,
-}
-
-#[derive(Default, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Ending {
-    #[default]
-    Finished,
-    Parked,
-}
-
 impl Run {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let runners: Vec<_> = [&self.first].into_iter().chain(&self.then).collect();
@@ -115,16 +91,13 @@ impl Run {
         context.ledger()?;
 
         let (surface, phase) = (first.surface(), self.phase.as_deref());
-        let mut race =
-            Race { context, runners, surface, models, phase, relay, report: Report::default() };
-        let mut next = match self.carry {
-            true => race.carry(&first_args)?,
-            false => Some(first),
-        };
+        let report = Report::default();
+        let mut supervisor = Supervisor { context, runners, surface, models, phase, relay, report };
+        let mut next = if self.carry { supervisor.carry(&first_args)? } else { Some(first) };
         while let Some(launch) = next {
-            next = race.leg(launch)?;
+            next = supervisor.see_through(launch)?;
         }
-        race.conclude()
+        supervisor.conclude()
     }
 
     fn settings(&self, context: &Context<'_>) -> Result<RunSettings> {
@@ -155,134 +128,5 @@ fn lock_folder(context: &Context<'_>) -> Result<File> {
             "busy",
             "another `noloss run` is at work in this folder; end it, or use a worktree of your own",
         )),
-    }
-}
-
-/// A run in progress.
-struct Race<'a> {
-    context: &'a Context<'a>,
-    runners: Vec<&'a Runner>,
-    surface: Surface,
-    models: Models<'a>,
-    phase: Option<&'a str>,
-    relay: Relay,
-    report: Report,
-}
-
-impl<'a> Race<'a> {
-    fn runner(&self) -> &'a Runner {
-        self.runners[self.relay.current()]
-    }
-
-    fn carry(&mut self, args: &[OsString]) -> Result<Option<Launch>> {
-        let thread = self.context.thread_to_write()?;
-        let Some(handoff) = self.hand_off(&thread, None)? else { return Ok(None) };
-        summary::warn_of_resuming(self.context, &handoff)?;
-        ask::supersede(self.context, &thread)?;
-        launch::prepare(self.context, &handoff, self.runner().engine, self.surface, args).map(Some)
-    }
-
-    /// Runs one engine to its end, and gives the launch of the next, if one is to follow.
-    fn leg(&mut self, launch: Launch) -> Result<Option<Launch>> {
-        let (context, engine) = (self.context, self.runner().engine);
-        let seeded_by = self.report.handoffs.last().cloned();
-        let naming_seed = |failure| match &seeded_by {
-            Some(handoff) => launch::naming_seed(context, handoff)(failure),
-            None => failure,
-        };
-        let seed = seeded_by.as_ref().map(|handoff| handoff.id);
-        let mut watch = Watch::new(context, engine, launch.surface(), seed)?;
-        let ended = context
-            .attend(launch.self_contained(), |running| self.relay.due(&watch.look(running)?))
-            .map_err(naming_seed)?;
-        let Some(Left { thread, limit, user_spoke }) = watch.finish()? else {
-            return ended.check(engine).map(|()| None).map_err(naming_seed);
-        };
-        self.report.thread = Some(thread.clone());
-        // A user who leaves the only engine at its limit wants no successor.
-        let was_left = matches!(ended, Ended::Well)
-            && self.runners.len() == 1
-            && self.surface == Surface::Terminal;
-        let cause = match (&ended, limit) {
-            (Ended::For(cause), _) => *cause,
-            (Ended::Well | Ended::Failed(_), Some(lifts)) if !was_left => Cause::Limit { lifts },
-            _ => return ended.check(engine).map(|()| None),
-        };
-        context.out.remark(format!("{} {}.", engine.title(), cause.told()));
-
-        let then = self.relay.pass(cause, user_spoke, Timestamp::now());
-        let Some(handoff) = self.hand_off(&thread, Some((engine, cause)))? else { return Ok(None) };
-        if let Then::Ask(stop) = then {
-            self.report.ask = Some(ask::put(context, stop, &handoff)?.id);
-            return Ok(None);
-        }
-        let Runner { engine, args } = self.runner();
-        launch::prepare(context, &handoff, *engine, self.surface, args).map(Some)
-    }
-
-    /// Hands the thread to the engine whose turn it is. `None` if the gate parked it.
-    fn hand_off(&mut self, thread: &str, from: Option<(Engine, Cause)>) -> Result<Option<Handoff>> {
-        let context = self.context;
-        let mut options = self.models.options(context, thread, self.runner().engine.name())?;
-        options.from = from.map(|(engine, _)| engine.to_string());
-        options.reason = from.map(|(_, cause)| cause.reason().to_owned());
-        options.phase = self.phase.map(str::to_owned);
-        let handoff = context.hand_off(&options)?;
-        self.relay.begin_at(budget_spent(context, thread)?);
-        self.report.thread = Some(thread.to_owned());
-        self.report.handoffs.push(handoff.clone());
-        if handoff.status != Status::Accepted {
-            self.report.ask = handoff.ask;
-            return Ok(None);
-        }
-        context.out.remark(passed(&handoff));
-        Ok(Some(handoff))
-    }
-
-    fn conclude(mut self) -> Result<Exit> {
-        let (ledger, out) = (self.context.ledger()?, self.context.out);
-        for handoff in &mut self.report.handoffs {
-            *handoff = Handoff::load(ledger, handoff.id)?;
-            launch::warn_if_cut(self.context, handoff);
-        }
-        let ask = self.report.ask.map(|id| ledger.ask(&id.to_string())).transpose()?;
-        self.report.status = if ask.is_some() { Ending::Parked } else { Ending::Finished };
-        out.report(&self.report, |_| ask.iter().for_each(|ask| summary::ask(out, ask)));
-        Ok(if ask.is_some() { Exit::Parked } else { Exit::Done })
-    }
-}
-
-/// An accepted handoff in one line, since the successor is about to take the screen.
-fn passed(handoff: &Handoff) -> String {
-    let left_out = handoff.left_out.iter().map(|gap| gap.what.as_str()).collect::<Vec<_>>();
-    format!(
-        "Handoff {} to {} passed the gate, with {} of yours and {}. Left out: {}.",
-        handoff.id,
-        engine_title(&handoff.to),
-        count(handoff.carried.messages, "message"),
-        count(handoff.carried.items.values().sum(), "open item"),
-        if left_out.is_empty() { "nothing".to_owned() } else { left_out.join("; ") }
-    )
-}
-
-impl Cause {
-    /// The handoff's `reason`.
-    fn reason(self) -> &'static str {
-        match self {
-            Self::Limit { .. } => "usage limit",
-            Self::Silence => "no response",
-            Self::ContextShare => "context",
-            Self::BudgetShare | Self::Cap => "budget",
-        }
-    }
-
-    fn told(self) -> &'static str {
-        match self {
-            Self::Limit { .. } => "reached its usage limit",
-            Self::Silence => "got no response from its model, as at a usage limit",
-            Self::ContextShare => "filled the set share of its context",
-            Self::BudgetShare => "reached the set share of the budget",
-            Self::Cap => "spent the last of the budget",
-        }
     }
 }

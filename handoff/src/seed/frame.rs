@@ -66,7 +66,7 @@ pub(super) fn put_standing(page: &mut Page, survey: &Survey) -> Standing {
     if let Some(stop) = stop {
         page.put(match stop.what {
             Notice::Limit => Piece::entry("The engine stopped at a limit", "").quote(&stop.text),
-            _ => "The user interrupted the last turn.\n\n".to_owned().into(),
+            _ => "The last turn was interrupted.\n\n".to_owned().into(),
         });
     }
     if let Some(reply) = reply.filter(|reply| reply.ends_turn) {
