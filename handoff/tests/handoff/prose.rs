@@ -164,3 +164,10 @@ fn the_account_of_a_failing_check_ends_when_the_check_passes() {
     assert_eq!(Desk::with(&talk).open(Finding).len(), 3);
     assert_eq!(Desk::with(talk.run("pytest", Ok("passed"))).open(Finding), [other]);
 }
+
+#[test]
+fn a_next_step_on_a_condition_lasts_only_until_the_user_replies() {
+    let mut talk = saying("Next steps:\n- If you enable refunds, I can add a page for them");
+    assert_eq!(Desk::with(&talk).open(Work).len(), 1);
+    assert_eq!(Desk::with(talk.user("Rename the table.")).open(Work), [""; 0]);
+}

@@ -158,6 +158,6 @@ fn another_receivers_cut_copy_is_recorded_and_the_handoff_stays_delivered() {
     let (cut, _) = seed.split_once("Round the taxes").unwrap();
     assert_eq!(desk.import(Transcript::new("three").user(cut)).receipts[0].delivery, Partial);
     assert_eq!(deliveries(&desk, id), [Delivered, Partial]);
-    let handoff = Handoff::load(&desk.ledger, &id.to_string()).unwrap();
+    let handoff = Handoff::load(&desk.ledger, id).unwrap();
     assert_eq!((handoff.delivery, handoff.missing), (Delivered, vec![]));
 }

@@ -158,7 +158,7 @@ impl<'a> Reading<'a> {
         let cues = Cues::of(text);
         let source = match kind {
             ItemKind::Work if cues.has(Cue::Postponed) => Source::Said,
-            ItemKind::Work if cues.has(Cue::Offer) || starts_with_any(text, &["Optional"]) => {
+            ItemKind::Work if is_supposed(text, cues) || starts_with_any(text, &["Optional"]) => {
                 Source::Offered
             }
             _ => source,
