@@ -155,6 +155,8 @@ fn the_projects_settings_turn_every_gate() {
 fn a_mistake_is_reported_with_its_line_however_the_file_was_saved() {
     for (right, wrong, line, naming) in [
         ("producedBy", "producedby", 4, "producedby"),
+        ("[planned]", "planned", 3, "a list"),
+        ("{field: state, becomes: [planned]}", "planned", 3, "keys and values"),
         ("minItems: 2", "minItems: two", 6, ""),
         ("present: true", "presnt: true", 7, "presnt"),
         ("rubric: planning", "rubric: planing", 9, "planing.md"),

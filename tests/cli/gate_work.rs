@@ -61,6 +61,15 @@ fn a_person_commits_work_or_sends_it_back() {
 }
 
 #[test]
+fn work_is_not_blamed_for_a_judge_that_fails() {
+    let sandbox = job();
+    sandbox.program("judge", "exit 1");
+    let failed = score(&sandbox, &["--failure-judge", "triage"]);
+    assert_eq!((failed.status, open(&sandbox).len()), (3, 0));
+    assert!(text(&failed.json()["diagnosis"]).contains("Not judged: two"));
+}
+
+#[test]
 fn the_runs_of_a_criterion_are_under_way_at_once() {
     let sandbox = job();
     let judge = r#"echo >> began; until [ $(wc -l < began) -ge 3 ]; do sleep 0.05; done

@@ -173,7 +173,8 @@ fn print_calibration(out: &Output, calibration: &Calibration) {
     out.say("");
     let rows = misses.iter().map(|miss| {
         let got = miss.got.map_or("nothing", |verdict| verdict.name());
-        [&*miss.gate, &miss.case, miss.expected.name(), got, &miss.detail].map(str::to_owned).into()
+        let why = miss.detail.trim();
+        [&*miss.gate, &miss.case, miss.expected.name(), got, why].map(str::to_owned).into()
     });
     out.table(&["gate", "case", "expected", "got", "why"], rows, "");
 }

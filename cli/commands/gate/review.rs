@@ -35,7 +35,8 @@ fn exit(checked: &Checked) -> Exit {
 }
 
 fn print(out: &Output, checked: &Checked) {
-    let step = checked.step_id.as_ref().map_or("no step".to_owned(), |id| format!("step {id}"));
+    let step =
+        checked.step_id.as_ref().map_or("an unnamed step".to_owned(), |id| format!("step {id}"));
     let rest = match &checked.next_step_id {
         Some(next) => format!("{step} is done, and {next} is open"),
         None if checked.problems.is_empty() => step,

@@ -21,7 +21,17 @@ pub(super) fn parse<T: DeserializeOwned>(file: &Path, yaml: &str) -> Result<T> {
         });
         match tabbed {
             Some((line, _)) => Error::mistake(file, line, "a tab can't indent YAML; use spaces"),
-            None => Error::mistake(file, line, cause),
+            None => Error::mistake(file, line, plainly(cause)),
         }
     })
+}
+
+/// The parser's words for its own events, as an author of YAML would put them.
+fn plainly(cause: &str) -> &str {
+    match cause {
+        "expected sequence start" => "expected a list; write [a, b], or begin each item with `- `",
+        "expected mapping start" => "expected keys and values, such as `field: state`",
+        "unexpected end of file" => "the file is empty or cut short; complete it",
+        other => other,
+    }
 }

@@ -153,7 +153,9 @@ impl Measurement {
             .failed_checks()
             .map(|(name, failure)| finding(format!("{lead}Check fails: {name}")).because(failure));
         let criteria = self.criteria.iter().filter(|it| !it.met).map(|unmet| {
-            let mut opened = finding(format!("{lead}Not met: {}", unmet.criterion));
+            let is_judged = unmet.votes.iter().any(|vote| vote.met.is_some());
+            let state = if is_judged { "Not met" } else { "Not judged" };
+            let mut opened = finding(format!("{lead}{state}: {}", unmet.criterion));
             opened.why = unmet.objection().map(str::to_owned);
             opened
         });

@@ -114,15 +114,11 @@ fn tiles(handoffs: &[Handoff]) -> Vec<Tile> {
         ),
         Tile {
             is_alarming: parked > 0,
-            ..tile("Waiting for a person", grouped(parked), wait.unwrap_or("none answered".into()))
+            ..tile("Parked now", grouped(parked), wait.unwrap_or("no wait measured".into()))
         },
         Tile {
             is_alarming: cut > 0,
-            ..tile(
-                "Seeds cut on arrival",
-                grouped(cut),
-                format!("{whole} whole, {pending} pending"),
-            )
+            ..tile("Arrived cut", grouped(cut), format!("{whole} whole, {pending} pending"))
         },
     ]
 }

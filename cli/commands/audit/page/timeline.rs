@@ -45,7 +45,7 @@ fn units() -> [Unit; 7] {
     [
         unit("5 minutes", 5.minutes(), hour, "%H:%M"),
         unit("hour", 1.hour(), hour, "%a %H:%M"),
-        unit("6 hours", 6.hours(), |at| at.start_of_day(), "%-d %b %H:%M"),
+        unit("6 hours", 6.hours(), |at| at.start_of_day(), "%-d %b %Hh"),
         unit("day", 1.day(), |at| at.start_of_day(), "%-d %b"),
         unit("week", 1.week(), monday, "%-d %b"),
         unit("month", 1.month(), |at| at.first_of_month().start_of_day(), "%b %Y"),
