@@ -87,6 +87,16 @@ fn unmet_requirements_are_all_named_and_no_judge_is_asked() {
 }
 
 #[test]
+fn a_near_miss_of_a_guarded_value_is_refused() {
+    let sandbox = project("pass", 0.9);
+    for state in ["PLANNED", " planned ", "Planned."] {
+        record(&sandbox, "r1", &json!({"state": state})).refused(&["`ready`", "planned"]);
+    }
+    assert_eq!(sandbox.json(&["gate", "show"]), json!([]));
+    record(&sandbox, "r1", &json!({"state": "unplanned"})).ok();
+}
+
+#[test]
 fn an_approval_writes_the_held_patch_once_and_is_signed() {
     let sandbox = project("pass", 0.5);
     let held = record(&sandbox, "r1", &plan());

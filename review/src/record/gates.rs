@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::cases::{self, Case};
-use super::patch::{Field, same};
+use super::patch::{Field, alike, same};
 use super::require::Requirement;
 use super::{Record, yaml};
 use crate::error::{Error, Result};
@@ -116,6 +116,24 @@ impl Gates {
         Ok(Self(gates))
     }
 
+    /// Refuses a near miss of a guarded value, which a reader would take for one that had passed.
+    pub(super) fn check_spelling(&self, before: &Record, after: &Record) -> Result<()> {
+        for Gate { name, when: When { field, becomes }, .. } in &self.0 {
+            let to = field.of(after);
+            let fires = |gate: &Gate| gate.when.field == *field && gate.when.fires(before, after);
+            if let Some(guarded) = becomes.iter().find(|guarded| alike(guarded, to))
+                && !same(field.of(before), to)
+                && !self.0.iter().any(fires)
+            {
+                return Err(Error::Invalid(format!(
+                    "the patch sets `{field}` to {to}, which would slip past the gate `{name}`; \
+                     write {guarded}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// The JSON Schema of a gates file.
     pub fn schema() -> Schema {
         schemars::schema_for!(GatesFile)
@@ -144,7 +162,7 @@ impl Judging {
         self.always_escalate.iter().find_map(|(field, risky)| {
             let value = field.of(record);
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let hit = values.iter().find(|value| risky.iter().any(|risk| same(risk, value)));
+            let hit = values.iter().find(|value| risky.iter().any(|risk| alike(risk, value)));
             hit.map(|value| (field, value))
         })
     }

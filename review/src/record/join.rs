@@ -38,6 +38,7 @@ impl Gatekeeper<'_> {
             let written = self.locked(subject, |history| {
                 let (before, settings) = (&history.record(), &self.settings.gates);
                 let after = &patch.applied_to(before)?;
+                gates.check_spelling(before, after)?;
                 let fired = gates.0.iter().filter(|gate| gate.when.fires(before, after));
                 let fired = fired.map(|gate| Ok((gate, self.reputation(gate, history)?)));
                 let fired = fired.collect::<Result<Vec<_>>>()?;

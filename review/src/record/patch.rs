@@ -103,6 +103,12 @@ pub(super) fn same(a: &Value, b: &Value) -> bool {
     a == b || (a.is_f64() != b.is_f64() && a.is_number() && a.as_f64() == b.as_f64())
 }
 
+/// The same, or texts that differ only in case, the space around them or a full stop.
+pub(super) fn alike(a: &Value, b: &Value) -> bool {
+    let plain = |text: &str| text.trim().trim_end_matches('.').to_lowercase();
+    same(a, b) || a.as_str().zip(b.as_str()).is_some_and(|(a, b)| plain(a) == plain(b))
+}
+
 /// A dotted path, such as `plan.steps.0.owner`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]

@@ -31,7 +31,7 @@ fn a_mistake_is_reported_with_its_line() {
         ("field: state", "feild: state", 4, "`feild`"),
         ("field: state", "field: a..b", 4, "single dots"),
         ("[planned]", "[]", 4, "never fire"),
-        ("[planned]", "planned", 5, "sequence"),
+        ("[planned]", "planned", 5, "a list"),
         ("producedBy", "produced_by", 6, "`produced_by`"),
         ("    producedBy: planner\n", "", 2, "producedBy"),
         ("        present: true\n", "", 8, "checks nothing"),

@@ -105,7 +105,7 @@ fn the_judge_sees_the_rubric_four_cases_and_the_record() {
 #[test]
 fn a_risk_escalates_whatever_the_judge_says_or_is_not_asked() {
     for (rate, word, calls) in [(1, "pass", 1), (1, "return", 1), (0, "pass", 0)] {
-        for class in [json!("billing"), json!(["ui", "billing"])] {
+        for class in [json!("billing"), json!("Billing "), json!(["ui", "billing"])] {
             let project = Project::with_settings(json!({"gates": {"sampleRate": rate}}));
             let judge = saying(verdict(word));
             project.write("r1", &with(plan(), &json!({"risk": {"class": class}})), &judge);
