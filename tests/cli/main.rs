@@ -18,7 +18,6 @@ mod erase;
 mod gate_record;
 mod gate_work;
 mod hook;
-mod erase;
 mod import;
 mod install;
 mod ladder;
