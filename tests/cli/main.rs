@@ -26,6 +26,7 @@ mod ledger;
 mod mcp;
 mod postgres;
 mod receipts;
+mod released;
 mod run;
 mod saved_files;
 mod transfer;
