@@ -3,13 +3,11 @@
 use std::ops::ControlFlow::Continue;
 
 use noloss_ledger::gate::Gate;
-use noloss_ledger::{By, Ledger, Order, Rule, Violation};
-use rusqlite::types::Value as Sql;
+use noloss_ledger::{By, Order, Rule, Violation};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, column, text};
 
-const LEDGER: &str = ".noloss/ledger.db";
 const MARKUP: &str = "<img src=x>\"'&";
 
 /// Five handoffs from Claude Code of a thread with open work and an open question.
@@ -98,23 +96,18 @@ fn each_handoff_has_one_outcome_under_its_first_writer() {
     assert!(pairs.contains("\nclaude,codex,2,0.5000,5,,,0,0,1,1,0,0,0,0,0,0\n"), "{pairs}");
 }
 
+/// The stores differ in which figures they give as whole numbers.
+fn in_floats(value: Value) -> Value {
+    match value {
+        Value::Array(values) => values.into_iter().map(in_floats).collect(),
+        other => other.as_f64().map_or(other, Value::from),
+    }
+}
+
 #[test]
 fn the_views_give_the_commands_figures() {
     let sandbox = history();
-    let database = rusqlite::Connection::open(sandbox.project.join(LEDGER)).unwrap();
-    let rows = |sql: &str| -> Vec<Value> {
-        let number = |cell| match cell {
-            Sql::Integer(n) => json!(n),
-            Sql::Real(n) => json!(n),
-            Sql::Text(text) => json!(text),
-            _ => Value::Null,
-        };
-        let mut query = database.prepare(sql).unwrap();
-        let cells = 0..query.column_count();
-        let rows =
-            query.query_map([], |row| cells.clone().map(|n| row.get(n).map(number)).collect());
-        rows.unwrap().map(Result::unwrap).collect()
-    };
+    let rows = |sql: &str| in_floats(sandbox.database.rows(sql).into());
     let printed = |flags: &[&str], fields: &[&str]| -> Vec<Value> {
         let rows = sandbox.json(&[&["audit"], flags].concat());
         let row = |row: &Value| fields.iter().map(|field| row[field].clone()).collect();
@@ -126,14 +119,14 @@ fn the_views_give_the_commands_figures() {
         printed(&[], &["rule", "from", "to", "phase", "violations", "handoffs"]),
         printed(&["--outcomes", "--by", "to"], &["to", "handoffs", "first_pass", "attempts"]),
     ];
-    assert_eq!(queries.map(rows).collect::<Vec<_>>(), expected);
+    assert_eq!(queries.map(rows).collect::<Vec<_>>(), expected.map(|it| in_floats(it.into())));
     assert_eq!(
-        json!(rows("SELECT writer, status, mode, wait > 0 FROM audit_handoffs ORDER BY handoff")),
+        rows("SELECT writer, status, mode, sign(wait) FROM audit_handoffs ORDER BY handoff"),
         json!([
             ["floor", "accepted", "strict", null],
             ["forgetful", "accepted", "full_transcript", null],
             ["floor", "accepted", "strict", null],
-            ["hostile", "abandoned", null, 1],
+            ["hostile", "abandoned", null, 1.0],
             ["hostile", "parked", null, null],
         ])
     );
@@ -220,7 +213,7 @@ fn an_empty_audit_says_so_and_makes_no_ledger() {
     assert_eq!(sandbox.json(&["audit"]), json!([]));
     assert_eq!(csv(&sandbox, &["--by", "gate"]), "gate,count,passed,returned,escalated\n");
     assert!(page(&sandbox).contains("<h1>No handoff yet.</h1>"));
-    assert!(!sandbox.project.join(LEDGER).exists());
+    assert!(!sandbox.database.path().exists());
 }
 
 #[test]
@@ -228,7 +221,7 @@ fn a_long_history_gives_a_bounded_page_that_names_the_rest() {
     let sandbox = Sandbox::new();
     sandbox.run(&["note", "work", "Add retries"]).ok();
     sandbox.handoff(&[]);
-    let ledger = Ledger::open(sandbox.project.join(LEDGER)).unwrap();
+    let ledger = sandbox.database.open();
     let mut attempts = Vec::new();
     let keep = |event: noloss_ledger::gate::GateEvent| {
         attempts.extend(if let Gate::Attempt(attempt) = event.body { Some(attempt) } else { None });

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 use std::thread;
 
-use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use crate::conversations::{Rollout, Transcript};
@@ -181,11 +180,7 @@ fn a_damaged_ledger_gives_no_seed_and_parks_once() {
     let sandbox = Sandbox::new();
     let path = sandbox.claude(&working());
     sandbox.hook(&[], event("Stop", &path));
-    let ledger = Connection::open(sandbox.project.join(".noloss/ledger.db")).unwrap();
-    ledger
-        .set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)
-        .unwrap();
-    ledger.execute_batch("UPDATE events SET line = replace(line, 'Never', 'Do')").unwrap();
+    sandbox.database.tamper("UPDATE events SET line = replace(line, 'Never', 'Do')");
     let parts = sandbox.hooks_in_parts(&path);
     assert!(parts.iter().all(|part| !part.model.contains("[noloss seed")));
     assert!(parts[0].model.contains("did not pass the gate") && !parts[0].user.is_empty());
@@ -274,7 +269,7 @@ fn gemini_gets_the_seed_again_if_its_request_fails() {
 
 #[test]
 fn opencode_gets_the_same_seed_with_every_request() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let path = sandbox.write(sandbox.home.join(".local/share/opencode/opencode.db"), "");
     let database = Connection::open(path).unwrap();
     let schema = "

@@ -83,7 +83,8 @@ fn on_postgres_a_store_of_format_1() {
     let mut sql = include_str!("../../migrations/postgres/0001_ledger.sql").to_owned();
     sql += "CREATE TABLE noloss_format (version BIGINT PRIMARY KEY); INSERT INTO noloss_format VALUES (1);";
     for table in TABLES {
-        let columns = file.database.texts(&format!("SELECT name FROM pragma_table_info('{table}')"));
+        let columns =
+            file.database.texts(&format!("SELECT name FROM pragma_table_info('{table}')"));
         let literal = |column: &String| match column.as_str() {
             "zstd" | "mark" => format!(r"quote('\x' || hex({column}))"),
             _ => format!("quote({column})"),

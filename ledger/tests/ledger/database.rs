@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use noloss_ledger::{Error, Ledger};
+use rusqlite::types::Value as Sql;
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub(crate) struct Database {
@@ -87,6 +89,28 @@ impl Database {
             }
         };
         self.execute(&format!("{unguard}; {sql}")).unwrap();
+    }
+
+    /// The rows of a query, each a list of numbers, texts and nulls.
+    #[allow(dead_code, reason = "the command line's tests use it")]
+    pub(crate) fn rows(&self, sql: &str) -> Vec<Value> {
+        if self.url.is_some() {
+            let sql = sql.trim().trim_end_matches(';');
+            let cells = "SELECT json_agg(value)::text FROM json_each(to_json(found))";
+            let rows = self.texts(&format!("SELECT ({cells}) FROM ({sql}) found"));
+            return rows.iter().map(|row| row.parse().unwrap()).collect();
+        }
+        let cell = |cell| match cell {
+            Sql::Integer(number) => Value::from(number),
+            Sql::Real(number) => number.into(),
+            Sql::Text(text) => text.into(),
+            _ => Value::Null,
+        };
+        let connection = rusqlite::Connection::open(self.path()).unwrap();
+        let mut query = connection.prepare(sql).unwrap();
+        let cells = 0..query.column_count();
+        let rows = query.query_map([], |row| cells.clone().map(|n| row.get(n).map(cell)).collect());
+        rows.unwrap().map(Result::unwrap).collect()
     }
 
     /// The rows of a query for one column of text.
