@@ -271,7 +271,7 @@ fn gemini_gets_the_seed_again_if_its_request_fails() {
 fn opencode_gets_the_same_seed_with_every_request() {
     let sandbox = Sandbox::sqlite();
     let path = sandbox.write(sandbox.home.join(".local/share/opencode/opencode.db"), "");
-    let database = Connection::open(path).unwrap();
+    let database = rusqlite::Connection::open(path).unwrap();
     let schema = "
         CREATE TABLE session (id, parent_id, directory, title, revert, time_updated);
         CREATE TABLE message (id, session_id, time_created, data);

@@ -15,7 +15,6 @@ mod audit;
 mod bundles;
 mod docs;
 mod erase;
-mod erase;
 mod gate_record;
 mod gate_work;
 mod hook;
