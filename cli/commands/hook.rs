@@ -100,7 +100,10 @@ impl Hook {
                 "could not restore what the compaction dropped",
                 !is_repeat || self.channel().is_first(),
             ),
-            _ => ("can't keep up with this conversation, and no compaction is covered", !is_repeat),
+            _ => (
+                "can't keep up with this conversation, so a compaction may lose things",
+                !is_repeat,
+            ),
         };
         let for_model = format!(
             "noloss {what}: {cause}. The user's earlier rules and open items may be missing from your \

@@ -150,6 +150,9 @@ impl Firing {
         if self.is_sub_agent {
             return Ok(None);
         }
+        if self.engine == Engine::Opencode {
+            return opencode::find::unmeasured(environment, &self.session);
+        }
         let Some(transcript) = &self.transcript else {
             return match find_session(self.engine, environment, &self.session)? {
                 None if self.occasion == Occasion::Compacted => Err(ReadError::not_transcript(

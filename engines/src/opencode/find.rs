@@ -54,6 +54,20 @@ pub(crate) fn by_session(
     Ok(None)
 }
 
+/// A session of the user's own, without its size, which takes a pass over all its parts.
+pub(crate) fn unmeasured(
+    environment: &Environment,
+    session: &str,
+) -> Result<Option<Conversation>, ReadError> {
+    for path in databases(environment)? {
+        let sessions = Database::open(&path)?.sessions()?;
+        if let Some(own) = sessions.into_iter().find(|it| it.id == session && it.parent.is_none()) {
+            return Ok(Some(Conversation { bytes: 0, ..conversation(&path, own)? }));
+        }
+    }
+    Ok(None)
+}
+
 /// The session with this id or, if that is a sub-agent's, the user's session above it.
 fn root(mut sessions: Vec<Session>, id: &str) -> Option<Session> {
     let mut id = id.to_owned();

@@ -87,7 +87,9 @@ impl Piece for Server {
 
     fn remove(&self, text: &str) -> Result<String, Flaw> {
         let remove = |root: &CstObject| {
-            json::member(&json::made_object(root, self.list)?, NAME)?.map(|entry| entry.remove());
+            if let Some(entry) = json::member(&json::made_object(root, self.list)?, NAME)? {
+                entry.remove();
+            }
             json::remove_if_empty(root, self.list);
             Ok(())
         };

@@ -11,8 +11,9 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use memchr::memmem::Finder;
 use noloss_engines::{Conversation, Occasion, Retention};
-use noloss_ledger::{Hash, Id, Ledger, Mode, Order, Status};
+use noloss_ledger::{Event, Hash, Id, Ledger, Mode, Notice, Order, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -115,6 +116,9 @@ impl<'a> Watch<'a> {
 
     /// Follows what the conversation's thread has gained, and says whether to make a seed now.
     pub fn wants_seed(&mut self, ledger: &Ledger) -> Result<bool> {
+        if !self.occasion.reaches_model() {
+            return Ok(false);
+        }
         let Conversation { engine, session, .. } = self.conversation;
         let Some((thread, joined, _)) = ledger.conversation(engine.name(), session)? else {
             return Ok(false);
@@ -127,17 +131,24 @@ impl<'a> Watch<'a> {
         if is_gone || owing.seen > thread.head.seq {
             (*owing, *handoff) = (owing.in_another_ledger(), None);
         }
-        ledger.events(&thread, Order::After(owing.seen), |event| {
+        let compaction = Finder::new(Notice::Compaction.name());
+        ledger.lines(&thread, Order::After(owing.seen), |line| {
+            // The first look is over the whole thread, and need not parse it.
+            if handoff.is_none() && compaction.find(line).is_none() {
+                return Ok(Continue(()));
+            }
+            // A damaged event is for the gate to name.
+            let Ok(event) = serde_json::from_slice::<Event>(line) else { return Ok(Continue(())) };
             let is_own =
                 event.tags.session.as_ref() == Some(session) || event.seq <= joined.forked_at;
             if is_own && event.tags.engine.as_deref() == Some(engine.name()) {
                 owing.follow(&event, engine.retention());
             }
-            Continue(())
+            Ok::<_, Error>(Continue(()))
         })?;
         owing.seen = thread.head.seq;
         self.save()?;
-        Ok(self.state.owing.is_owed() && self.occasion.reaches_model())
+        Ok(self.state.owing.is_owed())
     }
 
     /// Hands the thread off to its own engine, with a seed that is sized for the channel.
