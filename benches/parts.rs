@@ -10,8 +10,7 @@ use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_mai
 use noloss_engines::{Cursor, recognise};
 use noloss_handoff::{Placement, floor_brief, import};
 use noloss_ledger::{By, Draft, ItemKind, Ledger, Opened, Order};
-use noloss_verifier::verify;
-use sha2::{Digest, Sha256};
+use noloss_verifier::{RangeDigest, verify};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/claude-at-its-limit.jsonl");
 const EVENTS: u64 = 20_000;
@@ -69,7 +68,13 @@ fn events(criterion: &mut Criterion) {
         bench.iter(|| assert!(verify(&export, &brief, None).is_empty()));
     });
     // No verifier can be quicker than the range's digest.
-    group.bench_function("sha256", |bench| bench.iter(|| Sha256::digest(black_box(&export))));
+    group.bench_function("digest", |bench| {
+        bench.iter(|| {
+            let mut digest = RangeDigest::default();
+            export.chunks(400).for_each(|line| digest.line(line));
+            digest.finish()
+        });
+    });
 }
 
 criterion_group!(parts, transcript, events);

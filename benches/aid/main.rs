@@ -25,7 +25,8 @@ fn main() -> Result {
 fn insert(database: &str) -> Result {
     let connection = Connection::open(database)?;
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000; BEGIN;
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         PRAGMA cache_size = -16000; BEGIN;
          CREATE TABLE events (thread INTEGER, stream TEXT, seq INTEGER, id TEXT, kind TEXT, line TEXT);
          CREATE UNIQUE INDEX events_by_seq ON events (thread, stream, seq);
          CREATE INDEX events_by_id ON events (id);",

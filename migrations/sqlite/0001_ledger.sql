@@ -42,7 +42,7 @@ CREATE TRIGGER events_refuse_replace BEFORE INSERT ON events
 WHEN EXISTS (SELECT 1 FROM events WHERE thread = NEW.thread AND stream = NEW.stream AND seq = NEW.seq)
   OR NEW.key IS NOT NULL
      AND EXISTS (SELECT 1 FROM events WHERE thread = NEW.thread AND stream = NEW.stream AND key = NEW.key)
-BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+BEGIN SELECT RAISE(FAIL, 'events are append-only'); END;
 
 CREATE TABLE blobs (
     thread INTEGER NOT NULL,

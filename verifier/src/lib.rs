@@ -13,6 +13,7 @@
 mod advice;
 mod brief;
 mod containment;
+mod digest;
 mod items;
 mod range;
 mod seed;
@@ -23,7 +24,8 @@ mod words;
 pub mod quote;
 
 pub use brief::{Brief, Listed, NotABrief};
+pub use digest::RangeDigest;
 pub use noloss_ledger::{Rule, Violation};
-pub use range::{Range, RangeDigest};
+pub use range::Range;
 pub use seed::Seed;
 pub use verifier::{Verifier, verify};

@@ -1,11 +1,10 @@
 //! R6: the range is whole, and is the one that the brief names.
 
-use std::fmt::Write;
-
 use noloss_ledger::{Damage, Head, Line};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+
+use crate::digest::RangeDigest;
 
 /// A thread's events from the first, named by the digest of their export.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,31 +19,6 @@ pub struct Range {
     pub count: u64,
     /// What `sha256sum` gives for the export.
     pub sha256: String,
-}
-
-/// Works out the [`Range`] of some lines.
-#[derive(Clone, Default)]
-pub struct RangeDigest {
-    sha256: Sha256,
-    count: u64,
-}
-
-impl RangeDigest {
-    /// Takes the next line, less its newline.
-    pub fn line(&mut self, line: &[u8]) {
-        self.sha256.update(line);
-        self.sha256.update(b"\n");
-        self.count += 1;
-    }
-
-    /// The range of the lines so far.
-    pub fn finish(self) -> Range {
-        let mut sha256 = String::new();
-        for byte in self.sha256.finalize() {
-            let _ = write!(sha256, "{byte:02x}");
-        }
-        Range { from_seq: 1, to_seq: self.count, count: self.count, sha256 }
-    }
 }
 
 /// Follows the chain through a range.

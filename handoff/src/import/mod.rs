@@ -1,5 +1,6 @@
 //! Reads what is new in a conversation into its thread.
 
+mod ahead;
 mod fold;
 mod join;
 mod rewind;
@@ -110,9 +111,9 @@ pub fn import(
     let before = writer.thread().head.seq;
     let cursor = std::mem::take(&mut resume.cursor);
     let mut fold = Fold::new(writer, &joined, resume, &origin)?;
-    let reading = read(conversation, &cursor, |entry| {
+    let reading = ahead::read(conversation, &cursor, |entry| {
         progress(entry.position);
-        fold.take(entry).map(ControlFlow::Continue)
+        fold.take(entry)
     })?;
     if !matches!(origin, Origin::Known(_)) && !fold.has_heard_the_user() {
         return Err(Error::NoUserTurn(conversation.path.clone()));

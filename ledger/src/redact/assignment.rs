@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr3_iter, memmem};
+use memchr::memchr3_iter;
 
 use super::name::{self, Named};
 use super::{Secret, is_base64, is_word, run_end, value};
@@ -20,8 +20,9 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
         }
     }
     // "The password is …", and SQL's `PASSWORD '…'`.
-    for (link, name_end, value_start) in [(" is ", 0, 4), ("PASSWORD '", 8, 9)] {
-        for at in memmem::find_iter(text.as_bytes(), link) {
+    let links = [(places_of!(" is ", text), 0, 4), (places_of!("PASSWORD '", text), 8, 9)];
+    for (places, name_end, value_start) in links {
+        for at in places {
             if let Some(named) = Named::of(name::before(text, at + name_end)) {
                 judge(text, at + value_start, named, false, secrets);
             }

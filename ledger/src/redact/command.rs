@@ -1,17 +1,15 @@
 //! Finds secrets given as the next word: `--password VALUE`, `-u user:VALUE`, `Bearer VALUE`.
 
-use memchr::memmem;
-
 use super::assignment::judge;
 use super::name::Named;
 use super::{Secret, is_word, run_end, value};
 
 pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    for at in memmem::find_iter(text.as_bytes(), "Bearer ") {
+    for at in places_of!("Bearer ", text) {
         judge(text, at, Named::Authorization, false, secrets);
     }
     let mut line = Line::default();
-    for blank in memmem::find_iter(text.as_bytes(), " -") {
+    for blank in places_of!(" -", text) {
         let end = run_end(text, blank + 1, is_word);
         let (flag, rest) = (&text[blank + 1..end], &text[end..]);
         if flag.starts_with("-p") && line.up_to(text, blank).runs_mysql {

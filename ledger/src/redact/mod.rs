@@ -1,7 +1,17 @@
 //! Takes secrets out of text before it is stored.
 //!
-//! Each finder is a hand-written scan over tables built at compile time, so nothing is set up at
-//! run time. A finder never goes back over what it has read, which keeps the cost linear.
+//! Each finder is a plain scan over tables built at compile time, so a short run pays for no
+//! regular expression. A finder never goes back over what it has read, which keeps the cost linear.
+
+/// Where a fixed string stands in a text. For a short text, making the searcher would cost the most.
+macro_rules! places_of {
+    ($needle:expr, $text:expr) => {{
+        use memchr::memmem::Finder;
+        use std::sync::LazyLock;
+        static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new($needle));
+        FINDER.find_iter($text.as_bytes())
+    }};
+}
 
 mod assignment;
 mod command;

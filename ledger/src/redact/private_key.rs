@@ -1,7 +1,5 @@
 //! Finds armoured private keys: whole, cut short, escaped, or with their lines numbered or quoted.
 
-use memchr::memmem;
-
 use super::{Secret, is_base64, run_end, value};
 
 const BEGIN: &str = "-----BEGIN ";
@@ -15,7 +13,7 @@ const MAX_HEADERS: usize = 200;
 const MAX_GAP: usize = 64;
 
 pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    for start in memmem::find_iter(text.as_bytes(), BEGIN) {
+    for start in places_of!(BEGIN, text) {
         if let Some((label, body)) = armour(text, start + BEGIN.len())
             && label.contains("PRIVATE KEY")
             && let Some(end) = key_end(text, body)

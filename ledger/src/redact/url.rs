@@ -1,11 +1,9 @@
 //! Finds the password in `scheme://user:password@host`.
 
-use memchr::memmem;
-
 use super::{Secret, run_end, value};
 
 pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    for slashes in memmem::find_iter(text.as_bytes(), "://") {
+    for slashes in places_of!("://", text) {
         let start = slashes + "://".len();
         let end = run_end(text, start, |byte| {
             byte.is_ascii_graphic() && !matches!(byte, b'/' | b'\\' | b'"' | b'\'' | b'`' | b',')

@@ -79,6 +79,8 @@ impl Sqlite {
     }
 
     fn migrate(&self) -> Result<()> {
+        // Only a new file takes this. Large pages make a long import a quarter of the system calls.
+        self.script("PRAGMA page_size = 16384")?;
         // Changing the journal reports a busy database without calling the busy handler.
         for polls in 0.. {
             match self.connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -167,6 +169,12 @@ impl Store for Sqlite {
         }
         let mut statement = self.checked(self.connection.prepare_cached(sql))?;
         self.checked(statement.execute(params_from_iter(params))).map(drop)
+    }
+
+    /// By default SQLite first copies every page that an insert touches, in case it has to undo it
+    /// halfway. One row has no halfway, and `OR FAIL` spares the copies.
+    fn insert(&self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
+        self.execute(&["INSERT OR FAIL", sql.trim_start_matches("INSERT")].concat(), params)
     }
 
     fn query(
