@@ -87,7 +87,10 @@ fn attempt(attempt: &Attempt) -> String {
         _ => "passed all ten rules".to_owned(),
     };
     let again = if attempt.regated { ", on the longer thread" } else { "" };
-    format!("the brief by {} {result}{again}", excerpt(&attempt.writer, WRITER_CHARS))
+    match attempt.writer.as_str() {
+        "floor" => format!("the floor brief {result}{again}"),
+        writer => format!("the brief by {} {result}{again}", excerpt(writer, WRITER_CHARS)),
+    }
 }
 
 fn carried(Carried { messages, items, .. }: &Carried) -> [String; 2] {

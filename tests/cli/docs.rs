@@ -1,7 +1,8 @@
 //! The manual's examples are true.
 //!
-//! A page's `console` blocks run in order in one shell, in an empty project or, for `NAME.md`, in a
-//! copy of `docs/NAME-example/`. The `noloss` commands of its `sh` blocks are parsed, and not run.
+//! A page's `console` blocks run in order in one shell, in a project that holds `samples/` and,
+//! for `NAME.md`, a copy of `docs/NAME-example/`. The `noloss` commands of its `sh` blocks are
+//! parsed, and not run.
 
 mod expected;
 mod page;

@@ -18,6 +18,10 @@ pub(super) struct Shell {
 impl Shell {
     pub(super) fn new(example: Option<&Path>) -> Self {
         let sandbox = Sandbox::new();
+        copy(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("samples"),
+            &sandbox.project.join("samples"),
+        );
         if let Some(folder) = example {
             copy(folder, &sandbox.project);
         }
