@@ -214,7 +214,9 @@ fn peek<T>(conversation: &Conversation, look: impl Fn(&Happening) -> Option<T>) 
 
 /// The handoff whose seed this is.
 fn seed_in(what: &Happening) -> Option<Id> {
-    let (Happening::User { text, .. } | Happening::Injected { text }) = what else { return None };
+    let (Happening::User { text, .. } | Happening::Injected { text, .. }) = what else {
+        return None;
+    };
     text.split_once(SEED_MARK)?.1.get(..Id::LEN)?.parse().ok()
 }
 

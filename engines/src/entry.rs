@@ -23,6 +23,7 @@ pub struct Entry {
 
 impl Entry {
     /// An entry with no time or position, for a transcript that is not an engine's.
+    #[doc(hidden)]
     pub fn new(id: impl Into<String>, what: Happening) -> Self {
         Self { id: id.into(), at: None, position: 0, what }
     }
@@ -33,6 +34,7 @@ impl Entry {
 #[non_exhaustive]
 pub enum Happening {
     /// Text that the user typed or pasted, verbatim, without what the engine put around it.
+    #[non_exhaustive]
     User {
         /// The words.
         text: String,
@@ -42,22 +44,26 @@ pub enum Happening {
         /// prompt at the same point rewinds the first and all that followed it.
         branch_point: Option<String>,
     },
-    /// Text that reached the model from a hook, a plugin or the engine, and holds [`SEED_MARK`].
+    /// Text that reached the model from a hook, a plugin or the engine, and holds a seed's marker.
+    #[non_exhaustive]
     Injected {
         /// The whole of that text.
         text: String,
     },
     /// The assistant's visible prose.
+    #[non_exhaustive]
     Assistant {
         /// The words.
         text: String,
     },
     /// What a sub-agent reported to the assistant.
+    #[non_exhaustive]
     Report {
         /// The report.
         text: String,
     },
     /// A tool call that no other variant describes.
+    #[non_exhaustive]
     Call {
         /// Pairs the call with its result.
         call: String,
@@ -69,6 +75,7 @@ pub enum Happening {
         action: Action,
     },
     /// The result of a [`Happening::Call`].
+    #[non_exhaustive]
     Result {
         /// The call's `call`.
         call: String,
@@ -82,11 +89,13 @@ pub enum Happening {
     /// One step of the plan was added or changed; the others stand.
     Task(Step),
     /// A plan, in prose, that the user approved.
+    #[non_exhaustive]
     PlanApproved {
         /// The plan.
         text: String,
     },
     /// A question put to the user through a tool. It stays open until an [`Happening::Answer`].
+    #[non_exhaustive]
     Question {
         /// Pairs the question with its answer.
         question: String,
@@ -96,6 +105,7 @@ pub enum Happening {
         options: Vec<String>,
     },
     /// The user's answer to a [`Happening::Question`].
+    #[non_exhaustive]
     Answer {
         /// The question's `question`.
         question: String,
@@ -105,11 +115,13 @@ pub enum Happening {
     /// Spend that no earlier entry has counted.
     Usage(Usage),
     /// The engine compacted the conversation.
+    #[non_exhaustive]
     Compacted {
         /// Its summary; empty if it can't be read.
         summary: String,
     },
     /// The engine gave up on a turn at a usage or rate limit.
+    #[non_exhaustive]
     Limit {
         /// The engine's message.
         text: String,
@@ -121,11 +133,13 @@ pub enum Happening {
     /// The user stopped the turn.
     Interrupted,
     /// The user took back an entry and all that followed it.
+    #[non_exhaustive]
     Rewound {
         /// The id of the first entry taken back.
         to: String,
     },
     /// Content that is noted but not kept.
+    #[non_exhaustive]
     Omitted {
         /// What it was.
         what: Omission,
@@ -133,6 +147,7 @@ pub enum Happening {
         bytes: u64,
     },
     /// A line or row that could not be read.
+    #[non_exhaustive]
     Unreadable {
         /// Where it is, such as `line 12`.
         place: String,
@@ -141,6 +156,34 @@ pub enum Happening {
         /// Its content; only the start, if it is past the size limit.
         text: String,
     },
+}
+
+// The variants may gain fields, so the tests of noloss's other crates build them with these.
+#[doc(hidden)]
+impl Happening {
+    pub fn user(text: String, via: Via) -> Self {
+        Self::User { text, via, branch_point: None }
+    }
+
+    pub fn assistant(text: String) -> Self {
+        Self::Assistant { text }
+    }
+
+    pub fn call(call: String, tool: String, input: String, action: Action) -> Self {
+        Self::Call { call, tool, input, action }
+    }
+
+    pub fn result(call: String, output: String, outcome: Outcome) -> Self {
+        Self::Result { call, output, outcome }
+    }
+
+    pub fn compacted(summary: String) -> Self {
+        Self::Compacted { summary }
+    }
+
+    pub fn limit(text: String) -> Self {
+        Self::Limit { text, resets_at: None, resumes: false }
+    }
 }
 
 /// How the user entered some words.
@@ -208,7 +251,7 @@ pub struct Step {
 
 impl Step {
     /// A step that is known by its text.
-    pub fn new(text: impl Into<String>, progress: Progress) -> Self {
+    pub(crate) fn new(text: impl Into<String>, progress: Progress) -> Self {
         Self { id: None, text: Some(text.into()), progress }
     }
 }

@@ -111,6 +111,7 @@ impl Occasion {
 
 impl Engine {
     /// How long its model keeps what a hook tells it.
+    #[doc(hidden)]
     pub fn retention(self) -> Retention {
         match self {
             Self::Claude | Self::Codex => Retention::History,

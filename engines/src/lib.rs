@@ -1,6 +1,7 @@
 //! Everything in noloss that knows a vendor: how to find, read, launch, hook and ask
 //! Claude Code, Codex, Gemini CLI and opencode.
 //!
+//! Finding, reading and asking are public. Launching and hooking serve the command line alone.
 //! Nothing here prints or reads the process's environment; callers pass an [`Environment`].
 
 mod caller;
@@ -20,20 +21,26 @@ mod program;
 mod reading;
 mod setup;
 
-pub use caller::{Caller, caller};
-pub use conversation::{Conversation, find, find_session, recognise, relocate};
+pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
-    Action, Entry, Happening, Omission, Outcome, Progress, SEED_MARK, Step, USER_SHELL, Usage, Via,
+    Action, Entry, Happening, Omission, Outcome, Progress, Step, USER_SHELL, Usage, Via,
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
-pub use firing::{Firing, HOOK_CAP_BYTES, NotAFiring, Occasion, Retention};
-pub use launch::{Habits, Launch, LaunchError, Running, Surface};
-pub use model::{Access, INSIDE_MODEL, Interrupt, Model, ModelError, Reply, Request};
+pub use model::{Access, Interrupt, Model, ModelError, Reply, Request};
 pub use reading::cursor::{Cursor, Reading};
 pub use reading::error::ReadError;
-pub use reading::limits::{
-    MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES, MAX_UNPACKED_BYTES,
+
+// Shared with noloss's other crates, which pin this one's exact version.
+#[doc(hidden)]
+pub use {
+    caller::{Caller, caller},
+    conversation::relocate,
+    entry::SEED_MARK,
+    firing::{Firing, HOOK_CAP_BYTES, NotAFiring, Occasion, Retention},
+    launch::{Habits, Launch, LaunchError, Running, Surface},
+    model::INSIDE_MODEL,
+    reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES},
+    setup::{Addition, Edit, Installed, Invocation, Scope, Setup, SetupError},
 };
-pub use setup::{Addition, Edit, Installed, Invocation, Scope, Setup, SetupError};

@@ -21,14 +21,18 @@ pub enum Error {
     )]
     NoSeed(noloss_ledger::Id),
     #[error("{} can't be written ({cause}); check that the disk has room and the folder is writable, or choose another with --out", path.display())]
+    #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is in the way of the bundle; give --out a folder that is empty or doesn't exist yet", .0.display())]
     Occupied(PathBuf),
     #[error("{} could not be erased from ({cause}); make it writable, then run the command again", path.display())]
+    #[non_exhaustive]
     NotErased { path: PathBuf, cause: io::Error },
     #[error("{} is not a bundle ({cause}); give the folder that holds envelope.json", path.display())]
+    #[non_exhaustive]
     NotABundle { path: PathBuf, cause: String },
     #[error("the bundle {} has format {found}, and this noloss reads up to {supported}; upgrade noloss", path.display())]
+    #[non_exhaustive]
     NewerBundle { path: PathBuf, found: u64, supported: u64 },
     #[error(
         "the thread `{0}` has no events, so there is nothing to hand off; name a conversation with --from"

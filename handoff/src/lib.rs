@@ -40,10 +40,7 @@ mod survey;
 pub mod wording;
 
 pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
-#[doc(hidden)]
-pub use bundle::OnDisk;
 pub use bundle::{Envelope, verify_bundle};
-pub use compaction::{Channel, Part, Told, Watch};
 pub use error::Error;
 pub use extract::{Extracted, extract};
 pub use floor::{floor_brief, verify_thread};
@@ -52,3 +49,10 @@ pub use ladder::{Settlement, hand_off, settle};
 pub use options::Options;
 pub use receipt::{Receipt, record_receipt};
 pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
+
+// Shared with the command line, which pins this crate's exact version.
+#[doc(hidden)]
+pub use {
+    bundle::OnDisk,
+    compaction::{Channel, Part, Told, Watch},
+};

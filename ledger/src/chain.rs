@@ -34,6 +34,7 @@ impl Default for Head {
 
 impl Head {
     /// Checks that `bytes` is the next line of the stream, and moves past it.
+    #[doc(hidden)]
     pub fn follow<'a>(&mut self, bytes: &'a [u8]) -> Result<Line<'a>, Damage> {
         let seq = self.seq.saturating_add(1);
         let line = Line::read(bytes).ok_or(Damage::new(seq, "is not an event's line"))?;
@@ -50,6 +51,7 @@ impl Head {
     }
 
     /// Checks that a stream, followed to its end, ends where it was recorded to.
+    #[doc(hidden)]
     pub fn ends_at(self, recorded: Self) -> Result<(), Damage> {
         if self.seq < recorded.seq {
             let problem = format!("is missing: the thread was recorded up to seq {}", recorded.seq);

@@ -10,11 +10,13 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 #[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum Error {
     #[error("the ledger at {place} {cause}; {remedy}")]
+    #[non_exhaustive]
     Store { place: String, cause: String, remedy: &'static str },
     #[error(
         "the ledger at {place} has format {found}, and this noloss reads up to {supported}; \
          upgrade noloss (the ledger was left untouched)"
     )]
+    #[non_exhaustive]
     Newer { place: String, found: u64, supported: u64 },
     #[error("{0}; run `noloss check`, and restore the ledger from a backup if events are damaged")]
     Damaged(String),
@@ -27,6 +29,7 @@ pub enum Error {
     #[error("no {what} has the id `{id}`; `noloss {lister}` lists them")]
     UnknownId { what: &'static str, id: String, lister: &'static str },
     #[error("`{suffix}` ends more than one id ({first}, {second}); give more of it")]
+    #[non_exhaustive]
     AmbiguousId { suffix: String, first: Id, second: Id },
     #[error("item {0} is not open; `noloss items --all` shows how it was closed")]
     NotOpen(Id),
@@ -37,16 +40,20 @@ pub enum Error {
     #[error("the key `{0}` is already on an event with other content; use a new key")]
     KeyReused(String),
     #[error("the thread is at seq {found}, not {expected}; read what is new and try again")]
+    #[non_exhaustive]
     HeadMoved { expected: u64, found: u64 },
     #[error("a text of {bytes} bytes is past the limit of {most}; split it")]
+    #[non_exhaustive]
     TooLarge { bytes: usize, most: usize },
     #[error("the pack can't be used: {0}; have it made again with `noloss pack`")]
     Pack(String),
     #[error("the pack has format {found}, and this noloss reads up to {supported}; upgrade noloss")]
+    #[non_exhaustive]
     NewerPack { found: u64, supported: u64 },
     #[error("the pack can't be written ({0}); make room for it, or write it elsewhere")]
     PackNotWritten(std::io::Error),
     #[error("thread `{thread}` {cause}; take it in under another name, with --as NAME")]
+    #[non_exhaustive]
     Diverged { thread: String, cause: &'static str },
     #[error(
         "the incoming thread holds a text that was erased from this ledger; \
@@ -84,6 +91,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<Damage> for Error {
     fn from(damage: Damage) -> Self {
         Self::Damaged(damage.to_string())

@@ -53,7 +53,7 @@ impl Gate {
 }
 
 /// The subject of every ask and answer.
-pub const ASKS: &str = "asks";
+pub(crate) const ASKS: &str = "asks";
 /// The subject of every erasure.
 pub const ERASURES: &str = "erasures";
 

@@ -16,15 +16,20 @@ mod verdict;
 pub mod gate;
 
 pub use budget::{Budget, Caps, Spend};
-pub use chain::{Damage, Head, Line, MAX_EVENT_BYTES};
+pub use chain::Head;
 pub use event::{
     Blob, Body, By, Closed, Ending, Event, ItemKind, Message, Noted, Notice, Opened, Reopened,
     Tags, ToolText, Via,
 };
+pub use gate::Answer;
 pub use id::{Hash, Id, Malformed};
 pub use item::{Closure, Item, State};
 pub use names::UnknownWord;
 pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
+
+// Shared with noloss's other crates, which pin this one's exact version.
+#[doc(hidden)]
+pub use chain::{Damage, Line, MAX_EVENT_BYTES};
 
 #[cfg(feature = "store")]
 mod blob;
@@ -67,19 +72,18 @@ pub use {
     draft::Draft,
     error::Error,
     gate_log::{Answering, Ask},
-    input::Input,
     ledger::{Ledger, Thread},
     scan::Order,
     transfer::Received,
     writer::{Appended, Writer},
 };
 
-// Shared with noloss's other crates, which pin this one's exact version.
 #[cfg(feature = "store")]
 #[doc(hidden)]
 pub use {
     erase::{Affected, Eraser, Erasure, Unwanted},
     imports::{Joined, Mark, Span},
+    input::Input,
     ledger::Transaction,
     lookup::by_suffix,
 };

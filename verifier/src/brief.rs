@@ -74,6 +74,7 @@ impl Brief {
 
     /// The same brief with each of its free texts rewritten, as redaction does.
     #[must_use]
+    #[doc(hidden)]
     pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         let notes = self.items.iter_mut().filter_map(|listed| listed.note.as_mut());
         for text in [&mut self.objective, &mut self.next_action]
@@ -87,6 +88,7 @@ impl Brief {
     }
 
     /// Drops every listed id that `keep` refuses, and those that are no ids at all.
+    #[doc(hidden)]
     pub fn retain_items(&mut self, mut keep: impl FnMut(Id) -> bool) {
         self.items.retain(|listed| keep(listed.id));
         self.malformed_ids.clear();

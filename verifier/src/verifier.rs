@@ -43,6 +43,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// A verifier of a seed alone, for what a successor received of one.
+    #[doc(hidden)]
     pub fn of_seed(seed: Seed<'_>) -> Self {
         Self::of(None, Some(seed))
     }
@@ -112,6 +113,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Whether the range has already been found broken, so that more of it changes nothing.
+    #[doc(hidden)]
     pub fn is_damaged(&self) -> bool {
         self.damage.is_some()
     }

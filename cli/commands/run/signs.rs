@@ -49,7 +49,7 @@ impl Signs {
     ) {
         self.recall(what);
         match what {
-            Happening::User { text, .. } | Happening::Injected { text }
+            Happening::User { text, .. } | Happening::Injected { text, .. }
                 if seed.is_some_and(|seed| text.contains(seed)) =>
             {
                 self.holds_seed = true;
@@ -134,21 +134,18 @@ mod tests {
 
     fn happening(word: &str) -> Happening {
         let (text, call) = (word.to_owned(), word.replace(char::is_alphabetic, ""));
-        let user = |text: &str, via| Happening::User { text: text.into(), via, branch_point: None };
-        let result =
-            |outcome| Happening::Result { call: call.clone(), output: text.clone(), outcome };
+        let user = |text: &str, via| Happening::user(text.into(), via);
+        let result = |outcome| Happening::result(call.clone(), text.clone(), outcome);
         match word.trim_end_matches(char::is_numeric) {
             "prompt" => user(word, Via::Prompt),
             "command" => user(word, Via::Command),
             "seed" => user(SEED, Via::Prompt),
-            "say" => Happening::Assistant { text },
-            "call" => {
-                Happening::Call { call, tool: text.clone(), input: text, action: Action::Look }
-            }
+            "say" => Happening::assistant(text),
+            "call" => Happening::call(call, text.clone(), text, Action::Look),
             "result" => result(Outcome::Succeeded),
             "rejected" => result(Outcome::Rejected),
-            "limit" => Happening::Limit { text, resets_at: None, resumes: false },
-            "compacted" => Happening::Compacted { summary: text },
+            "limit" => Happening::limit(text),
+            "compacted" => Happening::compacted(text),
             "spend" => {
                 let mut usage = Usage::default();
                 (usage.turns, usage.context_tokens) = (1, call.parse().ok());

@@ -17,6 +17,7 @@ pub struct Habits {
 
 impl Engine {
     /// How the engine's work shows in its transcript when it runs on `surface`.
+    #[doc(hidden)]
     pub fn habits(self, surface: Surface) -> Habits {
         let (window_tokens, hides_limits) = match self {
             Self::Claude | Self::Codex => (200_000, false),

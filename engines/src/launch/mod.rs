@@ -166,6 +166,7 @@ fn unnamed_file(content: &str) -> io::Result<Stdio> {
 
 impl Engine {
     /// Whether the engine's program is on `PATH`.
+    #[doc(hidden)]
     pub fn is_installed(self, environment: &Environment) -> bool {
         program::find(self.name(), Path::new("."), environment).is_some()
     }

@@ -49,7 +49,7 @@ pub enum ModelError {
     /// The user stopped it.
     #[error("interrupted")]
     Interrupted,
-    /// It answered with more than [`Model::MAX_REPLY_BYTES`](super::Model::MAX_REPLY_BYTES).
+    /// It answered with more than a reply may hold.
     #[error("answered with more than the limit of {limit} bytes")]
     #[non_exhaustive]
     TooLarge {

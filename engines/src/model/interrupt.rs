@@ -36,7 +36,7 @@ impl Interrupt {
     }
 
     /// Whether [`raised`](Self::raised) is set.
-    pub fn is_raised(&self) -> bool {
+    fn is_raised(&self) -> bool {
         self.raised.load(Ordering::SeqCst)
     }
 

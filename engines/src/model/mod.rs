@@ -64,6 +64,7 @@ impl Access {
 
     /// Runs a program that is no model, such as a build, within the same bounds as an ask. Any
     /// exit status but 0 is an error, which holds the end of what the program printed.
+    #[doc(hidden)]
     pub async fn run(&self, program: &str, args: &[String]) -> Result<(), ModelError> {
         let mut job = Job::new(program, &self.dir, &self.environment)?;
         job.command.args(args);
@@ -92,7 +93,7 @@ impl Access {
 
 impl Model {
     /// The most bytes that a model may answer with.
-    pub const MAX_REPLY_BYTES: usize = 16 << 20;
+    pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;
 
     /// Reads an engine's name, an `http(s)` URL, or else a command line, which is split into
     /// words and run without a shell.

@@ -11,6 +11,7 @@ const SUB_AGENT: &str = "it is a sub-agent's log, not the user's conversation";
 pub enum ReadError {
     /// The file or folder can't be read.
     #[error("can't read {}: {cause}; check the path and its permissions", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file or folder.
         path: PathBuf,
@@ -23,6 +24,7 @@ pub enum ReadError {
          or hand off from what `opencode export` prints",
         path.display()
     )]
+    #[non_exhaustive]
     Database {
         /// The database.
         path: PathBuf,
@@ -34,6 +36,7 @@ pub enum ReadError {
         "{} is not a transcript: {cause}; `noloss sessions` lists this folder's conversations",
         path.display()
     )]
+    #[non_exhaustive]
     NotTranscript {
         /// The file.
         path: PathBuf,
@@ -46,6 +49,7 @@ pub enum ReadError {
         path.display(),
         limit >> 20
     )]
+    #[non_exhaustive]
     TooLarge {
         /// The file.
         path: PathBuf,
@@ -54,6 +58,7 @@ pub enum ReadError {
     },
     /// The file doesn't hold the session that was asked for.
     #[error("{} holds no session {session}; `noloss sessions` lists their ids", path.display())]
+    #[non_exhaustive]
     NoSuchSession {
         /// The file.
         path: PathBuf,
@@ -62,6 +67,7 @@ pub enum ReadError {
     },
     /// The file holds several sessions, and none was named.
     #[error("{} holds {count} conversations; choose one with --session", path.display())]
+    #[non_exhaustive]
     SeveralSessions {
         /// The file.
         path: PathBuf,

@@ -87,9 +87,9 @@ fn line(what: &Happening, all: &[Entry]) -> Option<String> {
     Some(match what {
         Happening::Usage(_) => return None,
         Happening::User { text, via, .. } => format!("{via:?}: {text}"),
-        Happening::Assistant { text } => format!("assistant: {text}"),
+        Happening::Assistant { text, .. } => format!("assistant: {text}"),
         Happening::Injected { .. } => "injected".to_owned(),
-        Happening::Report { text } => format!("report: {text}"),
+        Happening::Report { text, .. } => format!("report: {text}"),
         Happening::Call { action, .. } => format!("{action:?}").replace('"', ""),
         Happening::Result { output, outcome, .. } => {
             format!("{outcome:?}: {}", output.chars().take(24).collect::<String>())
@@ -98,14 +98,14 @@ fn line(what: &Happening, all: &[Entry]) -> Option<String> {
             format!("plan: {}", steps.iter().map(step).collect::<Vec<_>>().join(", "))
         }
         Happening::Task(task) => format!("task: {}", step(task)),
-        Happening::PlanApproved { text } => format!("approved: {text}"),
+        Happening::PlanApproved { text, .. } => format!("approved: {text}"),
         Happening::Question { text, options, .. } => format!("asked: {text} {}", options.join("|")),
-        Happening::Answer { question, text } => format!("{} {text}", asked(question).unwrap()),
-        Happening::Compacted { summary } => format!("compacted: {summary}"),
+        Happening::Answer { question, text, .. } => format!("{} {text}", asked(question).unwrap()),
+        Happening::Compacted { summary, .. } => format!("compacted: {summary}"),
         Happening::Limit { resets_at, .. } => {
             format!("limit {:?}", resets_at.map(|at| at.as_second()))
         }
-        Happening::Rewound { to } => {
+        Happening::Rewound { to, .. } => {
             let first = all.iter().find(|entry| entry.id == *to).unwrap();
             format!("rewound {}", line(&first.what, all)?)
         }

@@ -62,7 +62,7 @@ impl Memory {
                 self.closing_words.clear();
                 self.calls.begin_turn();
             }
-            Happening::Assistant { text } => {
+            Happening::Assistant { text, .. } => {
                 self.calls.hear_the_assistant();
                 let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
@@ -71,7 +71,7 @@ impl Memory {
                 self.closing_words.clear();
                 self.calls.call(call, tool, action);
             }
-            Happening::Result { call, output, outcome } => {
+            Happening::Result { call, output, outcome, .. } => {
                 self.calls.end(ledger, call, output, *outcome);
             }
             Happening::Rewound { .. } => self.forget_turn(),
@@ -139,39 +139,43 @@ impl<'a> Capture<'a> {
     /// Records any entry that can't hold a seed or cause a rewind.
     pub(crate) fn take(&mut self, what: Happening) -> Result<()> {
         match what {
-            Happening::Assistant { text } => {
+            Happening::Assistant { text, .. } => {
                 let text = self.board.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
                 self.memory.calls.hear_the_assistant();
                 self.heed(&text)
             }
-            Happening::Report { text } => self.say(By::Tool, text, Some(Via::Report)),
-            Happening::Call { call, tool, input, action } => {
+            Happening::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
+            Happening::Call { call, tool, input, action, .. } => {
                 self.memory.closing_words.clear();
                 self.memory.calls.call(&call, &tool, &action);
                 self.record(By::Agent, Body::Call(ToolText::new(tool, input, None)))
             }
-            Happening::Result { call, output, outcome } => self.result(&call, output, outcome),
+            Happening::Result { call, output, outcome, .. } => self.result(&call, output, outcome),
             Happening::Plan(steps) => self.plan(&steps),
             Happening::Task(step) => self.step(&step).map(drop),
-            Happening::PlanApproved { text } => self.approve(&text),
-            Happening::Question { question, text, options } => self.ask(&question, &text, &options),
-            Happening::Answer { question, text } => self.answer(&question, &text),
+            Happening::PlanApproved { text, .. } => self.approve(&text),
+            Happening::Question { question, text, options, .. } => {
+                self.ask(&question, &text, &options)
+            }
+            Happening::Answer { question, text, .. } => self.answer(&question, &text),
             Happening::Usage(used) => {
                 let spend = Spend::new(used.turns, used.tokens_in, used.tokens_out, used.micro_usd);
                 self.record(By::System, Body::Spent(spend))
             }
-            Happening::Compacted { summary } => self.note(Noted::new(Notice::Compaction, summary)),
-            Happening::Limit { text, resets_at, resumes } => {
+            Happening::Compacted { summary, .. } => {
+                self.note(Noted::new(Notice::Compaction, summary))
+            }
+            Happening::Limit { text, resets_at, resumes, .. } => {
                 self.note(Noted::new(Notice::Limit, limit_text(&text, resets_at, resumes)))
             }
             Happening::Interrupted => self.note(Noted::new(Notice::Interrupt, "")),
-            Happening::Omitted { what, bytes } => {
+            Happening::Omitted { what, bytes, .. } => {
                 let (count, size) = self.omitted.entry(what).or_default();
                 (*count, *size) = (*count + 1, size.saturating_add(bytes));
                 Ok(())
             }
-            Happening::Unreadable { place, cause, text } => {
+            Happening::Unreadable { place, cause, text, .. } => {
                 let noted = Noted::new(Notice::Unreadable, format!("{place}: {cause}\n{text}"));
                 self.note(noted.counting(1, text.len() as u64))
             }

@@ -72,13 +72,13 @@ impl<'a> Fold<'a> {
         self.capture.board.at = at.or(self.capture.board.at);
         let mut before = self.seq();
         match what {
-            Happening::User { text, via, branch_point } => {
+            Happening::User { text, via, branch_point, .. } => {
                 before = self.hear(text, via, branch_point)?
             }
-            Happening::Injected { text } => {
+            Happening::Injected { text, .. } => {
                 drop(self.arrivals.sift(&self.capture.board.writer, text)?)
             }
-            Happening::Rewound { to } => self.rewind(entry_mark(&to))?,
+            Happening::Rewound { to, .. } => self.rewind(entry_mark(&to))?,
             other => self.capture.take(other)?,
         }
         Ok(self.capture.board.writer.mark(mark, before)?)

@@ -123,7 +123,7 @@ impl Opening {
                 opening.memory.recall(ledger, &entry.what);
                 return Ok(ControlFlow::Continue(()));
             }
-            if let Happening::User { text, .. } | Happening::Injected { text } = &entry.what {
+            if let Happening::User { text, .. } | Happening::Injected { text, .. } = &entry.what {
                 opening.seed = seeds::newest_known(ledger, text)?;
             }
             let settled =

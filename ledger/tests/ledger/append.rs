@@ -100,7 +100,7 @@ fn a_moved_head_is_refused() {
     let ledger = database.open();
     append(&ledger, "main", said("one"));
     let writer = ledger.write("main").unwrap();
-    assert!(matches!(writer.expect_seq(0), Err(Error::HeadMoved { expected: 0, found: 1 })));
+    assert!(matches!(writer.expect_seq(0), Err(Error::HeadMoved { expected: 0, found: 1, .. })));
     writer.expect_seq(1).unwrap();
 }
 

@@ -27,7 +27,7 @@ words! {
 
 impl Role {
     /// Whether a name from the settings, such as `correction-planner`, stands for this role.
-    pub fn is_called(self, name: &str) -> bool {
+    pub(crate) fn is_called(self, name: &str) -> bool {
         let letters = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
         letters(name) == letters(self.name())
     }
