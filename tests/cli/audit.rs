@@ -96,11 +96,11 @@ fn each_handoff_has_one_outcome_under_its_first_writer() {
     assert!(pairs.contains("\nclaude,codex,2,0.5000,5,,,0,0,1,1,0,0,0,0,0,0\n"), "{pairs}");
 }
 
-/// The stores differ in which figures they give as whole numbers.
+/// The stores differ in which figures they give as whole numbers, and in the last digit.
 fn in_floats(value: Value) -> Value {
     match value {
         Value::Array(values) => values.into_iter().map(in_floats).collect(),
-        other => other.as_f64().map_or(other, Value::from),
+        other => other.as_f64().map_or(other, |number| (number as f32).into()),
     }
 }
 

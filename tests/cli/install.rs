@@ -38,7 +38,7 @@ impl Sandbox {
 #[test]
 fn twice_is_once_and_uninstalling_leaves_no_file() {
     for (engine, scope) in ENGINES.into_iter().flat_map(|it| [(it, "--project"), (it, "--user")]) {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::sqlite();
         let changed = |command, more: &[&str]| {
             column(&sandbox.json(&[&[command, engine, scope], more].concat())["changes"], "path")
         };
@@ -68,7 +68,7 @@ fn the_users_settings_come_back_byte_for_byte() {
     ];
     for (engine, path, clean) in files {
         for saved in [clean.to_owned(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
-            let sandbox = Sandbox::new();
+            let sandbox = Sandbox::sqlite();
             sandbox.write(path, &saved);
             sandbox.run(&["install", engine]).ok();
             let installed = sandbox.read(path);
@@ -96,7 +96,7 @@ fn a_file_that_cannot_be_used_stops_every_change() {
         ("opencode", ".opencode/plugins/noloss.js", b"export const Mine = 1", "did not write"),
     ];
     for (engine, path, content, cause) in flawed {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::sqlite();
         let file = sandbox.write(path, content);
         sandbox.run(&["install", engine]).refused(&[path, cause, "left alone"]);
         assert_eq!(fs::read(file).unwrap(), content);
@@ -106,7 +106,7 @@ fn a_file_that_cannot_be_used_stops_every_change() {
 
 #[test]
 fn a_link_and_a_mode_stay_and_a_read_only_file_is_refused() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let (real, link) =
         (sandbox.write("dotfiles/mcp.json", "{}"), sandbox.project.join(".mcp.json"));
     symlink(&real, &link).unwrap();
@@ -125,7 +125,7 @@ fn a_link_and_a_mode_stay_and_a_read_only_file_is_refused() {
 
 #[test]
 fn the_installed_line_runs_in_a_shell_with_the_ledger_that_was_named() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let db = "it's my $ledger.db";
     sandbox.run(&["install", "claude", "--no-mcp", "--db", db]).ok();
     assert!(!sandbox.project.join(".mcp.json").exists());
@@ -145,7 +145,7 @@ fn the_installed_line_runs_in_a_shell_with_the_ledger_that_was_named() {
 
 #[test]
 fn doctor_finds_a_stale_installation_and_installing_mends_it() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let hook = |command: &str| json!({"hooks": [{"type": "command", "command": command}]});
     let hooks = json!({"hooks": {"Stop": [hook("/gone/noloss hook"), hook("mine")]}});
     sandbox.write(".claude/settings.json", hooks.to_string());
@@ -166,7 +166,7 @@ fn doctor_finds_a_stale_installation_and_installing_mends_it() {
 
 #[test]
 fn codex_trusts_only_the_hooks_that_were_accepted() {
-    let mut sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::sqlite();
     symlink(env!("CARGO_BIN_EXE_noloss"), sandbox.home.join("noloss")).unwrap();
     sandbox.env.push(("PATH".into(), text(&json!(sandbox.home))));
     assert!(sandbox.run(&["install", "codex", "--user"]).ok().contains("Left to do"));
@@ -191,7 +191,7 @@ fn codex_trusts_only_the_hooks_that_were_accepted() {
 
 #[test]
 fn gemini_trusts_by_the_nearest_rule() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     sandbox.run(&["install", "gemini"]).ok();
     let [project, home] = [&sandbox.project, &sandbox.home].map(|path| text(&json!(path)));
     for (rules, trusted) in [
@@ -206,7 +206,7 @@ fn gemini_trusts_by_the_nearest_rule() {
 
 #[test]
 fn a_subfolder_that_the_projects_settings_do_not_reach_is_named() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::sqlite();
     let file = sandbox.write("services/api/main.rs", "");
     let below = |args: &[&str]| {
         let mut command = sandbox.command(args);
