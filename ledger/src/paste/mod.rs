@@ -1,9 +1,14 @@
 //! Finds the middles of machine output (logs, traces, dumps) that a user pasted into a message.
 //!
 //! A line counts only on positive evidence, source code only between such lines, and any other line
-//! ends the run. So a specification, a program, or a sentence typed in a log is never cut.
+//! ends the run. A sentence stays whatever it starts with, unless a log repeats it. So a
+//! specification, a program, or a sentence typed in a log is never cut.
+
+mod prose;
 
 use std::collections::HashSet;
+
+use prose::Sentences;
 
 /// Shorter middles are not worth the line that names them.
 const MIN_CUT_BYTES: usize = 600;
@@ -54,9 +59,12 @@ pub(crate) fn middles(text: &str) -> Vec<(usize, usize)> {
         return Vec::new();
     }
     let (mut runs, mut run, mut offset) = (Vec::new(), Run::default(), 0);
+    let mut sentences = Sentences::default();
     for line in text.split_inclusive('\n') {
         offset += line.len();
-        match look(line) {
+        let look = look(line);
+        sentences.consider(line, offset, look);
+        match look {
             Look::Output => run = Run { end: offset, has_output: true, in_doubt: 0, ..run },
             Look::Filler if run.in_doubt == 0 => run.end = offset,
             Look::Filler | Look::Code if run.has_output && run.in_doubt < MAX_QUOTED_LINES => {
@@ -69,9 +77,9 @@ pub(crate) fn middles(text: &str) -> Vec<(usize, usize)> {
         }
     }
     runs.extend(middle(text, &run));
-    let mut errors = HashSet::new();
-    let mut cuts: Vec<_> =
-        runs.into_iter().flat_map(|run| around_errors(text, run, &mut errors)).collect();
+    let (sentences, mut errors) = (sentences.ranges(), HashSet::new());
+    let pieces = runs.into_iter().flat_map(|run| around_sentences(run, &sentences));
+    let mut cuts: Vec<_> = pieces.flat_map(|run| around_errors(text, run, &mut errors)).collect();
     cuts.retain(|(start, end)| end - start >= MIN_CUT_BYTES);
     cuts
 }
@@ -87,6 +95,22 @@ fn middle(text: &str, run: &Run) -> Option<(usize, usize)> {
         .filter(|&at| inner.len() - at < KEPT_BYTES)
         .map_or(inner.len(), |at| at + 1);
     (skip < keep).then_some((from + skip, from + keep))
+}
+
+/// Splits a middle so that it spares the sentences, which are in order.
+fn around_sentences(
+    (mut start, end): (usize, usize),
+    sentences: &[(usize, usize)],
+) -> Vec<(usize, usize)> {
+    let first = sentences.partition_point(|&(_, to)| to <= start);
+    let mut cuts = Vec::new();
+    for &(from, to) in sentences.iter().skip(first).take_while(|&&(from, _)| from < end) {
+        cuts.push((start, from));
+        start = to;
+    }
+    cuts.push((start, end));
+    cuts.retain(|(start, end)| start < end);
+    cuts
 }
 
 /// Splits a middle so that it spares the first few distinct errors, which are why it was pasted.
@@ -238,6 +262,22 @@ mod tests {
     }
 
     #[test]
+    fn a_sentence_in_a_log_stays_whatever_it_starts_with() {
+        let log = lines(|n| format!("2026-03-01T10:00:00Z worker {n} took the job and ran it"));
+        for typed in [
+            "note: never restart it",
+            "the crash at 10:00:07 is ours, do not touch billing",
+            "ERROR lines like this one can be ignored",
+            "2026-03-01T10:00:00Z worker 7 took the job and ran it <- this is the bug",
+            "    leave the worker alone here (it is fine)",
+            "10:00:07 ここは触らないで",
+        ] {
+            let kept = kept(&format!("{log}{typed}\n{log}"));
+            assert!(kept.contains(typed) && kept.len() < 2500, "{typed}: {}", kept.len());
+        }
+    }
+
+    #[test]
     fn an_error_in_the_middle_stays_once() {
         let (log, error) = (lines(|n| format!("[INFO] job {n} ran")), "KeyError: 'tax'\n");
         let kept = kept(&[log.as_str(); 3].join(error));
@@ -251,6 +291,11 @@ mod tests {
             lines(|n| format!("Requirement {n}: log an ERROR when the queue is full.")),
             format!("error: see\n{}error: too", lines(|n| format!("    total = add(total, {n});"))),
             lines(|n| format!("error: case {n}\n    then the relay must never retry it")),
+            lines(|n| format!("✓ Requirement {n}: invoices are kept in region R{n}.")),
+            lines(|n| format!("[00:00:{:02}] Alice: invoices stay in region R{n}.", n % 60)),
+            lines(|n| format!("2026-03-01 10:00:00 we agreed to keep invoice {n}")),
+            lines(|n| format!("src/a{n}.rs:12 rename this")),
+            lines(|n| format!("src/a{n}.rs:12 この関数の名前を変えて")),
             lines(|n| format!("| {n} | 10:00:00 | 404 |")),
             lines(|n| format!("要件{n}：リレーはオフラインでも動作すること。")),
         ] {
