@@ -160,12 +160,14 @@ impl Reader {
             "enqueue" if self.busy => {
                 let blocks = row.content.or_default::<Parts<Block<'_>>>().0;
                 for block in &blocks {
-                    let Speech::Typed(text) = speech::classify(speech::unwrapped(&block.text))
+                    let Speech::Typed(text) =
+                        speech::classify(speech::unwrapped(&block.text), Author::Unmarked)
                     else {
                         continue;
                     };
                     let words = speech::without_paste_tags(text);
-                    let is_bare_command = words.starts_with('/') && !words.contains(' ');
+                    let is_bare_command =
+                        words.starts_with('/') && speech::is_command_name(words.trim_end());
                     if !words.trim().is_empty() && !is_bare_command {
                         self.queued.push(digest(&[&words]), words.len());
                         self.mid_turn(row, &words, sink);
@@ -214,7 +216,8 @@ impl Reader {
             "turn_duration" => self.busy = false,
             "compact_boundary" => self.boundary = row.uuid.to_string(),
             "local_command" => {
-                if let Speech::Command(line) = speech::classify(&row.content.text()) {
+                if let Speech::Command(line) = speech::classify(&row.content.text(), Author::Engine)
+                {
                     sink.user(self.unreported(&line), Via::Command);
                 }
             }

@@ -325,3 +325,45 @@ fn rows_of_an_unknown_type_are_counted_whatever_their_shape() {
     assert_eq!(told(&entries), ["Prompt: Hello."]);
     assert_eq!(reading.unknown, [("weather".to_owned(), 2)].into());
 }
+
+#[test]
+fn a_message_that_only_starts_like_the_engines_is_the_users() {
+    for text in [
+        r#"{"task_id": 7} crashes it"#,
+        r#"{"task_id":"a1"} crashes it"#,
+        "Stop hook feedback: too noisy",
+        "Unknown slash command: /deploy appears. Why?",
+        "Base directory for this skill: use /srv",
+        "[Image: source: a.png] is the wrong one",
+        "<task-notification> should be parsed",
+        "<task-notification>x</task-notification> Why?",
+        "<teammate-message> is what?",
+        "Another Claude session sent a message, ignore it",
+        "This session is being continued from a previous conversation that I had",
+        "<tick>1</tick> is bad XML",
+        "<command-name>foo</command-name> shows, strip it like <b>",
+        "<bash-stdout>x</bash-stdout> see <this>",
+        "<bash-input>ls</bash-input> see <this>",
+        "/srv/data/は触らないで",
+        "/srv/data",
+    ] {
+        let human = with(user(text), json!({"origin": {"kind": "human"}}));
+        let rows = chain([user(text), human, queue("enqueue", Some(text))]);
+        let expected = ["Prompt", "Prompt", "MidTurn"].map(|via| format!("{via}: {text}"));
+        assert_eq!(told(&entries(&rows)), expected);
+    }
+}
+
+#[test]
+fn the_engines_unmarked_notices_and_a_queued_bare_command_are_not_the_users() {
+    let notices = [
+        "Stop hook feedback:\nRecord the items first.",
+        "Unknown slash command: deploy",
+        "Base directory for this skill: /srv/skills/audit\n\n# Audit",
+        "[Image: source: /srv/a.png]",
+        "<task-notification><status>killed</status></task-notification>\nFull transcript available at: /a",
+        "<tick>10:00</tick>",
+    ];
+    let rest = [user("Go."), queue("enqueue", Some("/compact"))];
+    assert_eq!(told(&entries(&chain(notices.map(user).into_iter().chain(rest)))), ["Prompt: Go."]);
+}
