@@ -44,3 +44,7 @@ pub use {
     reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES},
     setup::{Addition, Edit, Installed, Invocation, Scope, Setup, SetupError},
 };
+
+/// The sentences that stand between a seed's markers when the seed itself goes another way.
+#[doc(hidden)]
+pub const SEED_STAND_INS: [&str; 2] = [codex::launch::CARRY_ON, opencode::launch::NOT_LOADED];

@@ -47,7 +47,9 @@ fn a_seed_put_into_a_codex_thread_is_delivered_whenever_the_prompt_after_it_is_r
         if read_between {
             sandbox.run(&["import"]).ok();
         }
-        let prompt = format!("[noloss seed {id} begins]\nCarry on.\n[noloss seed {id} ends]");
+        let prompt = format!(
+            "[noloss seed {id} begins]\nThe message above is the whole seed. Carry on from it.\n[noloss seed {id} ends]"
+        );
         sandbox.codex(rollout.user(&prompt));
         assert!(!sandbox.run(&["import"]).ok().contains("partial"));
         assert_eq!((deliveries(&sandbox), losses(&sandbox)), (vec!["delivered".into()], json!([])));

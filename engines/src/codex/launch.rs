@@ -16,7 +16,7 @@ use crate::launch::plan::{self, Channel, Plan};
 use crate::{Engine, Environment, LaunchError, Surface};
 
 const MAX_SEED_BYTES: usize = 1 << 20;
-const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
+pub(crate) const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
 const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(crate) fn is_headless(args: &[OsString]) -> bool {

@@ -13,7 +13,8 @@ use crate::launch::plan::{self, Channel, Plan};
 use crate::{Environment, Surface};
 
 /// What the model reads if the plugin did not run.
-const NOT_LOADED: &str = "The seed was not loaded, since plugins are off. Say so, and do nothing.";
+pub(crate) const NOT_LOADED: &str =
+    "The seed was not loaded, since plugins are off. Say so, and do nothing.";
 
 /// The seed is in a file beside the module, since opencode keeps a copy of any large module.
 const PLUGIN: &str = r#"import { readFileSync } from "node:fs"

@@ -30,7 +30,7 @@ impl Arrivals {
         !self.met.is_empty()
     }
 
-    /// Takes the thread's own seeds out of a text, and gives what stood around them.
+    /// Takes the thread's own seeds out of a text, and gives what was typed around and in them.
     pub(super) fn sift(&mut self, writer: &Writer<'_>, mut text: String) -> Result<String> {
         let ledger = writer.ledger();
         for handoff in markers::handoffs(&text) {

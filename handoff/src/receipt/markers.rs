@@ -8,6 +8,7 @@ use noloss_engines::{Escaping, SEED_MARK};
 use noloss_ledger::Id;
 use serde::{Deserialize, Serialize};
 
+use super::additions::SentText;
 use crate::compaction::CONTINUED;
 
 /// The most that a marker holds after its id, as in ` part 10/12 ends`.
@@ -74,14 +75,14 @@ impl Arrival {
         Self { handoff, parts: BTreeMap::new(), whole: None }
     }
 
-    /// Takes the seed out of `text` and gives the rest. `sent` shows where a cut one stops.
+    /// Takes the seed out of `text` and gives the rest: all that is not of `sent`.
     pub(crate) fn take_from(&mut self, text: &str, sent: &str) -> String {
         let mut own = markers(text);
         own.retain(|marker| marker.handoff == self.handoff);
         if own.iter().any(|marker| marker.part.is_some()) {
             own.retain(|marker| marker.part.is_some());
         }
-        let lines = SeedLines::of(sent);
+        let (lines, sent) = (SeedLines::of(sent), SentText::of(sent));
         let slice = |range: Range<usize>| text.get(range).unwrap_or_default();
         let (mut around, mut from) = (Vec::new(), 0);
         let mut own = own.iter().peekable();
@@ -98,6 +99,8 @@ impl Arrival {
                 (first.span.end..end, first.span.start..end)
             };
             around.push(slice(from..outer.start).trim());
+            let is_piece = pair.is_none() || first.part.is_some();
+            around.extend(sent.additions(slice(inner.clone()), is_piece));
             from = outer.end;
             self.keep(first.part, slice(if first.part.is_some() { inner } else { outer }));
         }

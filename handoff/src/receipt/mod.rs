@@ -1,5 +1,6 @@
 //! Whether a seed arrived: the gate, run again on what the successor received.
 
+mod additions;
 pub(crate) mod markers;
 
 use std::borrow::Cow;

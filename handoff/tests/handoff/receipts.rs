@@ -144,7 +144,9 @@ fn a_piece_of_a_seed_that_has_arrived_whole_is_no_loss() {
     let (desk, id, seed) = handed_off();
     let mut successor = Transcript::new("two");
     desk.import(successor.user(&seed));
-    let pointer = format!("[noloss seed {id} begins]\nCarry on.\n[noloss seed {id} ends]");
+    let pointer = format!(
+        "[noloss seed {id} begins]\nThe message above is the whole seed. Carry on from it.\n[noloss seed {id} ends]"
+    );
     for again in [pointer.as_str(), seed.split_once("Round the taxes").unwrap().0] {
         assert_eq!(desk.import(successor.user(again)).receipts, []);
     }
@@ -160,4 +162,43 @@ fn another_receivers_cut_copy_is_recorded_and_the_handoff_stays_delivered() {
     assert_eq!(deliveries(&desk, id), [Delivered, Partial]);
     let handoff = Handoff::load(&desk.ledger, id).unwrap();
     assert_eq!((handoff.delivery, handoff.missing), (Delivered, vec![]));
+}
+
+#[test]
+fn lines_typed_inside_a_seed_are_the_users() {
+    for escaping in Escaping::ALL {
+        for is_cut in [false, true] {
+            let (desk, id, seed) = handed_off();
+            let seed = if is_cut { seed.rsplit_once("[noloss seed").unwrap().0 } else { &seed };
+            let prompt = escaping
+                .apply(seed)
+                .replacen("## Open items", "Use cents.\n\nNo floats.\n## Open items", 1)
+                .replacen("> Round the taxes\n", "> Round the taxes\ntaxes\n", 1)
+                .replacen("> Email the receipts", "> Email the receipts to Ann", 1);
+            desk.import(Transcript::new("two").user(&prompt));
+            let typed = "Use cents.\n\nNo floats.\n\ntaxes\n\n> Email the receipts to Ann";
+            assert_eq!(desk.said("main"), [WORDS, typed]);
+            assert_eq!(deliveries(&desk, id).len(), 1);
+        }
+    }
+}
+
+#[test]
+fn what_an_engine_does_to_a_seed_is_not_the_users() {
+    let changes: [fn(&str) -> String; 6] = [
+        |seed| seed.replace('\n', " \r\n  "),
+        |seed| seed.replace("\n\n", "\n").replace(" the ", "\nthe "),
+        |seed| seed.replace("Round the taxes", "Rou…12 tokens truncated…xes"),
+        |seed| seed.replace("> Round the taxes", "... [3 lines truncated] ..."),
+        |seed| seed.replace("> Round the taxes\n", ""),
+        |seed| {
+            let legend = Escaping::AtSign.legend().unwrap();
+            Escaping::AtSign.apply(seed).replacen('\n', &format!("\n{legend}\n"), 1)
+        },
+    ];
+    for change in changes {
+        let (desk, _, seed) = handed_off();
+        desk.import(Transcript::new("two").user(&change(&seed)));
+        assert_eq!(desk.said("main"), [WORDS]);
+    }
 }
