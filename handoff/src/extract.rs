@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::capture::likeness::plain;
+use crate::capture::likeness::wording;
 use crate::error::{Error, Result};
 
 /// How much of the conversation one request holds.
@@ -223,7 +223,7 @@ impl Extracted {
         let sources = Sources(chunk.iter().map(|said| (said, spaced(&said.text))).collect());
         // Closed ones too, so that finished work doesn't come back.
         let items = writer.ledger().all_items(writer.thread())?;
-        let mut known: Vec<String> = items.iter().map(|item| plain(&item.text)).collect();
+        let mut known: Vec<String> = items.iter().map(|item| wording(&item.text)).collect();
         for proposal in proposals.items {
             let Some(item) =
                 NewItem::deserialize(proposal).ok().and_then(|item| sources.opening(&item))
@@ -231,7 +231,7 @@ impl Extracted {
                 self.dropped += 1;
                 continue;
             };
-            let words = plain(&item.text);
+            let words = wording(&item.text);
             let is_most_of = |old: &String| words.contains(old) && old.len() * 2 > words.len();
             if !known.iter().any(|old| old.contains(&words) || is_most_of(old)) {
                 writer.append(Draft::open(By::Agent, item))?;

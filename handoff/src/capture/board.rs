@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use noloss_ledger::{Body, By, Closed, Draft, Id, Item, ItemKind, Ledger, Opened, Tags, Writer};
 use serde::{Deserialize, Serialize};
 
-use super::likeness::{Stems, plain};
+use super::likeness::{Stems, keeps_particulars, wording};
 use crate::error::Result;
 
 /// An open item other than a file.
@@ -16,7 +16,7 @@ pub(super) struct Card {
     pub(super) topic: String,
     pub(super) text: String,
     pub(super) why: Option<String>,
-    pub(super) plain: String,
+    pub(super) wording: String,
     pub(super) stems: Stems,
     pub(super) started: bool,
     pub(super) is_users: bool,
@@ -25,8 +25,8 @@ pub(super) struct Card {
 impl Card {
     fn new(id: Id, opened: Opened) -> Self {
         let Opened { item: kind, text, why, topic, .. } = opened;
-        let (plain, stems, topic) = (plain(&text), Stems::of(&text), topic.unwrap_or_default());
-        Self { id, kind, topic, text, why, plain, stems, started: false, is_users: false }
+        let (wording, stems, topic) = (wording(&text), Stems::of(&text), topic.unwrap_or_default());
+        Self { id, kind, topic, text, why, wording, stems, started: false, is_users: false }
     }
 
     fn of(item: Item) -> Self {
@@ -115,13 +115,19 @@ impl<'a> Board<'a> {
 
     /// The open item that already says what this one would.
     pub(super) fn repeated_by(&self, item: &Opened) -> Option<&Card> {
-        let words = plain(&item.text);
+        self.all_repeated_by(item).next()
+    }
+
+    pub(super) fn all_repeated_by<'b>(&'b self, item: &Opened) -> impl Iterator<Item = &'b Card> {
+        let words = wording(&item.text);
         let stems = item.inferred.then(|| Stems::of(&item.text));
-        self.cards().filter(|card| card.kind == item.item).find(|card| {
-            card.plain == words
+        self.cards.iter().filter(|card| card.kind == item.item).filter(move |card| {
+            card.wording == words
                 || item.text.contains(&card.id.to_string())
                 || stems.as_ref().is_some_and(|stems| {
-                    stems.are_in(&card.stems, 80) && card.stems.are_in(stems, 60)
+                    stems.are_in(&card.stems, 80)
+                        && card.stems.are_in(stems, 60)
+                        && (card.kind != ItemKind::Work || keeps_particulars(&words, &card.wording))
                 })
         })
     }

@@ -1,6 +1,7 @@
 //! What tool calls leave behind: files written, checks that fail, and calls that went wrong.
 //!
-//! Only how a call ended decides. What it printed is quoted as the reason, never obeyed.
+//! How a call ended decides. What it printed is quoted as the reason, never obeyed, and read only
+//! for the verdict of a check whose exit status is hidden.
 
 use std::collections::VecDeque;
 
@@ -11,9 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Capture;
 use super::board::Card;
-use super::command::{Check, program};
+use super::command::{Check, may_hide_status, program};
 use super::likeness::Stems;
 use super::topic::{Lineage, Source};
+use super::verdict::reports_failure;
 use crate::error::Result;
 use crate::survey::tail;
 
@@ -87,6 +89,17 @@ impl Calls {
         });
     }
 
+    /// How a call really ended: `pytest | tail` succeeds whatever the tests did.
+    pub(super) fn judge(&self, id: &str, output: &str, outcome: Outcome) -> Outcome {
+        let mut calls = self.waiting.iter().rev().chain(self.troubled.iter().map(|(call, _)| call));
+        let has_failed = outcome == Outcome::Succeeded
+            && calls
+                .find(|call| call.id == id)
+                .is_some_and(|call| call.command().is_some_and(may_hide_status) && call.is_check())
+            && reports_failure(output);
+        if has_failed { Outcome::Failed } else { outcome }
+    }
+
     /// Pairs a result with its call.
     pub(super) fn end(
         &mut self,
@@ -108,7 +121,7 @@ impl Calls {
                 || old.tool != call.tool
         });
         let trouble = match outcome {
-            Outcome::Failed if call.is_probe() || !call.checks().is_empty() => None,
+            Outcome::Failed if call.is_probe() || call.is_check() => None,
             Outcome::Failed => Some(Trouble::Failed(complaint(ledger, output))),
             Outcome::Rejected => Some(Trouble::Rejected),
             Outcome::Stopped => Some(Trouble::Stopped),
@@ -153,8 +166,12 @@ impl Call {
         }
     }
 
-    fn checks(&self) -> Vec<Check> {
-        self.command().map(Check::all_in).unwrap_or_default()
+    fn checks(&self, project: &str) -> Vec<Check> {
+        self.command().map(|line| Check::all_in(line, project)).unwrap_or_default()
+    }
+
+    fn is_check(&self) -> bool {
+        !self.checks("").is_empty()
     }
 
     fn is_probe(&self) -> bool {
@@ -204,6 +221,7 @@ fn complaint(ledger: &Ledger, output: &str) -> Option<String> {
 impl Capture<'_> {
     pub(super) fn result(&mut self, id: &str, output: String, outcome: Outcome) -> Result<()> {
         let ledger = self.board.ledger();
+        let outcome = self.memory.calls.judge(id, &output, outcome);
         // Redacted once, so that its secrets are counted once.
         let output =
             if outcome == Outcome::Failed { ledger.redact(&output).into_owned() } else { output };
@@ -225,7 +243,7 @@ impl Capture<'_> {
     }
 
     fn passed(&mut self, call: &Call) -> Result<()> {
-        let checks = call.checks();
+        let checks = call.checks(&self.folder);
         let is_mended = |card: &Card| checks.iter().any(|check| check.covers(&card.topic));
         let mut mended = self.board.ids(is_mended);
         if mended.is_empty() {
@@ -247,7 +265,7 @@ impl Capture<'_> {
 
     /// Of several checks in one command, the last is the one that has yet to pass.
     fn failed(&mut self, call: &Call, why: Option<String>) -> Result<()> {
-        let Some(check) = call.checks().pop() else { return Ok(()) };
+        let Some(check) = call.checks(&self.folder).pop() else { return Ok(()) };
         let ledger = self.board.ledger();
         let topic = ledger.redact(&check.topic()).into_owned();
         let text = format!("{} failed on its last run", call.title(ledger));

@@ -1,5 +1,7 @@
 //! Tells a test or a build from other shell commands.
 
+use std::path::{Component, Path, PathBuf};
+
 /// Programs that run the command that follows them.
 #[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
@@ -29,26 +31,66 @@ const GOALS: &[&str] = &[
     "verify", "analyze", "ci",
 ];
 /// Flags whose value picks what to run. Other flags change only how it is run or shown.
-const SELECTORS: &[&str] = &["-k", "-p", "-t", "-run", "--filter", "--package", "--test"];
+#[rustfmt::skip]
+const SELECTORS: &[&str] = &[
+    "-k", "-p", "-t", "-run", "--filter", "--package", "--test", "--prefix", "--cwd", "--dir",
+    "--directory", "--workspace", "--project", "--manifest-path",
+];
+/// Flags that pick what to run and take no value.
+const PARTS: &[&str] = &["--lib", "--doc", "--bins", "--examples"];
+/// Flags that leave something out, which may be just what failed.
+const EXCLUDERS: &[&str] =
+    &["--ignore", "--deselect", "--skip", "-skip", "--exclude", "--testPathIgnorePatterns"];
+/// Flags with which a program checks nothing.
+#[rustfmt::skip]
+const IDLERS: &[&str] = &[
+    "--version", "-version", "--help", "-help", "-h", "--collect-only", "--co", "--fixtures",
+    "--markers", "--setup-plan", "--setup-only", "--list", "-list", "--listTests", "--list-tests",
+    "--show-only", "--dry-run", "--showConfig", "--print-config", "--init", "--clearCache",
+];
+/// The same, where the flag means something else to other programs.
+#[rustfmt::skip]
+const OWN_IDLERS: &[(&str, &str)] = &[
+    ("make", "-n"), ("just", "-n"), ("ninja", "-n"), ("go", "-n"), ("ctest", "-N"), ("pytest", "-V"),
+    ("mypy", "-V"), ("rustc", "-V"), ("tsc", "-v"), ("eslint", "-v"), ("tox", "-l"), ("nox", "-l"),
+];
 
 /// One run of a test suite, a build or a linter.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Check {
+    /// Where the command line went to run it; empty for the project's own folder.
+    folder: String,
     program: String,
     goal: String,
     /// What it was narrowed to.
     targets: Vec<String>,
+    excludes: bool,
 }
 
 impl Check {
-    /// The checks in a command line, in order.
-    pub(super) fn all_in(line: &str) -> Vec<Self> {
+    /// The checks in a command line that is run in the folder `project`, in order.
+    pub(super) fn all_in(line: &str, project: &str) -> Vec<Self> {
         // What follows the opening of a here-document is data.
         let commands = line.split("<<").next().unwrap_or(line);
-        simple_commands(commands).filter_map(Self::parse).collect()
+        let (mut folder, mut outer) = (PathBuf::from(project), Vec::new());
+        let mut checks = Vec::new();
+        for command in simple_commands(commands).map(str::trim) {
+            if command.starts_with('(') {
+                outer.push(folder.clone());
+            }
+            match command.trim_start_matches(['(', ' ']).split_once(' ') {
+                Some(("cd" | "pushd", to)) => enter(&mut folder, to),
+                _ => checks
+                    .extend(Self::parse(command, folder.strip_prefix(project).unwrap_or(&folder))),
+            }
+            if command.matches(')').count() > command.trim_start_matches('(').matches('(').count() {
+                folder = outer.pop().unwrap_or(folder);
+            }
+        }
+        checks
     }
 
-    fn parse(command: &str) -> Option<Self> {
+    fn parse(command: &str, folder: &Path) -> Option<Self> {
         let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')']));
         let mut words = words.take_while(|word| !word.contains('>')).skip_while(|word| {
             WRAPPERS.contains(&file_name(word))
@@ -56,6 +98,14 @@ impl Check {
                 || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         });
         let program = file_name(words.next()?);
+        let flags: Vec<&str> = words.clone().filter_map(|word| word.split('=').next()).collect();
+        if flags.iter().any(|&flag| IDLERS.contains(&flag) || OWN_IDLERS.contains(&(program, flag)))
+        {
+            return None;
+        }
+        let only_compiles = flags.iter().any(|&flag| {
+            ["--no-run", "-DskipTests"].contains(&flag) || (program, flag) == ("go", "-c")
+        });
         let mut rest = operands(words);
         let goal = if CHECKERS.contains(&program) || is_test_script(program) {
             ""
@@ -69,11 +119,24 @@ impl Check {
             return None;
         };
         let targets = rest.into_iter().filter(|word| !word.starts_with('-')).map(str::to_owned);
-        Some(Self { program: program.into(), goal: goal.into(), targets: targets.collect() })
+        Some(Self {
+            folder: folder.to_string_lossy().replace(' ', "%20"),
+            program: program.into(),
+            goal: if only_compiles { "compile" } else { goal }.into(),
+            targets: targets.collect(),
+            excludes: flags.iter().any(|flag| EXCLUDERS.contains(flag)),
+        })
     }
 
     pub(super) fn topic(&self) -> String {
-        format!("run:{} {} {}", self.program, self.goal, self.targets.join(" "))
+        let slash = if self.folder.is_empty() { "" } else { "/" };
+        format!(
+            "run:{}{slash}{} {} {}",
+            self.folder,
+            self.program,
+            self.goal,
+            self.targets.join(" ")
+        )
     }
 
     /// Whether passing this shows that the check with that topic passes too.
@@ -82,6 +145,10 @@ impl Check {
             return false;
         };
         let (program, goal) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let (folder, program) = program.rsplit_once('/').unwrap_or(("", program));
+        if folder != self.folder || self.excludes {
+            return topic == self.topic();
+        }
         let targets: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         if program != self.program {
             let same_goal = goal == self.goal || (goal.is_empty() && self.goal == "test");
@@ -98,6 +165,22 @@ impl Check {
         (goal == self.goal || (tests_built_it && ["cargo", "go"].contains(&program)))
             && (wider || (!targets.is_empty() && targets.iter().all(within)))
     }
+}
+
+/// Follows a `cd` by its words alone, as the folders may be on another machine.
+fn enter(folder: &mut PathBuf, to: &str) {
+    for part in Path::new(to.trim_matches(['"', '\'', ' ', ')'])).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if folder.file_name().is_some() => _ = folder.pop(),
+            _ => folder.push(part),
+        }
+    }
+}
+
+/// Whether the line can succeed though one of its commands failed.
+pub(super) fn may_hide_status(line: &str) -> bool {
+    line.trim().contains(['|', ';', '\n'])
 }
 
 /// The first program that a command line runs, other than a change of folder.
@@ -127,6 +210,10 @@ fn operands<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
             || word.chars().all(|c| c.is_ascii_digit())
     };
     let kept = words.filter_map(|word| match word.split_once('=') {
+        Some((flag, _)) if EXCLUDERS.contains(&flag) => Some(word.trim_start_matches('-')),
+        None if PARTS.contains(&word) || EXCLUDERS.contains(&word) => {
+            Some(word.trim_start_matches('-'))
+        }
         Some((flag, value)) => SELECTORS.contains(&flag).then_some(value),
         None if word.starts_with('-') => ["--test", "--build"].contains(&word).then_some(word),
         None => Some(word),
@@ -154,8 +241,8 @@ mod tests {
     use super::Check;
 
     fn covers(passed: &str, failed: &str) -> bool {
-        let failed = Check::all_in(failed).pop().expect(failed).topic();
-        Check::all_in(passed).iter().any(|check| check.covers(&failed))
+        let failed = Check::all_in(failed, "/srv").pop().expect(failed).topic();
+        Check::all_in(passed, "/srv").iter().any(|check| check.covers(&failed))
     }
 
     #[test]
@@ -168,14 +255,14 @@ mod tests {
             "pip install pytest",
             "test -f build",
         ] {
-            assert_eq!(Check::all_in(line), [], "{line}");
+            assert_eq!(Check::all_in(line, "/srv"), [], "{line}");
         }
     }
 
     #[test]
     fn a_pass_covers_the_same_run_and_narrower_ones() {
         for (passed, failed) in [
-            ("cd api && RUST_LOG=off cargo test -q 2>&1", "cargo test relay"),
+            ("cd /srv && RUST_LOG=off cargo test -q 2>&1", "cargo test relay"),
             ("uv run pytest tests/", "python -m pytest -x tests/test_relay.py::test_retry"),
             ("npm test", "npm run test -- relay"),
             ("go test ./...", "go build ./cmd/relay"),

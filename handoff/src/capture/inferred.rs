@@ -7,7 +7,7 @@ use noloss_verifier::quote::excerpt;
 
 use super::Capture;
 use super::board::Card;
-use super::likeness::{Stems, plain};
+use super::likeness::{Stems, wording};
 use super::prose::{self, Statement};
 use super::reply::{only_urges_on, opens_as_answer};
 use super::topic::{Lineage, Source};
@@ -32,7 +32,7 @@ impl Statement {
     }
 
     pub(super) fn to_item(&self, lineage: &Lineage) -> Opened {
-        let topic = lineage.topic(self.source, &format!("{} {}", self.kind, plain(&self.text)));
+        let topic = lineage.topic(self.source, &format!("{} {}", self.kind, wording(&self.text)));
         let mut item = Opened::new(self.kind, &self.text).about(topic);
         item.inferred = true;
         item.why = (self.source == Source::Offered && self.kind == ItemKind::Work)

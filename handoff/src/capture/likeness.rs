@@ -14,10 +14,43 @@ const COMMON: &[&str] = &[
     "with", "would", "you", "your",
 ];
 
-/// A text's letters and digits alone, so that case, spacing and markup don't tell two apart.
+/// Words too short for a stem that tell nothing either.
+const LITTLE: &[&str] =
+    &["a", "an", "as", "at", "be", "by", "do", "in", "is", "it", "of", "on", "s", "to", "up"];
+const PUNCTUATION: &str = ".,:;!?'\"`*_-/()[]–—…‘’“”«»¿¡。，、：；！？（）「」";
+
+/// A text's letters and digits alone, in which to look for phrases.
 pub(crate) fn plain(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// A text less its case, spacing, punctuation and markup. Symbols stay: `C++` is not `C#`.
+pub(crate) fn wording(text: &str) -> String {
+    let mut kept = String::with_capacity(text.len());
+    let (mut chars, mut last) = (text.chars().peekable(), ' ');
+    while let Some(c) = chars.next() {
+        let next = chars.peek().copied().unwrap_or(' ');
+        let is_operator = match c {
+            '!' => next == '=' || (!last.is_alphanumeric() && next.is_alphanumeric()),
+            '-' => !last.is_alphanumeric() && next.is_numeric(),
+            '*' | '/' => last == ' ' && next == ' ',
+            _ => false,
+        };
+        kept.push(if PUNCTUATION.contains(c) && !is_operator { ' ' } else { c });
+        last = c;
+    }
+    kept.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+/// Whether the second [`wording`] has the numbers, symbols and short names of the first, in order.
+/// Stems pass over these, yet they are all that tells "shard 1" from "shard 2".
+pub(crate) fn keeps_particulars(first: &str, second: &str) -> bool {
+    let is_particular = |word: &&str| {
+        !word.chars().all(char::is_alphabetic) || (word.len() <= 2 && !LITTLE.contains(word))
+    };
+    let mut words = second.split(' ');
+    first.split(' ').filter(is_particular).all(|particular| words.any(|word| word == particular))
 }
 
 /// The stems of a text's telling words; in a script without spaces, its pairs of characters.

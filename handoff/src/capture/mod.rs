@@ -14,8 +14,9 @@ pub(crate) mod prose;
 mod questions;
 pub(crate) mod reply;
 mod topic;
+mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use noloss_engines::{Happening, Omission};
@@ -47,6 +48,8 @@ pub(crate) struct Memory {
     ageing: Ageing,
     /// The item behind each of the engine's task and question ids. It may be another conversation's.
     aliases: BTreeMap<String, Id>,
+    /// A digest of each step of the last plan, ended or not.
+    planned: BTreeSet<String>,
     provisional: Vec<Provisional>,
 }
 
@@ -72,7 +75,7 @@ impl Memory {
                 self.calls.call(call, tool, action);
             }
             Happening::Result { call, output, outcome, .. } => {
-                self.calls.end(ledger, call, output, *outcome);
+                self.calls.end(ledger, call, output, self.calls.judge(call, output, *outcome));
             }
             Happening::Rewound { .. } => self.forget_turn(),
             _ => {}
@@ -102,6 +105,8 @@ impl Memory {
 pub(crate) struct Capture<'a> {
     pub(crate) board: Board<'a>,
     memory: Memory,
+    /// The folder that the conversation was held in, if known.
+    pub(crate) folder: String,
     /// The count and size of what is noted but not kept.
     omitted: BTreeMap<Omission, (u64, u64)>,
 }
@@ -110,7 +115,7 @@ impl<'a> Capture<'a> {
     pub(crate) fn resume(mut board: Board<'a>, mut memory: Memory) -> Result<Self> {
         board.provisional = std::mem::take(&mut memory.provisional);
         board.load()?;
-        Ok(Self { board, memory, omitted: BTreeMap::new() })
+        Ok(Self { board, memory, folder: String::new(), omitted: BTreeMap::new() })
     }
 
     /// Takes over the loose ends that a fork has copied from its parent.
@@ -153,7 +158,7 @@ impl<'a> Capture<'a> {
             }
             Happening::Result { call, output, outcome, .. } => self.result(&call, output, outcome),
             Happening::Plan(steps) => self.plan(&steps),
-            Happening::Task(step) => self.step(&step).map(drop),
+            Happening::Task(step) => self.task(&step),
             Happening::PlanApproved { text, .. } => self.approve(&text),
             Happening::Question { question, text, options, .. } => {
                 self.ask(&question, &text, &options)

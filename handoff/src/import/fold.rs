@@ -1,6 +1,7 @@
 //! Takes each entry once, and deals with seeds and rewinds before capture sees the rest.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use noloss_engines::{Entry, Happening, Reading, Via};
 use noloss_ledger::{Joined, Mark, Noted, Notice, Tags, Writer};
@@ -35,10 +36,12 @@ impl<'a> Fold<'a> {
         joined: &Joined,
         resume: Resume,
         origin: &Origin,
+        folder: Option<&Path>,
     ) -> Result<Self> {
         let mut tags = Tags::default();
         (tags.engine, tags.session) = (Some(joined.engine.clone()), Some(joined.session.clone()));
         let mut capture = Capture::resume(Board::new(writer, tags), resume.memory)?;
+        capture.folder = folder.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
         if matches!(origin, Origin::Fork(_)) {
             capture.inherit();
         }

@@ -110,7 +110,7 @@ pub fn import(
         join::seat(ledger, conversation, placement)?;
     let before = writer.thread().head.seq;
     let cursor = std::mem::take(&mut resume.cursor);
-    let mut fold = Fold::new(writer, &joined, resume, &origin)?;
+    let mut fold = Fold::new(writer, &joined, resume, &origin, conversation.cwd.as_deref())?;
     let reading = ahead::read(conversation, &cursor, |entry| {
         progress(entry.position);
         fold.take(entry)

@@ -1,0 +1,33 @@
+//! Reads a failure out of what a test suite, a build or a linter printed.
+
+#[rustfmt::skip]
+const OPENINGS: &[&str] = &[
+    "--- FAIL", "test result: FAILED", "error[E", "error: could not compile", "error: test failed",
+    "error: test run failed", "npm ERR!", "make: ***", "BUILD FAILED", "Build FAILED",
+    "[INFO] BUILD FAILURE", "Failed!",
+];
+const VERDICTS: &[&str] = &["FAIL", "FAILED", "FAILURES!"];
+const COUNTED: &[&str] = &["fail", "failed", "failing", "failure", "failures", "error", "errors"];
+
+/// Only a runner's own forms count, since a test that passes may well log an error.
+pub(super) fn reports_failure(output: &str) -> bool {
+    output.lines().map(str::trim).any(|line| {
+        OPENINGS.iter().any(|opening| line.starts_with(opening))
+            || line.split([' ', '\t', ':']).next().is_some_and(|word| VERDICTS.contains(&word))
+            || line.contains(": error TS")
+            || line.split([',', ';', ':', '|', '=', '(', ')']).any(counts_failures)
+    })
+}
+
+/// As in "2 failed in 0.3s", "Found 1 error." or "# fail 2".
+fn counts_failures(clause: &str) -> bool {
+    let mut words = clause.trim_end_matches('.').split_whitespace().peekable();
+    words.next_if(|word| ["Tests", "Found"].contains(word));
+    match [words.next(), words.next(), words.next()] {
+        [Some(count), Some(what), None | Some("in")]
+        | [Some("#" | "ℹ"), Some(what), Some(count)] => {
+            COUNTED.contains(&what) && count.parse::<u32>().is_ok_and(|count| count > 0)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,123 @@
+//! What looks like the end of a step or a failure, and is not.
+
+use noloss_ledger::ItemKind::{Finding, Work};
+
+use crate::desk::Desk;
+use crate::transcript::Transcript;
+
+const LOOKALIKES: &[(&str, &str)] = &[
+    ("Add tests for the logout endpoint", "Add tests for the login endpoint"),
+    ("Migrate shard 2", "Migrate shard 1"),
+    ("Migrate shard B", "Migrate shard C"),
+    ("Upgrade the schema from 1 to 2", "Upgrade the schema from 2 to 1"),
+    ("Build the C++ client", "Build the C# client"),
+    ("Handle input x > 0", "Handle input x < 0"),
+    ("Handle input x != 0", "Handle input x = 0"),
+    ("Handle offset -1", "Handle offset 1"),
+];
+
+fn started() -> Transcript {
+    let mut talk = Transcript::new("one");
+    talk.user("Fix the checkout.");
+    talk
+}
+
+#[test]
+fn a_step_is_not_closed_by_one_that_looks_like_it() {
+    for &(step, other) in LOOKALIKES {
+        let mut talk = started();
+        talk.plan(&[(step, "pending"), (other, "completed")]);
+        assert_eq!(Desk::with(&talk).open(Work), [step]);
+        assert_eq!(Desk::with(talk.plan(&[(other, "completed")])).open(Work), [step]);
+
+        let mut talk = started();
+        talk.plan(&[(step, "pending")]).plan(&[(other, "completed")]);
+        assert_eq!(Desk::with(&talk).open(Work), [step]);
+    }
+}
+
+#[test]
+fn a_step_is_not_reworded_as_one_that_was_already_in_the_plan() {
+    for status in ["pending", "completed"] {
+        let mut talk = started();
+        talk.plan(&[("Run the parser tests", status), ("Run the tests", "pending")]);
+        let desk = Desk::with(&talk);
+        desk.import(talk.plan(&[("Run the parser tests", "completed")]));
+        assert_eq!(desk.open(Work), ["Run the tests"]);
+    }
+}
+
+#[test]
+fn steps_with_the_same_words_end_one_by_one() {
+    let mut talk = started();
+    for (first, second, open) in [
+        ("pending", "pending", 2),
+        ("completed", "pending", 1),
+        ("pending", "completed", 1),
+        ("completed", "completed", 0),
+    ] {
+        talk.plan(&[("Run tests", first), ("Run tests", second)]);
+        assert_eq!(Desk::with(&talk).open(Work).len(), open, "{first}, {second}");
+    }
+
+    let mut talk = started();
+    talk.add_task(1, "Run tests").add_task(2, "Run tests");
+    for (task, open) in [(1, 1), (1, 1), (2, 0)] {
+        assert_eq!(Desk::with(talk.set_task(task, "completed")).open(Work).len(), open);
+    }
+}
+
+fn findings_after(failed: &str, then: &str, output: &str) -> Vec<String> {
+    Desk::with(started().run(failed, Err("it broke")).run(then, Ok(output))).open(Finding)
+}
+
+#[test]
+fn a_failure_outlasts_a_command_that_did_not_run_it() {
+    for (failed, then) in [
+        ("cd api && npm test", "cd web && npm test"),
+        ("cd api && npm test", "cd web && make test"),
+        ("npm test", "cd /srv/shop/web && npm test"),
+        ("npm test --prefix=api", "npm test --prefix=web"),
+        ("pytest", "pytest --version"),
+        ("pytest", "python -m pytest --collect-only -q"),
+        ("pytest tests", "pytest tests --ignore=tests/test_tax.py"),
+        ("cargo test", "cargo test --no-run"),
+        ("cargo test", "cargo test --doc"),
+        ("cargo test", "cargo test -- --list"),
+        ("make test", "make -n test"),
+    ] {
+        let expected = format!("`{failed}` failed on its last run");
+        assert_eq!(findings_after(failed, then, "ok"), [expected], "{then}");
+    }
+}
+
+#[test]
+fn a_pass_in_the_same_folder_ends_a_failure_however_the_folder_is_spelt() {
+    for (failed, then) in [
+        ("cd api && npm test", "cd ./api/ && npm test"),
+        ("cd api && npm test", "cd '/srv/shop/api'; npm test"),
+        ("cd api && npm test", "(cd web && npm test) && (cd api && npm test)"),
+        ("cd api && npm test", "cd web && npm test && cd ../api && npm test"),
+        ("cd /srv/shop && pytest", "pytest -n 4"),
+        ("cargo test --no-run", "cargo test"),
+    ] {
+        assert_eq!(findings_after(failed, then, "ok"), [""; 0], "{then}");
+    }
+}
+
+#[test]
+fn a_check_whose_status_is_hidden_is_judged_by_its_verdict() {
+    for (check, rest, bad, good) in [
+        ("go test ./...", "2>&1 | tail", "FAIL\tshop\t0.1s", "ok\tshop\t0.1s"),
+        ("pytest", "| tail -1", "== 1 failed, 2 passed in 1s ==", "retry 1 failed\n3 passed"),
+        ("cargo test", "|| true", "test result: FAILED.", "test result: ok. 3 passed; 0 failed"),
+        ("npm test", "; echo done", "  2 failing", "2 failed logins are logged"),
+    ] {
+        let line = format!("{check} {rest}");
+        let expected = [format!("`{line}` failed on its last run")];
+        assert_eq!(findings_after(check, &line, bad), expected);
+        assert_eq!(Desk::with(started().run(&line, Ok(bad))).open(Finding), expected);
+        assert_eq!(findings_after(check, &line, good), [""; 0], "{line}");
+    }
+    assert_eq!(Desk::with(started().run("cat log | tail", Ok("FAIL"))).open(Finding), [""; 0]);
+}
