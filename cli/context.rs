@@ -56,11 +56,12 @@ impl<'a> Context<'a> {
         // An empty variable counts as unset.
         global.db.take_if(|db| db.is_empty());
         global.thread.take_if(|thread| thread.is_empty());
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         Self {
             global,
             out,
             environment: std::env::vars_os().collect(),
-            project: Project::around(&here),
+            project: Project::around(&here, home.as_deref()),
             here,
             settings: OnceCell::new(),
             ledger: OnceCell::new(),

@@ -23,9 +23,11 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub(crate) fn around(here: &Path) -> Self {
+    pub(crate) fn around(here: &Path, home: Option<&Path>) -> Self {
+        // One conversation held in the home folder must not make a single project of all below it.
+        let has_ledger = |dir: &Path| Some(dir) != home && dir.join(FOLDER).exists();
         let is_root = |dir: &&Path| {
-            [settings::FILE, FOLDER, ".git"].iter().any(|name| dir.join(name).exists())
+            has_ledger(dir) || [settings::FILE, ".git"].iter().any(|name| dir.join(name).exists())
         };
         let root = here.ancestors().find(is_root).unwrap_or(here);
         Self {

@@ -130,3 +130,14 @@ fn a_handoff_names_what_it_carried() {
     assert_eq!(result["carried"]["items"], json!({"work": 1, "constraint": 1}));
     assert!(seed.contains("> Stay offline") && seed.contains("> Ship it"));
 }
+
+#[test]
+fn a_ledger_in_the_home_folder_is_not_that_of_the_folders_below_it() {
+    let mut sandbox = Sandbox::new();
+    sandbox.project = sandbox.home.clone();
+    sandbox.run(&["note", "work", "Tidy the desktop"]).ok();
+    sandbox.project = sandbox.write("shop/readme", "").parent().unwrap().to_owned();
+    assert_eq!(sandbox.json(&["items"]), json!([]));
+    sandbox.project = sandbox.home.clone();
+    assert_eq!(column(&sandbox.json(&["items"]), "text"), ["Tidy the desktop"]);
+}
