@@ -83,8 +83,19 @@ impl<'a> Context<'a> {
     /// The ledger, for a command that only looks.
     pub(crate) fn ledger_if_any(&self) -> Result<&Ledger> {
         match self.place(self.global.db.as_deref()) {
-            Place::File(path) if !path.exists() => self.empty_ledger(),
+            Place::File(path) if holds_nothing(&path) => self.empty_ledger(),
             _ => self.ledger(),
+        }
+    }
+
+    /// The ledger, for a command whose verdict on a mistyped `--db` would mislead.
+    pub(crate) fn named_ledger(&self) -> Result<&Ledger> {
+        match self.place(self.global.db.as_deref()) {
+            Place::File(path) if self.global.db.is_some() && !path.exists() => {
+                let cause = format!("there is no ledger at {}", path.display());
+                Err(Failure::new("unreadable_file", format!("{cause}; check --db or NOLOSS_DB")))
+            }
+            _ => self.ledger_if_any(),
         }
     }
 
@@ -224,4 +235,8 @@ fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),
     }
+}
+
+fn holds_nothing(path: &Path) -> bool {
+    !path.exists() || path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
 }

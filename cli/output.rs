@@ -42,6 +42,16 @@ impl Output {
         self.json
     }
 
+    /// For output that has no JSON form, since `--json` promises JSON alone.
+    pub(crate) fn refuse_json(&self, what: &str) -> Result<()> {
+        match self.json {
+            true => {
+                Err(Failure::new("usage", format!("{what} has no JSON form; leave out --json")))
+            }
+            false => Ok(()),
+        }
+    }
+
     /// Whether a person is there to be asked something.
     pub(crate) fn is_interactive(&self) -> bool {
         !self.json && io::stdin().is_terminal() && io::stdout().is_terminal()

@@ -123,7 +123,14 @@ impl Context<'_> {
                 format!("there is no file {}; give a transcript, or {engines}", path.display()),
             ));
         }
-        Ok(recognise(&path, session)?)
+        let found = recognise(&path, session)?;
+        match session.filter(|id| !found.session.starts_with(id) && !found.session.ends_with(id)) {
+            None => Ok(found),
+            Some(id) => {
+                let cause = format!("{} holds {}, not {id}", path.display(), found.session);
+                Err(Failure::new("no_conversation", format!("{cause}; leave out --session")))
+            }
+        }
     }
 
     fn by_session(&self, engines: &[Engine], session: &str) -> Result<Conversation> {

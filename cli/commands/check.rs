@@ -15,7 +15,7 @@ struct Checked {
 }
 
 pub(super) fn check(context: &Context<'_>) -> Result<Exit> {
-    let (ledger, out) = (context.ledger_if_any()?, context.out);
+    let (ledger, out) = (context.named_ledger()?, context.out);
     let problems = ledger.check()?;
     let ok = problems.is_empty();
     let threads = if ok { ledger.threads()? } else { Vec::new() };
@@ -49,7 +49,7 @@ struct Rebuilt {
 }
 
 pub(super) fn rebuild(context: &Context<'_>) -> Result<Exit> {
-    let ledger = context.ledger_if_any()?;
+    let ledger = context.named_ledger()?;
     let threads = match &context.global.thread {
         Some(named) => vec![ledger.thread(named)?.name],
         None => ledger.threads()?.into_iter().map(|thread| thread.name).collect(),

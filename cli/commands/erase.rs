@@ -159,6 +159,9 @@ impl Erase {
             let verb = if bundle.removed { removed } else { rewritten };
             out.say(format!("{verb} the bundle {}.", context.shown(&bundle.path)));
         }
+        if !erased && bundles.iter().any(|bundle| !bundle.removed) {
+            out.say("A bundle that can't be both rid of the text and valid is removed instead.");
+        }
         if ledger.threads.is_empty() && ledger.damaged.is_empty() && bundles.is_empty() {
             out.say(if is_text { "Nothing holds that text." } else { "No thread is that old." });
         }

@@ -8,7 +8,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use noloss_engines::Model;
 use noloss_handoff::wording::count;
-use noloss_handoff::{Options, extract, hand_off, refresh};
+use noloss_handoff::{Options, check_usable, extract, hand_off, refresh};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Order, Status};
 
@@ -21,7 +21,7 @@ use crate::source::Source;
 #[derive(Args)]
 pub(crate) struct Handoff {
     /// The successor: claude, codex, gemini, opencode, or any other name
-    #[arg(long, value_name = "ENGINE", required_unless_present = "to_role")]
+    #[arg(long, value_name = "ENGINE", value_parser = filled, required_unless_present = "to_role")]
     to: Option<String>,
     /// The successor's role, whose engine is looked up under [roles] in noloss.toml
     #[arg(long, value_name = "ROLE")]
@@ -47,7 +47,7 @@ pub(crate) struct Handoff {
     #[arg(long, value_name = "N")]
     window_bytes: Option<usize>,
     /// The same key again prints the first result
-    #[arg(long, value_name = "K")]
+    #[arg(long, value_name = "K", value_parser = filled)]
     key: Option<String>,
     /// The bundle's folder [default: .noloss/handoffs/ID]
     #[arg(long, value_name = "DIR")]
@@ -112,6 +112,11 @@ pub(super) struct Extraction {
     writer_timeout: Option<Duration>,
 }
 
+/// A script's unset variable arrives as a blank.
+fn filled(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is blank; give a value") } else { Ok(text.to_owned()) }
+}
+
 pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above zero")
@@ -154,11 +159,16 @@ impl Handoff {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let (to, role) = self.successor(context)?;
         let models = self.drafting.models(context)?;
+        let out = self.out.as_ref().map(|out| context.here.join(out));
+        // A bundle that is there may be this key's own, or a crash's; the ladder can tell.
+        if let Some(out) = &out {
+            check_usable(out)?;
+        }
         let (thread, from) = self.source(context)?;
         let mut options = models.options(context, &thread, &to)?;
         (options.from, options.role) = (from, role);
         (options.phase, options.reason, options.key) = (self.phase, self.reason, self.key);
-        options.out = self.out.map(|out| context.here.join(out));
+        options.out = out;
         options.max_bytes = self.max_bytes.unwrap_or(options.max_bytes);
         options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
         let handoff = context.hand_off(&options)?;

@@ -18,6 +18,7 @@ pub(crate) struct Completions {
 
 impl Completions {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        context.out.refuse_json("a shell's script")?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut args::command(), "noloss", &mut script);
         let _ = context.out.bytes(&[&script]);
@@ -34,6 +35,7 @@ pub(crate) struct Man {
 
 impl Man {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        context.out.refuse_json("a man page")?;
         let command = args::command().disable_help_subcommand(true);
         if let Some(folder) = self.out {
             fs::create_dir_all(&folder)

@@ -43,8 +43,14 @@ impl Pack {
                     "a pack is binary; name a file, or pipe it without --json",
                 ));
             }
-            context.ledger()?.pack(&thread, io::stdout().lock())?;
-            return Ok(Exit::Done);
+            return match context.ledger()?.pack(&thread, io::stdout().lock()) {
+                Err(noloss_ledger::Error::PackNotWritten(cause))
+                    if cause.kind() == io::ErrorKind::BrokenPipe =>
+                {
+                    Ok(Exit::Done)
+                }
+                packed => Ok(packed.map(|_| Exit::Done)?),
+            };
         }
         let file = context.here.join(file);
         if file.exists() && !self.force {

@@ -40,6 +40,8 @@ mod survey;
 pub mod wording;
 
 pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
+#[doc(hidden)]
+pub use bundle::check_usable;
 pub use bundle::{Envelope, verify_bundle};
 pub use error::Error;
 pub use extract::{Extracted, extract};

@@ -147,6 +147,9 @@ impl<'a> Writer<'a> {
         }
         if let Some(key) = &mut tags.key {
             check_tag("key", key)?;
+            if key.trim().is_empty() {
+                return Err(Error::Invalid("the key is blank; give one, or leave it out".into()));
+            }
             *key = self.ledger.stored_key(key);
         }
         Ok(())

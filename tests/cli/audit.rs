@@ -67,8 +67,8 @@ fn violations_are_counted_over_attempts_and_receipts() {
             {"writer": "delivery", "violations": 2, "handoffs": 1},
         ])
     );
-    let headline = "R10 (containment) fires most: 8 times in 5 handoffs, most often from Claude \
-                    Code to Gemini CLI.\n";
+    let headline = "R10 (containment) fires most: 8 times in 2 of 5 handoffs, most often from \
+                    Claude Code to Gemini CLI.\n";
     assert!(sandbox.run(&["audit"]).ok().starts_with(headline));
 }
 

@@ -104,3 +104,20 @@ fn settings_enter_the_thread_as_events_and_leave_it_when_removed() {
     sandbox.write("noloss.toml", "\nconstraint = []\n");
     sandbox.run(&["handoff", "--to", "codex"]).refused(&["line 2", "constraint"]);
 }
+
+#[test]
+fn bad_flags_are_refused_before_anything_is_imported() {
+    let sandbox = Sandbox::sqlite();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/claude-at-its-limit.jsonl");
+    sandbox.write("taken/notes.txt", "mine");
+    for (flags, naming) in [
+        (&["--to", " "][..], "blank"),
+        (&["--to", "codex", "--key", ""], "blank"),
+        (&["--to", "codex", "--out", "taken"], "taken"),
+        (&["--to", "codex", "--out", "taken/notes.txt"], "notes.txt"),
+        (&["--to", "codex", "--session", "other"], "--session"),
+    ] {
+        sandbox.run(&[&["handoff", "--from", sample], flags].concat()).refused(&[naming]);
+    }
+    assert!(!sandbox.project.join(".noloss/ledger.db").exists());
+}

@@ -141,3 +141,27 @@ fn a_ledger_in_the_home_folder_is_not_that_of_the_folders_below_it() {
     sandbox.project = sandbox.home.clone();
     assert_eq!(column(&sandbox.json(&["items"]), "text"), ["Tidy the desktop"]);
 }
+
+#[test]
+fn looking_makes_no_ledger_and_check_vouches_for_none_that_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("empty.db", "");
+    assert_eq!(sandbox.json(&["--db", "empty.db", "items"]), json!([]));
+    assert_eq!(sandbox.read("empty.db"), "");
+    sandbox.run(&["--db", "typo.db", "check"]).refused(&["typo.db"]);
+}
+
+#[test]
+fn a_blank_key_is_refused() {
+    let event = json!({"kind": "message", "text": "Hello", "key": " "});
+    Sandbox::new().run_with(&["append"], &event.to_string()).refused(&["key is blank"]);
+}
+
+#[test]
+fn what_has_no_json_form_refuses_json() {
+    let sandbox = Sandbox::new();
+    for command in [&["audit", "--csv"][..], &["man"], &["completions", "bash"]] {
+        sandbox.run(&[&["--json"], command].concat()).refused(&["no JSON form"]);
+        sandbox.run(&[command, &["--json"]].concat()).refused(&["no JSON form"]);
+    }
+}

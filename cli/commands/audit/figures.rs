@@ -68,7 +68,12 @@ impl Period<'_> {
             };
         };
         let (title, times) = (rule.title(), count(total.violations, "time"));
-        let mut headline = format!("{rule} ({title}) fires most: {times} in {all}");
+        let among = if total.handoffs == self.handoffs.len() as u64 {
+            all
+        } else {
+            format!("{} of {all}", total.handoffs)
+        };
+        let mut headline = format!("{rule} ({title}) fires most: {times} in {among}");
         let worst =
             self.most(|it, broken| (broken == rule).then_some((&it.from, &it.to, &it.phase)));
         if let Some(((from, to, phase), _)) = worst {

@@ -34,7 +34,7 @@ pub(crate) struct Audit {
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     since: Option<Timestamp>,
     /// Print CSV
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     csv: bool,
     /// Also write the whole audit as one self-contained page; - prints only that
     #[arg(long, value_name = "FILE")]
@@ -63,6 +63,9 @@ struct Period<'a> {
 
 impl Audit {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+        if self.csv {
+            context.out.refuse_json("CSV")?;
+        }
         let (ledger, since, out) = (context.ledger_if_any()?, self.since, context.out);
         let mut period = Period { ledger, since, handoffs: handoffs(ledger)? };
         period.handoffs.retain(|handoff| since.is_none_or(|since| handoff.at >= since));

@@ -18,3 +18,4 @@ const ENVELOPE: &str = "envelope.json";
 /// Where bundles go in a project's private folder.
 const HANDOFFS: &str = "handoffs";
 const STAGING_PREFIX: &str = ".noloss-staging-";
+pub use write::check_usable;

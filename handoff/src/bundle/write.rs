@@ -91,12 +91,25 @@ impl Staged {
     }
 }
 
+/// Refuses a place that is neither free nor a bundle, which takes no ledger to tell.
+pub fn check_usable(out: &Path) -> Result<()> {
+    match is_free(out) || out.join(ENVELOPE).exists() {
+        true => Ok(()),
+        false => Err(Error::Occupied(out.to_owned())),
+    }
+}
+
+fn is_free(out: &Path) -> bool {
+    match fs::read_dir(out) {
+        Ok(mut entries) => entries.next().is_none(),
+        Err(error) => error.kind() == ErrorKind::NotFound,
+    }
+}
+
 /// Makes sure that a bundle can go to `out`. One that a crash left there unrecorded is removed.
 pub(crate) fn check_free(ledger: &Ledger, out: &Path) -> Result<()> {
-    match fs::read_dir(out).map(|mut entries| entries.next().is_none()) {
-        Ok(true) => return Ok(()),
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        _ => {}
+    if is_free(out) {
+        return Ok(());
     }
     let envelope = fs::read(out.join(ENVELOPE))
         .ok()
