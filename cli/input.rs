@@ -40,10 +40,12 @@ pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
             format!("{} is past the limit of {limit} bytes; split or shorten it", name(path)),
         )
     };
-    if path.metadata().is_ok_and(|file| file.len() > limit) {
+    let size = path.metadata().map_or(0, |file| file.len());
+    if size > limit {
         return Err(too_large());
     }
     let mut text = String::new();
+    text.try_reserve_exact(size as usize).map_err(|error| unreadable(path)(error.into()))?;
     let mut decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)

@@ -43,7 +43,7 @@ impl Head {
             return Err(Damage::new(seq, format!("is missing: seq {found} stands in its place")));
         }
         let hash = link(self.hash, line.content);
-        if hash.0.to_hex().as_bytes() != line.hash {
+        if hash.hex().as_flattened() != line.hash {
             return Err(Damage::new(seq, "does not match its hash"));
         }
         *self = Self { seq, hash };
@@ -68,7 +68,12 @@ impl Head {
     pub(crate) fn seal(&mut self, json: &mut String) {
         json.pop();
         *self = Self { seq: self.seq + 1, hash: link(self.hash, json.as_bytes()) };
-        json.extend([",\"hash\":\"", &self.hash.0.to_hex(), "\"}"]);
+        let hex = self.hash.hex();
+        json.extend([
+            ",\"hash\":\"",
+            str::from_utf8(hex.as_flattened()).unwrap_or_default(),
+            "\"}",
+        ]);
     }
 }
 

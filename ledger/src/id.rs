@@ -53,6 +53,12 @@ impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(blake3::hash(bytes))
     }
+
+    /// Its hex digits. `blake3`'s own `to_hex` costs a third as much as hashing an event.
+    pub(crate) fn hex(&self) -> [[u8; 2]; 32] {
+        let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
+        self.0.as_bytes().map(|byte| [digit(byte >> 4), digit(byte & 15)])
+    }
 }
 
 impl fmt::Display for Hash {

@@ -39,6 +39,8 @@ pub struct Writer<'a> {
     pub(crate) thread: Thread,
     pub(crate) blobs: BlobWriter,
     saved: Thread,
+    /// Kept from one line to the next, since growing it is slower than filling it.
+    buffer: Vec<u8>,
     transaction: Transaction<'a>,
 }
 
@@ -52,6 +54,7 @@ impl Ledger {
             saved: thread.clone(),
             thread,
             blobs: BlobWriter::default(),
+            buffer: Vec::new(),
             transaction,
         })
     }
@@ -258,12 +261,17 @@ impl<'a> Writer<'a> {
         let mut head = self.thread.head_of(stream);
         let at = at.unwrap_or_else(now);
         let event = Event { seq: head.seq + 1, id: Id::mint(), at, by, body, tags };
-        let mut line = serde_json::to_string(&event)?;
+        let mut json = std::mem::take(&mut self.buffer);
+        json.clear();
+        serde_json::to_writer(&mut json, &event)?;
+        let mut line =
+            String::from_utf8(json).map_err(|error| Error::Invalid(error.to_string()))?;
         head.seal(&mut line);
         if line.len() > MAX_EVENT_BYTES {
             return Err(Error::TooLarge { bytes: line.len(), most: MAX_EVENT_BYTES });
         }
         self.insert_line(stream, &line, event.tags.key.as_deref(), subject)?;
+        self.buffer = line.into_bytes();
         match stream {
             Stream::Work => self.thread.head = head,
             Stream::Gate => self.thread.gate_head = head,

@@ -3,7 +3,7 @@
 //! It is `ring`'s, which on a processor without SHA instructions is twice as quick as `sha2`'s.
 
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{Builder, JoinHandle};
 
 use ring::digest::{Context, SHA256};
@@ -11,19 +11,22 @@ use ring::digest::{Context, SHA256};
 use crate::Range;
 
 /// A block of this size is hashed on another core while the next one fills.
-const BLOCK_BYTES: usize = 512 << 10;
+const BLOCK_BYTES: usize = 256 << 10;
+/// Enough that the other core never waits for this one.
+const BLOCKS_AHEAD: usize = 8;
 
 /// Works out the [`Range`] of some lines.
 #[derive(Default)]
 pub struct RangeDigest {
-    earlier: Option<Hashing>,
+    hashing: Option<Hashing>,
     block: Vec<u8>,
     count: u64,
 }
 
 enum Hashing {
-    Aside(JoinHandle<Context>),
-    Done(Box<Context>),
+    Aside(SyncSender<Vec<u8>>, JoinHandle<Context>),
+    /// No thread could be started.
+    Here(Box<Context>),
 }
 
 impl RangeDigest {
@@ -33,13 +36,14 @@ impl RangeDigest {
         self.block.push(b'\n');
         self.count += 1;
         if self.block.len() >= BLOCK_BYTES {
-            self.hash_block();
+            let block = std::mem::replace(&mut self.block, Vec::with_capacity(BLOCK_BYTES * 9 / 8));
+            self.hashing.get_or_insert_with(Hashing::start).take(block);
         }
     }
 
     /// The range of the lines so far.
-    pub fn finish(mut self) -> Range {
-        let mut context = self.of_earlier_blocks();
+    pub fn finish(self) -> Range {
+        let mut context = self.hashing.map_or_else(|| Context::new(&SHA256), Hashing::finish);
         context.update(&self.block);
         let mut sha256 = String::new();
         for byte in context.finish().as_ref() {
@@ -47,28 +51,37 @@ impl RangeDigest {
         }
         Range { from_seq: 1, to_seq: self.count, count: self.count, sha256 }
     }
+}
 
-    fn hash_block(&mut self) {
-        let next = Vec::with_capacity(BLOCK_BYTES * 9 / 8);
-        let block = Arc::new(std::mem::replace(&mut self.block, next));
-        let mut context = self.of_earlier_blocks();
-        let hash = move || {
-            context.update(&block);
+impl Hashing {
+    fn start() -> Self {
+        let (sender, blocks) = sync_channel::<Vec<u8>>(BLOCKS_AHEAD);
+        let hash_all = move || {
+            let mut context = Context::new(&SHA256);
+            blocks.iter().for_each(|block| context.update(&block));
             context
         };
-        self.earlier = Some(match Builder::new().spawn(hash.clone()) {
-            Ok(thread) => Hashing::Aside(thread),
-            Err(_) => Hashing::Done(Box::new(hash())),
-        });
+        match Builder::new().spawn(hash_all) {
+            Ok(thread) => Self::Aside(sender, thread),
+            Err(_) => Self::Here(Box::new(Context::new(&SHA256))),
+        }
     }
 
-    fn of_earlier_blocks(&mut self) -> Context {
-        match self.earlier.take() {
-            None => Context::new(&SHA256),
-            Some(Hashing::Done(context)) => *context,
-            Some(Hashing::Aside(thread)) => {
+    fn take(&mut self, block: Vec<u8>) {
+        match self {
+            // It fails only if the thread has panicked, which `finish` passes on.
+            Self::Aside(sender, _) => drop(sender.send(block)),
+            Self::Here(context) => context.update(&block),
+        }
+    }
+
+    fn finish(self) -> Context {
+        match self {
+            Self::Aside(sender, thread) => {
+                drop(sender);
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             }
+            Self::Here(context) => *context,
         }
     }
 }

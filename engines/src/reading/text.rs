@@ -19,7 +19,9 @@ pub(crate) fn short_digest(text: &str) -> String {
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
     let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect()
+    let mut hex = String::with_capacity(bytes.len() * 2);
+    hex.extend(nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)));
+    hex
 }
 
 /// The name of the tag that `text` opens with.

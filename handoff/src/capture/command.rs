@@ -98,6 +98,10 @@ impl Check {
                 || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
         });
         let program = file_name(words.next()?);
+        let is_checker = CHECKERS.contains(&program) || is_test_script(program);
+        if !(is_checker || TASK_RUNNERS.contains(&program) || TOOLCHAINS.contains(&program)) {
+            return None;
+        }
         let flags: Vec<&str> = words.clone().filter_map(|word| word.split('=').next()).collect();
         if flags.iter().any(|&flag| IDLERS.contains(&flag) || OWN_IDLERS.contains(&(program, flag)))
         {
@@ -107,16 +111,11 @@ impl Check {
             ["--no-run", "-DskipTests"].contains(&flag) || (program, flag) == ("go", "-c")
         });
         let mut rest = operands(words);
-        let goal = if CHECKERS.contains(&program) || is_test_script(program) {
-            ""
-        } else if TASK_RUNNERS.contains(&program) || TOOLCHAINS.contains(&program) {
-            match rest.iter().take(4).position(|word| is_goal(word)) {
-                Some(at) if (program, rest[at]) != ("npm", "ci") => rest.remove(at),
-                None if program == "make" && rest.is_empty() => "build",
-                _ => return None,
-            }
-        } else {
-            return None;
+        let goal = match rest.iter().take(4).position(|word| is_goal(word)) {
+            _ if is_checker => "",
+            Some(at) if (program, rest[at]) != ("npm", "ci") => rest.remove(at),
+            None if program == "make" && rest.is_empty() => "build",
+            _ => return None,
         };
         let targets = rest.into_iter().filter(|word| !word.starts_with('-')).map(str::to_owned);
         Some(Self {

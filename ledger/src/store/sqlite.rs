@@ -9,6 +9,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use noloss_migrations::SQLITE;
+use rusqlite::config::DbConfig;
 use rusqlite::types::Assign;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
@@ -54,6 +55,8 @@ impl Sqlite {
         let failed = |error| explain(&place, &error);
         let mut connection = connection.map_err(failed)?;
         connection.busy_handler(Some(wait_for_lock)).map_err(failed)?;
+        // Otherwise a look-up is planned anew for each value that is bound to it.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(failed)?;
         let store = Self { connection, place };
         store.connection.set_prepared_statement_cache_capacity(48);
         let behind = !store.pending()?.is_empty();
