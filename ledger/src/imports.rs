@@ -33,7 +33,7 @@ pub struct Joined {
 }
 
 /// Names a transcript entry, or a branch point, in a fixed size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mark(pub(crate) [u8; 16]);
 
 impl Mark {
@@ -138,7 +138,9 @@ impl Writer<'_> {
         self.insert_mark(mark, Span { before, after: self.thread.head.seq })
     }
 
-    pub(crate) fn insert_mark(&self, mark: Mark, span: Span) -> Result<()> {
+    /// Notes where an entry was imported.
+    #[doc(hidden)]
+    pub fn insert_mark(&self, mark: Mark, span: Span) -> Result<()> {
         self.ledger.store.insert(
             "INSERT INTO marks (mark, thread, seq_before, seq_after) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
             params![mark.0.as_slice(), self.thread.row, span.before, span.after],

@@ -1,18 +1,16 @@
 //! Takes each entry once, and deals with seeds and rewinds before capture sees the rest.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use noloss_engines::{Entry, Happening, Reading, Via};
 use noloss_ledger::{Joined, Mark, Noted, Notice, Tags, Writer};
 
+use super::marks::Marks;
 use super::{Origin, Resume, rewind, seeds};
 use crate::capture::{Board, Capture, Lineage};
 use crate::error::Result;
 use crate::receipt::Finding;
-
-/// Past this many marks in memory, the ledger is asked instead.
-const MAX_REMEMBERED: usize = 200_000;
 
 pub(super) fn entry_mark(id: &str) -> Mark {
     Mark::of(&["entry", id])
@@ -21,8 +19,7 @@ pub(super) fn entry_mark(id: &str) -> Mark {
 pub(super) struct Fold<'a> {
     capture: Capture<'a>,
     forked_at: u64,
-    /// The entries of this import, while no others can have a mark in the thread.
-    remembered: Option<HashSet<Mark>>,
+    marks: Marks,
     /// Whether the reader began at the first entry, once it has given one.
     from_start: Option<bool>,
     heard_the_user: bool,
@@ -49,7 +46,7 @@ impl<'a> Fold<'a> {
         Ok(Self {
             capture,
             forked_at: joined.forked_at,
-            remembered: is_new.then(HashSet::new),
+            marks: Marks::new(!is_new),
             from_start: None,
             heard_the_user: false,
             unknown: resume.unknown,
@@ -69,7 +66,7 @@ impl<'a> Fold<'a> {
         self.from_start.get_or_insert_with(|| Lineage::starting_with(&id) == *lineage);
         self.heard_the_user |= matches!(what, Happening::User { .. } | Happening::Answer { .. });
         let mark = entry_mark(&id);
-        if self.has_seen(mark)? {
+        if self.marks.has(&self.capture.board.writer, mark)? {
             return Ok(());
         }
         self.capture.board.at = at.or(self.capture.board.at);
@@ -84,7 +81,7 @@ impl<'a> Fold<'a> {
             Happening::Rewound { to, .. } => self.rewind(entry_mark(&to))?,
             other => self.capture.take(other)?,
         }
-        Ok(self.capture.board.writer.mark(mark, before)?)
+        self.marks.add(&self.capture.board.writer, mark, before)
     }
 
     /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
@@ -99,7 +96,7 @@ impl<'a> Fold<'a> {
         let before = self.seq();
         self.capture.hear(text, via)?;
         if let Some(branch) = branch {
-            self.capture.board.writer.mark(branch, before)?;
+            self.marks.add(&self.capture.board.writer, branch, before)?;
         }
         Ok(before)
     }
@@ -107,20 +104,11 @@ impl<'a> Fold<'a> {
     /// Takes back what was imported from this mark on, if the thread has it.
     fn rewind(&mut self, to: Mark) -> Result<()> {
         let board = &mut self.capture.board;
-        if let Some(span) = board.ledger().marked(board.writer.thread(), to)? {
-            rewind::take_back(board, span.before, self.forked_at)?;
+        if let Some(before) = self.marks.start_of(&board.writer, to)? {
+            rewind::take_back(board, before, self.forked_at)?;
             self.capture.rewound()?;
         }
         Ok(())
-    }
-
-    fn has_seen(&mut self, mark: Mark) -> Result<bool> {
-        self.remembered.take_if(|marks| marks.len() >= MAX_REMEMBERED);
-        let board = &self.capture.board;
-        match &mut self.remembered {
-            Some(marks) => Ok(!marks.insert(mark)),
-            None => Ok(board.ledger().marked(board.writer.thread(), mark)?.is_some()),
-        }
     }
 
     fn seq(&self) -> u64 {
@@ -139,6 +127,7 @@ impl<'a> Fold<'a> {
                 self.capture.note(Noted::new(Notice::UnknownRecords, kind).counting(new, 0))?;
             }
         }
+        self.marks.store(&self.capture.board.writer)?;
         let (board, memory) = self.capture.finish()?;
         let (findings, arrival) = self.arrivals.judge(board.ledger())?;
         let resume = Resume { cursor: reading.cursor, memory, arrival, unknown: self.unknown };

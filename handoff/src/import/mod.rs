@@ -3,6 +3,7 @@
 mod ahead;
 mod fold;
 mod join;
+mod marks;
 mod rewind;
 mod seeds;
 

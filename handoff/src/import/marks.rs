@@ -1,0 +1,83 @@
+//! Which entries a thread has imported, and where each began.
+
+use std::collections::BTreeMap;
+
+use noloss_ledger::{Mark, Span, Writer};
+
+use crate::error::Result;
+
+/// Bounds the memory of an import.
+const MAX_HELD: usize = 100_000;
+
+/// Marks are random, so they are held back and stored in order, which is far quicker.
+pub(super) struct Marks {
+    /// The `seq` after each entry, by its mark and the `seq` before it.
+    held: BTreeMap<(Mark, u64), u64>,
+    /// Whether the ledger may have marks of this conversation.
+    some_are_stored: bool,
+}
+
+impl Marks {
+    pub(super) fn new(some_are_stored: bool) -> Self {
+        Self { held: BTreeMap::new(), some_are_stored }
+    }
+
+    /// Notes that an entry has been imported, and that the thread stood at `before` until then.
+    pub(super) fn add(&mut self, writer: &Writer<'_>, mark: Mark, before: u64) -> Result<()> {
+        self.held.entry((mark, before)).or_insert(writer.thread().head.seq);
+        if self.held.len() < MAX_HELD { Ok(()) } else { self.store(writer) }
+    }
+
+    pub(super) fn has(&self, writer: &Writer<'_>, mark: Mark) -> Result<bool> {
+        match self.some_are_stored {
+            true => Ok(self.start_of(writer, mark)?.is_some()),
+            false => Ok(self.held_start(mark).is_some()),
+        }
+    }
+
+    /// Where the thread stood before it last imported this entry.
+    pub(super) fn start_of(&self, writer: &Writer<'_>, mark: Mark) -> Result<Option<u64>> {
+        match self.held_start(mark) {
+            None => Ok(writer.ledger().marked(writer.thread(), mark)?.map(|span| span.before)),
+            held => Ok(held),
+        }
+    }
+
+    pub(super) fn store(&mut self, writer: &Writer<'_>) -> Result<()> {
+        self.some_are_stored = true;
+        for ((mark, before), after) in std::mem::take(&mut self.held) {
+            writer.insert_mark(mark, Span { before, after })?;
+        }
+        Ok(())
+    }
+
+    fn held_start(&self, mark: Mark) -> Option<u64> {
+        let (&(last, before), _) = self.held.range(..=(mark, u64::MAX)).next_back()?;
+        (last == mark).then_some(before)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use noloss_ledger::Ledger;
+
+    use super::*;
+
+    #[test]
+    fn a_mark_is_found_at_its_last_place_whether_held_or_stored() {
+        let ledger = Ledger::in_memory().expect("a ledger");
+        let writer = ledger.write("main").expect("a writer");
+        let (mut marks, [mark, other]) = (Marks::new(false), [["a"], ["b"]].map(|n| Mark::of(&n)));
+        for (before, is_stored) in [(1, false), (2, true), (3, false), (4, true)] {
+            marks.add(&writer, mark, before).expect("added");
+            if is_stored {
+                marks.store(&writer).expect("stored");
+            }
+            assert_eq!(marks.start_of(&writer, mark).ok(), Some(Some(before)));
+            assert_eq!(
+                [mark, other].map(|it| marks.has(&writer, it).ok()),
+                [Some(true), Some(false)]
+            );
+        }
+    }
+}
