@@ -112,7 +112,7 @@ def append(bench: Bench) -> None:
     run(project, bench.noloss, "export", stdout=rows)
     compare(
         "`append` of 200,000 events, to bare rusqlite",
-        7,
+        15,
         lambda: run(bench.empty("ours"), bench.noloss, "append", bench.scratch / "batch.jsonl"),
         lambda: run(bench.empty("bare"), bench.aid, "insert", "bare.db", stdin=rows),
     )

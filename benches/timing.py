@@ -41,6 +41,9 @@ def median(costs: Sequence[Cost]) -> Cost:
 
 
 def compare(work: str, rounds: int, ours: Callable[[], Cost], other: Callable[[], Cost]) -> None:
-    """Prints a table row: the median time and peak memory of each side, and the ratio of the times."""
-    first, second = map(median, zip(*((ours(), other()) for _ in range(rounds))))
-    print(f"| {work} | {first} | {second} | {first.seconds / second.seconds:.3g} |", flush=True)
+    """Prints a table row: each side's median time and peak memory, and the rounds' median ratio and its range."""
+    pairs = [(ours(), other()) for _ in range(rounds)]
+    first, second = map(median, zip(*pairs))
+    ratios = [one.seconds / two.seconds for one, two in pairs]
+    spread = f"{min(ratios):.2g} to {max(ratios):.2g}"
+    print(f"| {work} | {first} | {second} | {statistics.median(ratios):.3g} ({spread}) |", flush=True)
