@@ -60,12 +60,12 @@ impl Sqlite {
         let store = Self { connection, place };
         store.connection.set_prepared_statement_cache_capacity(48);
         let behind = !store.pending()?.is_empty();
-        store.script(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16000",
-        )?;
+        store.script("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
         if behind {
             store.migrate()?;
         }
+        // Last, since SQLite turns this into a count of pages, and a new file's pages grow above.
+        store.script("PRAGMA cache_size = -16000")?;
         Ok(store)
     }
 
