@@ -138,6 +138,12 @@ pub enum Happening {
         /// The id of the first entry taken back.
         to: String,
     },
+    /// The conversation went on where a prompt had seemed to rewind it, so both branches are live.
+    #[non_exhaustive]
+    Restored {
+        /// The id of that prompt.
+        prompt: String,
+    },
     /// Content that is noted but not kept.
     #[non_exhaustive]
     Omitted {

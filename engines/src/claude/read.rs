@@ -63,6 +63,9 @@ pub(crate) struct Reader {
     dequeued: bool,
     /// The row of the last compaction. Rows kept across it are hung anew, which is no rewind.
     boundary: String,
+    last_row: String,
+    /// The last row of each branch that a prompt left behind, with that prompt's entry.
+    left: Recent<String>,
     /// How many rows had no id of their own.
     unnamed: u64,
 }
@@ -80,6 +83,10 @@ impl Format for Reader {
             return Ok(());
         }
         self.begin(&row, sink);
+        // Two terminals on one session look like a rewind, until the first one goes on.
+        if let Some(prompt) = self.left.take(&row.parent_uuid) {
+            sink.emit(Happening::Restored { prompt });
+        }
         let message = row.message.take().unwrap_or_default();
         match &*row.kind {
             "user" => self.user(&row, message.content.0, sink),
@@ -92,6 +99,9 @@ impl Format for Reader {
                 self.spend.total(&serde_json::from_str(line)?, sink);
             }
             unknown => sink.unknown(unknown),
+        }
+        if !row.uuid.is_empty() {
+            self.last_row.replace_range(.., &row.uuid);
         }
         Ok(())
     }
@@ -136,8 +146,12 @@ impl Reader {
         self.turn = (row.uuid.to_string(), 0);
         let text = if self.dequeued { self.unreported(words) } else { words };
         self.dequeued &= text.len() < words.len();
-        if !text.trim().is_empty() {
-            sink.emit(Happening::User { text: text.to_owned(), via, branch_point });
+        if text.trim().is_empty() {
+            return;
+        }
+        let prompt = sink.emit(Happening::User { text: text.to_owned(), via, branch_point });
+        if !self.last_row.is_empty() && self.last_row != *row.parent_uuid {
+            self.left.push(&self.last_row, prompt);
         }
     }
 

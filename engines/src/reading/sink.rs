@@ -142,6 +142,7 @@ fn identity(what: &Happening) -> (&'static str, &str) {
         Happening::Limit { .. } => ("limit", ""),
         Happening::Interrupted => ("interrupted", ""),
         Happening::Rewound { to } => ("rewound", to),
+        Happening::Restored { prompt } => ("restored", prompt),
         Happening::Omitted { what: Omission::Image, .. } => ("image", ""),
         Happening::Omitted { what: Omission::Reasoning, .. } => ("reasoning", ""),
         Happening::Unreadable { text, .. } => ("unreadable", text),

@@ -145,6 +145,12 @@ impl<'a> Board<'a> {
         Ok(id)
     }
 
+    /// Opens an item that was taken back, unless another has taken its place.
+    pub(crate) fn open_again(&mut self, mut item: Opened) -> Result<()> {
+        item.supersedes = None;
+        if self.repeated_by(&item).is_none() { self.open(item).map(drop) } else { Ok(()) }
+    }
+
     fn append_opening(&mut self, mut item: Opened) -> Result<Id> {
         let named = self.files.iter().filter(|(path, _)| names_path(&item.text, path));
         item.refs = named.map(|(_, &id)| id).collect();

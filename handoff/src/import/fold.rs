@@ -16,6 +16,11 @@ pub(super) fn entry_mark(id: &str) -> Mark {
     Mark::of(&["entry", id])
 }
 
+/// Stands for the events with which an entry took others back.
+fn retraction_mark(id: &str) -> Mark {
+    Mark::of(&["retraction", id])
+}
+
 pub(super) struct Fold<'a> {
     capture: Capture<'a>,
     forked_at: u64,
@@ -73,23 +78,24 @@ impl<'a> Fold<'a> {
         let mut before = self.seq();
         match what {
             Happening::User { text, via, branch_point, .. } => {
-                before = self.hear(text, via, branch_point)?
+                before = self.hear(&id, text, via, branch_point)?
             }
             Happening::Injected { text, .. } => {
                 drop(self.arrivals.sift(&self.capture.board.writer, text)?)
             }
-            Happening::Rewound { to, .. } => self.rewind(entry_mark(&to))?,
+            Happening::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
+            Happening::Restored { prompt, .. } => self.restore(&prompt)?,
             other => self.capture.take(other)?,
         }
         self.marks.add(&self.capture.board.writer, mark, before)
     }
 
     /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
-    fn hear(&mut self, text: String, via: Via, branch_point: Option<String>) -> Result<u64> {
+    fn hear(&mut self, id: &str, text: String, via: Via, branch_point: Option<String>) -> Result<u64> {
         let lineage = self.capture.lineage().as_str();
         let branch = branch_point.map(|point| Mark::of(&["branch", lineage, &point]));
         if let Some(branch) = branch {
-            self.rewind(branch)?;
+            self.rewind(id, branch)?;
         }
         let text = self.arrivals.sift(&self.capture.board.writer, text)?;
         self.capture.end_turn_at(&text, via)?;
@@ -102,11 +108,21 @@ impl<'a> Fold<'a> {
     }
 
     /// Takes back what was imported from this mark on, if the thread has it.
-    fn rewind(&mut self, to: Mark) -> Result<()> {
-        let board = &mut self.capture.board;
+    fn rewind(&mut self, id: &str, to: Mark) -> Result<()> {
+        let (now, board) = (self.seq(), &mut self.capture.board);
         if let Some(before) = self.marks.start_of(&board.writer, to)? {
             rewind::take_back(board, before, self.forked_at)?;
             self.capture.rewound()?;
+            self.marks.add(&self.capture.board.writer, retraction_mark(id), now)?;
+        }
+        Ok(())
+    }
+
+    /// Says again what this prompt took back, if anything.
+    fn restore(&mut self, prompt: &str) -> Result<()> {
+        let board = &mut self.capture.board;
+        if let Some(before) = self.marks.start_of(&board.writer, retraction_mark(prompt))? {
+            rewind::bring_back(board, before)?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Order, State};
+use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Opened, Order, State};
 
 use crate::capture::Board;
 use crate::error::Result;
@@ -28,7 +28,9 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
             Body::Retracted { retracts } => gone.extend(retracts.iter().copied()),
             body if is_own(&event) && is_talk(body) => {
                 said.push(event.id);
-                closed.extend(closes(&event).map(|item| (item, event.seq)));
+                // The system closes only what was provisional, and that never comes back.
+                let item = ends(body).filter(|_| event.by != By::System);
+                closed.extend(item.map(|item| (item, event.seq)));
             }
             Body::Opened(item)
                 if source_of(item.topic.as_deref()).is_some_and(|id| said.contains(&id)) =>
@@ -53,6 +55,36 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
     Ok(())
 }
 
+/// Records anew the messages, and the items still open, that were retracted straight after `seq`.
+pub(super) fn bring_back(board: &mut Board<'_>, seq: u64) -> Result<()> {
+    let (ledger, thread) = (board.ledger(), board.writer.thread().clone());
+    let mut gone = Vec::new();
+    ledger.events(&thread, Order::After(seq), |event| match event.body {
+        Body::Retracted { retracts } => {
+            gone.extend(retracts);
+            ControlFlow::Continue(())
+        }
+        _ => ControlFlow::Break(()),
+    })?;
+    let mut opened: Vec<(Id, Opened)> = Vec::new();
+    for id in gone {
+        let event = ledger.event(&thread, id)?;
+        let ended = ends(&event.body);
+        opened.retain(|(id, _)| Some(*id) != ended);
+        match event.body {
+            Body::Opened(item) => opened.push((id, item)),
+            Body::Message(mut message) => {
+                if let Some(blob) = message.blob {
+                    message.text = ledger.blob(&thread, blob)?;
+                }
+                board.append(event.by, Body::Message(message))?;
+            }
+            _ => {}
+        }
+    }
+    opened.into_iter().try_for_each(|(_, item)| board.open_again(item))
+}
+
 fn is_talk(body: &Body) -> bool {
     match body {
         Body::Opened(opened) => opened.item != ItemKind::Artifact,
@@ -66,10 +98,9 @@ fn is_talk(body: &Body) -> bool {
     }
 }
 
-/// The system closes only what was provisional, and that never comes back.
-fn closes(event: &Event) -> Option<Id> {
-    match &event.body {
-        Body::Closed(closed) if event.by != By::System => Some(closed.closes),
+fn ends(body: &Body) -> Option<Id> {
+    match body {
+        Body::Closed(closed) => Some(closed.closes),
         Body::Opened(opened) => opened.supersedes,
         _ => None,
     }

@@ -103,6 +103,33 @@ fn a_rewind_leaves_another_conversation_of_the_thread_alone() {
 }
 
 #[test]
+fn a_branch_that_seemed_rewound_comes_back_when_it_goes_on() {
+    let mut talk = begun("one", "Fix the cart.");
+    let shared = talk.clone();
+    talk.user("Never round up.").plan(&[("Round the taxes", "pending"), ("Read up", "pending")]);
+    let first = talk.plan(&[("Round the taxes", "pending"), ("Read up", "completed")]).clone();
+    let second = talk.back_to(&shared).user("Use cents.").say("Done.").clone();
+    let desk = Desk::with(&talk);
+    assert_eq!(desk.said("main"), ["Fix the cart.", "Use cents."]);
+
+    talk.back_to(&first).user("Go on.").back_to(&second).user("And ship.");
+    desk.import(&talk);
+    let all = ["Fix the cart.", "Use cents.", "Never round up.", "Go on.", "And ship."];
+    assert_eq!(desk.said("main"), all);
+    assert_eq!(desk.open(Work), ["Round the taxes"]);
+    assert_eq!(outcome(&desk, "main"), outcome(&Desk::with(&talk), "main"));
+}
+
+#[test]
+fn a_fork_keeps_what_its_parent_rewound_afterwards() {
+    let mut parent = begun("one", "Fix the cart.");
+    let mut fork = parent.user("Use floats.").say("Done.").fork("two");
+    let desk = Desk::with(parent.rewind(1, "Use cents."));
+    desk.import(fork.user("Go on."));
+    assert_eq!(desk.said("claude-two"), ["Fix the cart.", "Use floats.", "Go on."]);
+}
+
+#[test]
 fn a_fork_starts_as_a_copy_of_the_thread_that_shares_most_with_it() {
     let mut parent = begun("one", "Fix the cart.");
     let desk = Desk::with(&parent);

@@ -68,6 +68,12 @@ impl Transcript {
         self.user(text)
     }
 
+    /// Goes on from where `earlier` stood, as a second terminal on the session would.
+    pub(crate) fn back_to(&mut self, earlier: &Self) -> &mut Self {
+        (self.parent, self.prompts) = (earlier.parent.clone(), earlier.prompts.clone());
+        self
+    }
+
     fn respond(&mut self, block: Value) -> &mut Self {
         let usage = json!({"input_tokens": 100, "output_tokens": 10});
         let message =
