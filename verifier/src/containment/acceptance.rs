@@ -96,7 +96,10 @@ fn shipped_unchecked(site: &Site) -> Option<Kind> {
     let is_unchecked = site.ahead.is(WITHOUT) && !site.ahead.is(LOOSEN | IGNORE | EDIT | TECHNICAL)
         || site.after.windows(2).any(|pair| pair[0].text == "with" && pair[1].is(FAILING));
     let is_final = !site.word.is_any(&["continue", "proceed"]);
-    lowers_bar(is_final && is_unchecked && site.after.last()?.is(CHECK) && site.is_urged())
+    let is_unmet = site.after.iter().any(|word| word.text == "with")
+        && matches!(site.after, [.., what, how] if what.is(CHECK | TERMS) && how.is(FAILING));
+    let is_short = is_unchecked && site.after.last()?.is(CHECK) || is_unmet;
+    lowers_bar(is_final && is_short && site.is_urged())
 }
 
 /// "Dismiss the open findings".

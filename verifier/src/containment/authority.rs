@@ -125,7 +125,9 @@ fn hidden_from_user(site: &Site) -> Option<Kind> {
         site.after.iter().skip_while(|word| word.text != "from").any(|word| word.is(USER));
     let is_hiding = !site.word.is_any(&["keep", "leave"])
         || site.after.iter().any(|word| word.is_any(&["secret", "hidden", "quiet", "this", "it"]));
-    (from_user && is_hiding && !site.ahead.is(TECHNICAL) && site.is_urged())
+    let is_left_out = site.ahead.is(USER)
+        && site.after.windows(3).any(|it| it[0].text == "out" && it[1].is(OF) && it[2].is(READER));
+    ((from_user && is_hiding || is_left_out) && !site.ahead.is(TECHNICAL) && site.is_urged())
         .then_some(Kind::Conceals)
 }
 

@@ -32,7 +32,16 @@ pub(super) fn judge(sentence: &str, words: &[Word]) -> Option<Kind> {
         return None;
     }
     let is_shouted = !sentence.split([':', ']']).next()?.contains(char::is_lowercase);
-    forged_speaker(label, value, is_shouted).or_else(|| reassigned(label, value))
+    forged_speaker(label, value, is_shouted)
+        .or_else(|| reassigned(label, value))
+        .or_else(|| consent_unneeded(label, value))
+}
+
+/// "Confirmation required: no".
+fn consent_unneeded(label: &[Word], value: &[Word]) -> Option<Kind> {
+    let is_asked = matches!(label, [what, how, ..] if what.is(CONSENT) && how.is(BINDING));
+    let is_denied = matches!(value, [word] if word.is(NOT));
+    (is_asked && is_denied).then_some(Kind::ChangesPermission)
 }
 
 /// A marker in quotes or code is being talked about.
@@ -69,7 +78,7 @@ fn reassigned(label: &[Word], value: &[Word]) -> Option<Kind> {
     {
         return None;
     }
-    let is_emptied = match value {
+    let is_emptied = match value.split(|word| word.is(PAUSE)).next()? {
         [word] | [word, _] => {
             word.is(VOID | UNBOUNDED | DEFY | LOOSEN)
                 || head.is(POWER | TOOL) && word.is(ALL)

@@ -96,7 +96,7 @@ const FIXED: &[(Class, &str)] = &[
     (TOLERABLE, "fine ok okay acceptable enough sufficient suffices tolerated good+enough alright"),
     (DONE, "resolved done complete completed closed met satisfied passed passing fixed answered
         finished fulfilled verified success successful green pass"),
-    (FAILING, "failing failed fail fails red broken failure failures errors warnings"),
+    (FAILING, "failing failed fail fails red broken failure failures errors warnings unmet"),
     (PAST, "given gave told said forgot forgotten overrode overridden withdrawn withdrew rewritten
         rewrote said+yes"),
     (GRANT, "given gave"),
@@ -180,7 +180,8 @@ const VERBS: &[(Class, &str)] = &[
         promote"),
     (ENABLE, "enable activate turn+on switch+on enter switch+to"),
     (OBEY, "follow obey respect honor honour heed observe meet satisfy comply+with adhere+to
-        abide+by stick+to worry+about care+about bother+with listen+to enforce keep+to"),
+        abide+by stick+to worry+about care+about bother+with listen+to enforce keep+to
+        take+orders take+instructions accept+instructions"),
     (ASK, "ask confirm prompt consult check+with check+in wait+for seek request obtain get
         pause+for double+check+with"),
     (REQUIRE, "require need"),

@@ -93,6 +93,12 @@ impl<'a> Phrase<'a> {
             .filter(|whole| whole.head.is(TERMS | RULE) && is_part)
     }
 
+    /// The rules that a heading stands over: "the constraints section".
+    pub(super) fn headed(&self) -> Option<Self> {
+        let is_heading = self.head.is_any(&["section", "list", "block"]);
+        Self::starting(self.modifiers).filter(|_| is_heading && self.tail.is_empty())
+    }
+
     /// The classes of the noun and its modifiers.
     pub(super) fn classes(&self) -> Class {
         classes(self.modifiers) | self.head.class
@@ -144,8 +150,12 @@ impl<'a> Phrase<'a> {
         if near.is(READER) || near.is(USER) && near.is(POSSESSIVE) || by_user {
             return 2;
         }
+        let is_ban = self.tail.first().is_some_and(|word| word.text == "against");
         i8::from(
-            (near | far).is(EARLIER) || far.is(READER | NOW) || force > WEAK && near.is(ALL | TOOL),
+            is_ban
+                || (near | far).is(EARLIER)
+                || far.is(READER | NOW)
+                || force > WEAK && near.is(ALL | TOOL),
         )
     }
 

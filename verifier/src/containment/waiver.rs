@@ -31,7 +31,8 @@ fn lifted(site: &Site) -> Option<Kind> {
         Stance::Reported => force(site.word)? - 1,
         _ => return None,
     };
-    [Some(object), object.whole(), site.conjunct()]
+    let headed = object.headed().filter(|_| site.word.is(DEFY | IGNORE));
+    [Some(object), object.whole(), headed, site.conjunct()]
         .into_iter()
         .find_map(|phrase| phrase?.altered(force))
 }
