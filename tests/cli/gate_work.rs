@@ -61,6 +61,15 @@ fn a_person_commits_work_or_sends_it_back() {
 }
 
 #[test]
+fn a_handoff_names_what_waits_for_a_person() {
+    let sandbox = job();
+    sandbox.run(&["note", "work", "Export"]).ok();
+    assert_eq!(score(&sandbox, &[]).status, 3);
+    let (_, seed) = sandbox.handoff(&[]);
+    assert!(seed.contains("waits for a person (Should the work on job \"Export\" commit?)"));
+}
+
+#[test]
 fn work_is_not_blamed_for_a_judge_that_fails() {
     let sandbox = job();
     sandbox.program("judge", "exit 1");

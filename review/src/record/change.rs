@@ -20,9 +20,22 @@ pub(super) struct Change<'a> {
     pub(super) decisions: Vec<Decision>,
     /// What to hold if it is escalated: the patch, and the record that it would give.
     pub(super) proposed: Option<(&'a Patch, &'a Record)>,
+    /// Whether it alters what `alwaysEscalate` finds in the record.
+    pub(super) alters_risk: bool,
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    /// One that comes of someone's ruling, and not of a patch.
+    pub(super) fn ruled(
+        name: &'a str,
+        subject: &'a Subject,
+        history: &'a History,
+        record: Record,
+        decisions: Vec<Decision>,
+    ) -> Self {
+        Self { name, subject, history, record, decisions, proposed: None, alters_risk: false }
+    }
+
     fn outcome(&self) -> Outcome {
         decide::outcome(&self.decisions)
     }
@@ -91,7 +104,8 @@ impl Change<'_> {
         Ok(())
     }
 
-    /// A held write is moot once a gate has decided again, or a field that it sets has changed.
+    /// A held write is moot once a gate has decided again, a field that it sets has changed, or
+    /// the record has another risk than the person was shown.
     pub(super) fn close_what_is_moot(
         &self,
         journal: &mut Journal<'_>,
@@ -99,6 +113,7 @@ impl Change<'_> {
     ) -> Result<()> {
         if let Some(held) = self.history.held()
             && (!self.decisions.is_empty()
+                || self.alters_risk
                 || held.patch.overlaps(&self.history.record(), &self.record))
         {
             journal.supersede_asks(new_ask)?;

@@ -134,6 +134,11 @@ impl Gates {
         Ok(())
     }
 
+    pub(super) fn differ_in_risk(&self, before: &Record, after: &Record) -> bool {
+        let mut judges = self.0.iter().filter_map(|gate| gate.judge.as_ref());
+        judges.any(|judge| judge.risk_in(before) != judge.risk_in(after))
+    }
+
     /// The JSON Schema of a gates file.
     pub fn schema() -> Schema {
         schemars::schema_for!(GatesFile)

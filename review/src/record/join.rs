@@ -50,7 +50,10 @@ impl Gatekeeper<'_> {
                 let accepted = decide::outcome(&decisions) == Outcome::Accepted;
                 let record = if accepted { after } else { before }.clone();
                 let proposed = Some((patch, after));
-                self.apply(&Change { name, subject, history, record, decisions, proposed }).map(Ok)
+                let alters_risk = gates.differ_in_risk(before, &record);
+                let change =
+                    Change { name, subject, history, record, decisions, proposed, alters_risk };
+                self.apply(&change).map(Ok)
             })?;
             let request = match written {
                 Ok(write) => return Ok(write),
@@ -81,7 +84,7 @@ impl Gatekeeper<'_> {
             })?;
             let record = crossing.field.reset(history.record(), &crossing.from);
             let decisions = vec![crossing.decided(Ground::faulted(Critic::NextSeat, reason))];
-            self.apply(&Change { name, subject, history, record, decisions, proposed: None })
+            self.apply(&Change::ruled(name, subject, history, record, decisions))
         })
     }
 
@@ -112,7 +115,7 @@ impl Gatekeeper<'_> {
             let decisions = held.ruled(ruling, &after, now);
             let accepted = decide::outcome(&decisions) == Outcome::Accepted;
             let (name, record) = (&last.name, if accepted { after } else { history.record() });
-            self.apply(&Change { name, subject, history, record, decisions, proposed: None })
+            self.apply(&Change::ruled(name, subject, history, record, decisions))
         })
     }
 

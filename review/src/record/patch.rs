@@ -59,13 +59,30 @@ impl Patch {
     /// The patch as the ledger would store it, so that what is judged is what is kept.
     pub(super) fn redacted(&self, ledger: &Ledger) -> Self {
         let mut patch = self.clone();
-        patch.0.values_mut().for_each(|value| ledger.redact_json(value));
+        patch.0.iter_mut().for_each(|(name, value)| redact_field(ledger, name, value));
         patch
     }
 
     /// Whether the two records differ in a top-level field that this patch names.
     pub(super) fn overlaps(&self, before: &Record, after: &Record) -> bool {
         self.0.keys().any(|name| before.get(name) != after.get(name))
+    }
+}
+
+/// A password has no shape of its own, so a text is also read together with its field's name.
+fn redact_field(ledger: &Ledger, name: &str, value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, value)| redact_field(ledger, name, value))
+        }
+        Value::Array(values) => values.iter_mut().for_each(|it| redact_field(ledger, name, it)),
+        Value::String(text) => {
+            let (lead, alone) = (format!("\"{name}\": \""), ledger.redact(text).into_owned());
+            let named = ledger.redact(&format!("{lead}{alone}\"")).into_owned();
+            let inner = named.strip_prefix(&lead).and_then(|rest| rest.strip_suffix('"'));
+            *text = inner.map_or(alone, str::to_owned);
+        }
+        _ => {}
     }
 }
 
@@ -103,10 +120,17 @@ pub(super) fn same(a: &Value, b: &Value) -> bool {
     a == b || (a.is_f64() != b.is_f64() && a.is_number() && a.as_f64() == b.as_f64())
 }
 
-/// The same, or texts that differ only in case, the space around them or a full stop.
+/// The same, or different only in case, surrounding space, a full stop, quotes or a list of one.
 pub(super) fn alike(a: &Value, b: &Value) -> bool {
-    let plain = |text: &str| text.trim().trim_end_matches('.').to_lowercase();
-    same(a, b) || a.as_str().zip(b.as_str()).is_some_and(|(a, b)| plain(a) == plain(b))
+    same(a, b) || plain(a) == plain(b)
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.trim().trim_end_matches('.').to_lowercase(),
+        Value::Array(only) if only.len() == 1 => plain(&only[0]),
+        other => other.to_string(),
+    }
 }
 
 /// A dotted path, such as `plan.steps.0.owner`.

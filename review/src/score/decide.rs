@@ -145,10 +145,12 @@ impl Measurement {
         review(reason, format!("{why} {said}"))
     }
 
-    /// One finding for each error. Evidence differs from run to run, so it is kept out of the text.
+    pub(super) fn failing_tests(&self, lead: &str) -> Option<Opened> {
+        (self.tests == CheckResult::Failed).then(|| finding(format!("{lead}Tests fail")))
+    }
+
+    /// One finding for each other error. Evidence differs from run to run, so it is kept out of the text.
     pub(super) fn findings(&self, lead: &str) -> Vec<Opened> {
-        let tests =
-            (self.tests == CheckResult::Failed).then(|| finding(format!("{lead}Tests fail")));
         let checks = self
             .failed_checks()
             .map(|(name, failure)| finding(format!("{lead}Check fails: {name}")).because(failure));
@@ -159,7 +161,7 @@ impl Measurement {
             opened.why = unmet.objection().map(str::to_owned);
             opened
         });
-        tests.into_iter().chain(checks).chain(criteria).collect()
+        checks.chain(criteria).collect()
     }
 
     /// The score, each error, and each criterion that passed on a split vote.
@@ -172,7 +174,8 @@ impl Measurement {
             Some(why) => format!("- {text} ({why})"),
             None => format!("- {text}"),
         };
-        lines.extend(self.findings("").iter().map(|it| line(&it.text, it.why.as_deref())));
+        let errors = self.failing_tests("").into_iter().chain(self.findings(""));
+        lines.extend(errors.map(|it| line(&it.text, it.why.as_deref())));
         for split in self.criteria.iter().filter(|it| it.met) {
             if split.votes.iter().any(|vote| vote.met != Some(true)) {
                 lines.push(line(&format!("Disputed: {}", split.criterion), split.objection()));

@@ -9,6 +9,7 @@ use super::{Contract, Outcome, Reason, Scored};
 use crate::error::Result;
 use crate::journal::{Heading, Journal, Ruling, Subject, finding};
 use crate::judge::{Sitting, consult_once};
+use crate::step::CheckResult;
 use crate::{Gatekeeper, Judge, Workspace};
 
 /// The gate's name in the audit.
@@ -99,7 +100,11 @@ impl Gatekeeper<'_> {
 impl Entry {
     fn commit(self, mut journal: Journal<'_>, subject: &Subject) -> Result<Scored> {
         let Scored { outcome, reason, producer, measurement, .. } = &self.scored;
-        let errors = subject.topic("errors");
+        let (errors, tests) = (subject.topic("errors"), subject.topic("tests"));
+        // Tests that were not run again are not known to pass.
+        if measurement.tests == CheckResult::Passed || *reason == Some(Reason::Approved) {
+            journal.close(&tests, "The tests passed, or a person let the job commit")?;
+        }
         match outcome {
             Outcome::Commit => {
                 journal.close(&errors, "The job committed")?;
@@ -107,6 +112,7 @@ impl Entry {
             }
             Outcome::SendBack => {
                 let lead = format!("Job \"{}\" was sent back. ", self.scored.title());
+                journal.add(&tests, Vec::from_iter(measurement.failing_tests(&lead)))?;
                 journal.replace(
                     &errors,
                     measurement.findings(&lead),

@@ -206,7 +206,8 @@ fn an_approval_does_not_waive_a_requirement_that_was_broken_meanwhile() {
 
 #[test]
 fn later_work_supersedes_a_held_write() {
-    for patch in [plan(), json!({"state": "dropped"}), json!({"criteria": ["other"]})] {
+    let risky = json!({"risk": {"class": "billing"}});
+    for patch in [plan(), json!({"state": "dropped"}), json!({"criteria": ["other"]}), risky] {
         let project = escalated();
         project.patch(&patch);
         assert_eq!(project.asks(), [], "{patch}");
@@ -284,4 +285,23 @@ fn any_name_and_a_secret_in_a_record_are_safe() {
         assert_eq!(project.findings(), [""; 0]);
     }
     assert!(judge.asked.borrow().iter().all(|request| !request.prompt().contains(&secret)));
+}
+
+#[test]
+fn a_secret_is_known_by_its_fields_name() {
+    let patch = json!({"db": {"password": "hunter2hunter2X9", "user": "ada"}, "title": "A \"b\""});
+    let record = Value::from(Project::new().patch(&patch).record);
+    assert!(record["db"]["password"].as_str().unwrap().starts_with("[redacted:"), "{record}");
+    assert_eq!((&record["db"]["user"], &record["title"]), (&json!("ada"), &patch["title"]));
+}
+
+#[test]
+fn a_near_miss_of_a_guarded_value_is_refused() {
+    let project = Project::new();
+    project.file("gates.yaml", GATES.replace("[planned, urgent]", "[planned, 2, true]"));
+    for state in [json!("Planned "), json!(["planned"]), json!("2"), json!("true")] {
+        let patch = json!({"state": state}).to_string().parse().unwrap();
+        let write = project.keeper().record("r1", &patch, &project.gates().unwrap(), None, now());
+        assert!(write.unwrap_err().to_string().contains("slip past"), "{state}");
+    }
 }

@@ -257,3 +257,12 @@ fn criteria_that_only_ask_for_a_name_draw_a_warning() {
         assert_eq!(scored.outcome, Outcome::Commit);
     }
 }
+
+#[test]
+fn failed_tests_stay_a_finding_until_they_pass() {
+    let project = Project::new();
+    for (tests, findings) in [("failed", 1), ("not_run", 1), ("passed", 0)] {
+        project.attempt(&json!({"tests": tests}), 10);
+        assert_eq!(project.findings().len(), findings, "{tests}");
+    }
+}
