@@ -4,7 +4,7 @@ use clap::Args;
 use noloss_engines::{Addition, Edit, Engine, Invocation, Scope, Setup};
 use serde::Serialize;
 
-use crate::context::Context;
+use crate::context::{Context, Place};
 use crate::error::{Exit, Failure, Result};
 use crate::output::{BOLD, WARNING, safe};
 
@@ -76,8 +76,11 @@ impl Install {
 /// `--db`, as it must be written to hold in any folder.
 fn db_to_pass(context: &Context<'_>) -> Result<Option<String>> {
     let Some(db) = &context.global.db else { return Ok(None) };
+    if let Place::File(path) = context.place(Some(db)) {
+        return Ok(Some(path.display().to_string()));
+    }
     let Some((_, place)) = db.split_once("://") else {
-        return Ok(Some(context.here.join(db).display().to_string()));
+        return Err(Failure::invalid("--db is no file and no URL; give postgres://USER@HOST/NAME"));
     };
     let login = place.rsplit_once('@').map_or("", |(login, _)| login);
     if login.contains(':') || place.contains("password=") {
@@ -98,10 +101,16 @@ impl Target {
         };
         let elsewhere = self.setup(context, other).inspect(Addition::Hooks).ok().flatten();
         let elsewhere = elsewhere.filter(|found| edits.iter().all(|edit| edit.path != found.path));
-        let remaining = Vec::from_iter(elsewhere.map(|_| {
+        let mut remaining = Vec::from_iter(elsewhere.map(|_| {
             let command = format!("noloss uninstall {}{flag}", self.engine);
             format!("It is still in {whose} settings; `{command}` takes it out")
         }));
+        if !self.dry_run
+            && let Some(kept) = self.setup(context, self.scope()).inspect(Addition::Hooks)?
+        {
+            let path = context.shown(&kept.path);
+            remaining.push(format!("A hook that you added to is still in {path}; edit it there"));
+        }
         self.report(context, &edits, &remaining, ["Removed from", "Would remove from"], || {
             if edits.is_empty() { "Nothing to remove." } else { "The ledger stays." }.to_owned()
         });

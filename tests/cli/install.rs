@@ -218,3 +218,45 @@ fn a_subfolder_that_the_projects_settings_do_not_reach_is_named() {
     below(&["install", "claude", "--user"]).ok();
     below(&["doctor"]).ok();
 }
+
+#[test]
+fn a_hook_that_the_user_added_to_is_theirs() {
+    let sandbox = Sandbox::sqlite();
+    let line = format!("{} hook && notify-send done", env!("CARGO_BIN_EXE_noloss"));
+    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}});
+    sandbox.write(".claude/settings.json", hooks.to_string());
+    sandbox.run(&["install", "claude"]).ok();
+    assert_eq!(sandbox.settings(".claude/settings.json")["hooks"]["Stop"], hooks["hooks"]["Stop"]);
+    sandbox.run(&["doctor"]).ok();
+    assert!(sandbox.run(&["uninstall", "claude"]).ok().contains("that you added to"));
+    assert_eq!(sandbox.settings(".claude/settings.json"), hooks);
+}
+
+#[test]
+fn uninstalling_copes_with_what_the_user_wrote_since() {
+    let sandbox = Sandbox::sqlite();
+    for engine in ["codex", "opencode"] {
+        sandbox.run(&["install", engine]).ok();
+    }
+    let config = ".codex/config.toml";
+    sandbox.write(config, format!("# model = 'm'\n\n{}", sandbox.read(config)));
+    sandbox.write("opencode.jsonc", "{}");
+    for engine in ["codex", "opencode"] {
+        sandbox.run(&["uninstall", engine]).ok();
+    }
+    assert_eq!(sandbox.read(config), "# model = 'm'\n");
+    assert!(!sandbox.project.join("opencode.json").exists());
+}
+
+#[test]
+fn a_dangling_link_or_a_password_is_refused_before_anything_is_written() {
+    let sandbox = Sandbox::sqlite();
+    for db in ["host=db dbname=x password=hunter2", "postgres:/me:hunter2@db/x"] {
+        let ran = sandbox.run(&["install", "claude", "--db", db]);
+        ran.refused(&["postgres://"]);
+        assert!(!ran.stderr.contains("hunter2"));
+    }
+    symlink("gone", sandbox.project.join(".mcp.json")).unwrap();
+    sandbox.run(&["install", "claude"]).refused(&[".mcp.json", "link to nothing"]);
+    assert!(!sandbox.project.join(".claude").exists());
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use toml_edit::{Array, DocumentMut, Item, RawString, Table, value};
 
 use super::find::home;
 use crate::reading::text::hex;
@@ -150,7 +150,15 @@ impl Piece for Server {
 
     fn remove(&self, text: &str) -> Result<String, Flaw> {
         let mut config = parse(text)?;
-        config.get_mut(SERVERS).and_then(|servers| servers.as_table_like_mut()?.remove(NAME));
+        let entry = config.get_mut(SERVERS).and_then(|all| all.as_table_like_mut()?.remove(NAME));
+        // The editor counts whatever comments stand above a table as that table's own.
+        if let Some(Item::Table(table)) = entry
+            && let Some(comments) = table.decor().prefix().and_then(RawString::as_str)
+            && comments.contains('#')
+        {
+            let trailing = config.trailing().as_str().unwrap_or_default();
+            config.set_trailing(format!("{}\n{trailing}", comments.trim_end()));
+        }
         Ok(print(&config, text))
     }
 }

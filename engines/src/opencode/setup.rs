@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::reading::files::in_home;
 use crate::setup::server::{Form, Server};
-use crate::setup::{Flaw, Layout, Piece};
+use crate::setup::{Flaw, Layout, Piece, read};
 use crate::{Environment, Invocation, Setup, SetupError};
 
 const SOURCE: &str = include_str!("plugin.js");
@@ -19,16 +19,14 @@ fn home(environment: &Environment) -> Option<PathBuf> {
 
 pub(crate) fn layout(setup: &Setup<'_>) -> Result<Layout, SetupError> {
     let plain = setup.folder("", home)?.join("opencode.json");
-    let commented = Some(plain.with_extension("jsonc")).filter(|path| path.exists());
-    let path = commented.unwrap_or(plain);
+    let server =
+        |path| Server { path, list: "mcp", transport: Some("local"), form: Form::Together };
+    let (commented, plain) = (server(plain.with_extension("jsonc")), server(plain));
+    // opencode reads both, so the entry stays in the file that has it.
+    let is_in_plain = read(&plain.path).is_ok_and(|text| matches!(plain.find(&text), Ok(Some(_))));
     Ok(Layout {
         hooks: Box::new(Plugin(setup.folder(".opencode", home)?.join("plugins/noloss.js"))),
-        server: Box::new(Server {
-            path,
-            list: "mcp",
-            transport: Some("local"),
-            form: Form::Together,
-        }),
+        server: Box::new(if commented.path.exists() && !is_in_plain { commented } else { plain }),
     })
 }
 

@@ -66,6 +66,9 @@ impl Edit {
 
     /// Replacing a file would get past its being read-only.
     pub(super) fn check_writable(&self) -> Result<(), SetupError> {
+        if self.path.is_symlink() && !self.path.exists() {
+            return Err(SetupError::flawed(&self.path)("it is a link to nothing".into()));
+        }
         match self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
             true => Err(SetupError::io(&self.path)(ErrorKind::PermissionDenied.into())),
             false => Ok(()),
@@ -86,7 +89,7 @@ impl Edit {
     }
 
     fn write(&self) -> io::Result<()> {
-        let is_new = !self.path.exists() && !self.path.is_symlink();
+        let is_new = !self.path.exists();
         let path = if is_new { self.path.clone() } else { self.path.canonicalize()? };
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut file = AtomicWriteFile::open(path)?;

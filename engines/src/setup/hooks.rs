@@ -36,6 +36,8 @@ pub(crate) struct Handler {
     pub(crate) matcher: Option<String>,
     pub(crate) settings: Value,
     noloss: Invocation,
+    /// Whether the user has added to its command line, which makes it theirs.
+    is_customised: bool,
     node: CstNode,
     group: CstObject,
 }
@@ -45,8 +47,8 @@ impl Group {
         Self { event, matcher: None, commands: &["hook"], timeout, needs: None }
     }
 
-    fn is_met_by(&self, handlers: &[&Handler], noloss: &Invocation) -> bool {
-        let meets = |(handler, command): (&&Handler, &&str)| {
+    fn is_met_by(&self, handlers: &[Handler], noloss: &Invocation) -> bool {
+        let meets = |(handler, command): (&Handler, &&str)| {
             handler.matcher.as_deref() == self.matcher
                 && handler.settings["command"] == noloss.line(command)
                 && self.needs.is_none_or(|(name, value)| handler.settings[name] == value)
@@ -101,6 +103,7 @@ fn handlers(root: &CstObject) -> Result<Vec<Handler>, Flaw> {
                 let words = shlex::split(settings["command"].as_str()?)?;
                 Some(Handler {
                     noloss: Invocation::in_words(&words, "hook")?,
+                    is_customised: !has_only_flags(words.get(2..)?),
                     event: event.decoded_name()?,
                     place: (index, own),
                     matcher: group.to_serde_value()?["matcher"].as_str().map(Into::into),
@@ -112,6 +115,15 @@ fn handlers(root: &CstObject) -> Result<Vec<Handler>, Flaw> {
         }
     }
     Ok(found)
+}
+
+/// Whether these are only words that `install` may have put after `hook`.
+fn has_only_flags(words: &[String]) -> bool {
+    match words {
+        [flag, rest @ ..] if flag == "--uncapped" => has_only_flags(rest),
+        [flag, _, rest @ ..] if flag == "--db" || flag == "--part" => has_only_flags(rest),
+        rest => rest.is_empty(),
+    }
 }
 
 fn groups_of(hooks: &CstObject, event: &str) -> Result<CstArray, Flaw> {
@@ -140,7 +152,8 @@ impl Piece for Hooks {
             for group in self.groups {
                 let mut old = handlers(root)?;
                 old.retain(|handler| handler.event == group.event);
-                if group.is_met_by(&old.iter().collect::<Vec<_>>(), noloss) {
+                if old.iter().any(|handler| handler.is_customised) || group.is_met_by(&old, noloss)
+                {
                     continue;
                 }
                 // Codex trusts a hook by its place, so the user's own must keep theirs.
@@ -160,7 +173,8 @@ impl Piece for Hooks {
 
     fn remove(&self, text: &str) -> Result<String, Flaw> {
         let remove = |root: &CstObject| {
-            let (old, hooks) = (handlers(root)?, json::made_object(root, HOOKS)?);
+            let (mut old, hooks) = (handlers(root)?, json::made_object(root, HOOKS)?);
+            old.retain(|handler| !handler.is_customised);
             let events: BTreeSet<_> = old.iter().map(|handler| handler.event.clone()).collect();
             old.into_iter().for_each(Handler::remove);
             events.iter().for_each(|event| json::remove_if_empty(&hooks, event));
