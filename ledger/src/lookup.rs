@@ -48,9 +48,15 @@ impl Ledger {
             return Ok(None);
         }
         let upper = reference.to_ascii_uppercase();
-        let (test, value) =
-            if upper.len() == Id::LEN { ("=", upper) } else { ("LIKE", format!("%{upper}")) };
-        let sql = format!("SELECT id FROM {table} WHERE id {test} ?2 AND thread = ?1 LIMIT 2");
+        let (test, value) = match upper.len() {
+            Id::LEN => ("id = ?2", upper),
+            // Items have an index on their last four characters, for a batch of short ids.
+            4.. => {
+                ("substr(id, 23) = substr(?2, length(?2) - 3) AND id LIKE ?2", format!("%{upper}"))
+            }
+            _ => ("id LIKE ?2", format!("%{upper}")),
+        };
+        let sql = format!("SELECT id FROM {table} WHERE {test} AND thread = ?1 LIMIT 2");
         by_suffix(
             self.store.all(&sql, params![thread.row, &value], |row| row.parsed(0))?,
             reference,

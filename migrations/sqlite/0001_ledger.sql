@@ -61,6 +61,7 @@ CREATE TABLE items (
     UNIQUE (thread, id)
 );
 CREATE INDEX items_by_state ON items (thread, open, seq);
+CREATE INDEX items_by_ending ON items (thread, substr(id, 23));
 
 CREATE TABLE conversations (
     project TEXT NOT NULL,
