@@ -35,7 +35,7 @@ pub(crate) struct Context<'a> {
 const SERVER_SIGNS: [&str; 5] = ["://", "postgres:", "postgresql:", "dbname=", "password="];
 
 /// What `--db` names.
-enum Place<'a> {
+pub(crate) enum Place<'a> {
     File(PathBuf),
     Postgres(&'a str),
 }
@@ -49,6 +49,10 @@ impl<'a> Context<'a> {
                 format!("the current folder can't be read ({error}); change to another"),
             )
         })?;
+        if here.to_str().is_none() {
+            let cause = format!("the name of {} is not UTF-8", here.display());
+            return Err(Failure::invalid(format!("{cause}; rename it, or work in another folder")));
+        }
         Ok(Self::in_folder(global, out, here))
     }
 
@@ -126,12 +130,22 @@ impl<'a> Context<'a> {
         Ok(ledger.allowing(settings.redaction.allow.clone()))
     }
 
-    fn place<'d>(&self, db: Option<&'d str>) -> Place<'d> {
+    pub(crate) fn place<'d>(&self, db: Option<&'d str>) -> Place<'d> {
         match db {
             // Whatever else is meant for a server is refused there, without showing its password.
             Some(url) if SERVER_SIGNS.iter().any(|sign| url.contains(sign)) => Place::Postgres(url),
             Some(path) => Place::File(self.here.join(path)),
             None => Place::File(self.project.folder.join("ledger.db")),
+        }
+    }
+
+    /// Refuses a file that is to be written, if it is the ledger itself.
+    pub(crate) fn spare_ledger(&self, path: &Path) -> Result<()> {
+        match (self.place(self.global.db.as_deref()), path.canonicalize()) {
+            (Place::File(db), Ok(real)) if db.canonicalize().is_ok_and(|db| db == real) => Err(
+                Failure::invalid(format!("{} is the ledger; name another file", path.display())),
+            ),
+            _ => Ok(()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use noloss_engines::{Conversation, Cursor, Happening, SEED_MARK};
 use noloss_ledger::Ledger;
 use noloss_verifier::quote::excerpt;
@@ -19,6 +19,7 @@ const SHORT_ID: usize = 8;
 
 impl Context<'_> {
     /// The newest, unless it has rivals and there is a person to ask. `found` is newest first.
+    /// An old one is named, since the user may have worked elsewhere since.
     pub(crate) fn pick(&self, mut found: Vec<Conversation>) -> Result<Option<Conversation>> {
         let Some(newest) = found.first().map(|newest| newest.updated) else { return Ok(None) };
         let rivals =
@@ -34,6 +35,13 @@ impl Context<'_> {
         } else if rivals > 1 {
             self.out.remark(format!(
                 "Taking the newest of {rivals} recent conversations; --session chooses another."
+            ));
+        } else if !self.out.is_json() && Timestamp::now().duration_since(newest) > RIVALS_WITHIN {
+            let about = title(&found[0], self.ledger_if_any()?).unwrap_or_default();
+            self.out.remark(format!(
+                "Taking “{}”, last active {}. For a conversation in another folder, give --cwd.",
+                excerpt(&about, TITLE_CHARS),
+                local_time(newest)
             ));
         }
         Ok(Some(found.swap_remove(chosen)))

@@ -24,10 +24,10 @@ pub(crate) struct Project {
 
 impl Project {
     pub(crate) fn around(here: &Path, home: Option<&Path>) -> Self {
-        // One conversation held in the home folder must not make a single project of all below it.
-        let has_ledger = |dir: &Path| Some(dir) != home && dir.join(FOLDER).exists();
+        // A ledger or a checkout of dotfiles at home must not make one project of all below it.
         let is_root = |dir: &&Path| {
-            has_ledger(dir) || [settings::FILE, ".git"].iter().any(|name| dir.join(name).exists())
+            let has = |name| dir.join(name).exists();
+            has(settings::FILE) || (Some(*dir) != home && (has(FOLDER) || has(".git")))
         };
         let root = here.ancestors().find(is_root).unwrap_or(here);
         Self {

@@ -156,4 +156,8 @@ impl Settings {
             && self.acceptance.is_empty()
             && self.budget.caps().is_empty())
     }
+
+    pub(crate) fn has_term(&self, text: &str) -> bool {
+        self.constraints.iter().chain(&self.acceptance).any(|term| term == text)
+    }
 }

@@ -1,5 +1,7 @@
 //! Which thread a command is about, and keeping it in line with the settings.
 
+use std::path::Path;
+
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::{Conversation, Engine};
 use noloss_ledger::{Body, By, Draft, Id, ItemKind, Ledger, Opened, Thread};
@@ -11,7 +13,8 @@ use crate::settings::{self, Settings};
 const FIRST: &str = "main";
 /// A conversation that moved this recently may be the one that a write is meant for.
 pub(crate) const LIVE_FOR: SignedDuration = SignedDuration::from_mins(10);
-const SETTINGS_TOPIC: &str = "settings";
+/// The topic of the items that come from the settings.
+pub(crate) const SETTINGS_TOPIC: &str = "settings";
 
 /// A thread to look at, in the ledger that has it.
 pub(crate) struct View<'a> {
@@ -50,7 +53,11 @@ impl Context<'_> {
         {
             return Ok(thread.clone());
         }
-        joined.retain(|(_, joined)| joined.folder == self.project.root);
+        // A ledger that moved with its folder knows the conversations by a path that is gone.
+        let has_moved = self.global.db.is_none()
+            && self.project.folder.starts_with(&self.project.root)
+            && joined.iter().all(|(_, joined)| !joined.folder.exists());
+        joined.retain(|(_, joined)| has_moved || joined.folder == self.project.root);
         if joined.windows(2).any(|pair| pair[0].0 != pair[1].0) {
             for found in self.conversations(Engine::ALL)? {
                 let known = joined.iter_mut().find(|(_, joined)| {
@@ -129,7 +136,8 @@ impl Context<'_> {
 
     /// Enters the settings' constraints, criteria and caps as events, where the thread has others.
     pub(crate) fn apply_settings(&self, thread: &str) -> Result<()> {
-        let settings = self.settings()?;
+        // Read anew, or a long `run` would close a constraint that was added meanwhile.
+        let settings = &Settings::of(&self.project.root)?;
         if settings.text.is_none() {
             return Ok(());
         }
@@ -139,7 +147,7 @@ impl Context<'_> {
             Some(thread) => !changes(ledger, &thread, settings)?.is_empty(),
             None => settings.has_terms(),
         };
-        if stale {
+        if stale && !self.is_another_checkouts(ledger, thread)? {
             let mut writer = ledger.write(thread)?;
             for draft in changes(ledger, writer.thread(), settings)? {
                 writer.append(draft)?;
@@ -147,6 +155,14 @@ impl Context<'_> {
             writer.commit()?;
         }
         Ok(())
+    }
+
+    /// Whether all of a thread's conversations were held in other checkouts, which have their own settings.
+    fn is_another_checkouts(&self, ledger: &Ledger, thread: &str) -> Result<bool> {
+        let mut joined = ledger.conversations()?;
+        joined.retain(|(name, _)| name == thread);
+        let is_elsewhere = |folder: &Path| folder != self.project.root && folder.exists();
+        Ok(!joined.is_empty() && joined.iter().all(|(_, joined)| is_elsewhere(&joined.folder)))
     }
 }
 

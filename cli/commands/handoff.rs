@@ -1,12 +1,11 @@
 //! `handoff`: the main job.
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use indicatif::ProgressBar;
-use noloss_engines::Model;
+use noloss_engines::{Engine, Model};
 use noloss_handoff::wording::count;
 use noloss_handoff::{Options, check_usable, extract, hand_off, refresh};
 use noloss_ledger::gate::Gate;
@@ -51,7 +50,7 @@ pub(crate) struct Handoff {
     key: Option<String>,
     /// The bundle's folder [default: .noloss/handoffs/ID]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    out: Option<String>,
     #[command(flatten)]
     launching: Launching,
 }
@@ -172,7 +171,9 @@ impl Handoff {
         options.max_bytes = self.max_bytes.unwrap_or(options.max_bytes);
         options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
         let handoff = context.hand_off(&options)?;
-        self.launching.conclude(context, &handoff)
+        let exit = self.launching.conclude(context, &handoff)?;
+        // Its key gave one that a person abandoned, so a script must not go on.
+        Ok(if handoff.status == Status::Abandoned { Exit::Refused } else { exit })
     }
 
     /// The successor's name, and its role as the settings spell it.
@@ -194,7 +195,7 @@ impl Handoff {
                 ),
             )
         })?;
-        Ok((to.clone(), role))
+        Ok((to.parse::<Engine>().map_or(to.as_str(), |engine| engine.name()).to_owned(), role))
     }
 
     /// The thread to hand off and, if a conversation was read, its engine.

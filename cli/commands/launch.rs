@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 
 use clap::Args;
 use noloss_engines::{Engine, Surface};
-use noloss_handoff::Handoff;
 use noloss_handoff::wording::{count, engine_title};
+use noloss_handoff::{Handoff, refresh};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Body, By, Delivery, Order, Status};
 use serde::Serialize;
@@ -86,7 +86,10 @@ impl Launching {
             {
                 self.start.run(context, handoff, engine)
             }
-            _ => {
+            engine => {
+                if let (true, Err(unknown)) = (self.launch, engine) {
+                    context.out.remark(format!("Nothing was started: {unknown}."));
+                }
                 summary::next_step(context, handoff);
                 Ok(Exit::Done)
             }
@@ -163,6 +166,7 @@ fn warn_if_outdated(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
         },
     );
     let Some(gated) = gated else { return Ok(()) };
+    refresh(ledger, &handoff.thread)?;
     let mut later = 0;
     ledger.events(&ledger.thread(&handoff.thread)?, Order::After(gated.seq), |event| {
         later += u64::from(match event.body {

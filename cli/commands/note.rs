@@ -8,8 +8,9 @@ use noloss_verifier::quote::excerpt;
 
 use super::append::Written;
 use crate::context::Context;
-use crate::error::{Exit, Result};
-use crate::input;
+use crate::error::{Exit, Failure, Result};
+use crate::threads::SETTINGS_TOPIC;
+use crate::{input, settings};
 
 #[derive(Args)]
 struct Speaker {
@@ -74,11 +75,17 @@ pub(crate) struct Close {
 impl Close {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         self.speaker.write(context, &context.thread_holding(&self.id)?, |writer, by| {
-            Ok(Draft::close(
-                by,
-                writer.ledger().resolve_item(writer.thread(), &self.id)?,
-                self.note,
-            ))
+            let id = writer.ledger().resolve_item(writer.thread(), &self.id)?;
+            let item = writer.ledger().find_item(writer.thread(), id)?;
+            if let Some(item) = item.filter(|item| item.topic.as_deref() == Some(SETTINGS_TOPIC))
+                && by == By::User
+                && context.settings()?.has_term(&item.text)
+            {
+                let cause =
+                    format!("{id} comes from {}, which would open it again", settings::FILE);
+                return Err(Failure::invalid(format!("{cause}; remove it there")));
+            }
+            Ok(Draft::close(by, id, self.note))
         })
     }
 }

@@ -53,6 +53,7 @@ impl Pack {
             };
         }
         let file = context.here.join(file);
+        context.spare_ledger(&file)?;
         if file.exists() && !self.force {
             let shown = context.shown(&file);
             return Err(Failure::invalid(format!(

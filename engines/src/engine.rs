@@ -60,7 +60,8 @@ impl FromStr for Engine {
     type Err = UnknownEngine;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL.iter().copied().find(|engine| engine.name() == name);
+        let known =
+            Self::ALL.iter().copied().find(|engine| name.eq_ignore_ascii_case(engine.name()));
         known.ok_or_else(|| UnknownEngine(name.to_owned()))
     }
 }

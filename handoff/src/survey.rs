@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use noloss_engines::USER_SHELL;
 use noloss_ledger::{
-    Blob, Body, By, Event, Hash, Id, Item, ItemKind, Ledger, Line, Message, Noted, Notice, Order,
-    Thread, Via,
+    Ask, AskKind, Blob, Body, By, Event, Hash, Id, Item, ItemKind, Ledger, Line, Message, Noted,
+    Notice, Order, Thread, Via,
 };
 use noloss_verifier::quote::excerpt;
 use noloss_verifier::{Brief, Range, RangeDigest};
@@ -37,6 +37,8 @@ pub(crate) struct Survey {
     pub(crate) open: Vec<Item>,
     /// Closed since the last handoff, the latest first.
     pub(crate) closed: Vec<Item>,
+    /// What the review gates have put to a person.
+    pub(crate) waiting: Vec<Ask>,
     /// The engine of the last event that names one.
     pub(crate) engine: Option<String>,
     pub(crate) talk: Talk,
@@ -57,6 +59,8 @@ pub(crate) struct Talk {
     pub(crate) traffic: Tally,
     pub(crate) retired: Tally,
     pub(crate) rewinds: Tally,
+    /// Stored events that can't be read, which only a forced seed goes on without.
+    pub(crate) damaged: Tally,
     pub(crate) notices: BTreeMap<Notice, Tally>,
     pub(crate) unreadable: Vec<(Id, Noted)>,
     prose_bytes: usize,
@@ -130,14 +134,18 @@ impl Survey {
             let (mut digest, mut talk) = (RangeDigest::default(), Talk::default());
             ledger.lines(&thread, Order::After(0), |bytes| {
                 digest.line(bytes);
-                Line::read(bytes).and_then(|line| talk.take(line));
+                if Line::read(bytes).and_then(|line| talk.take(line)).is_none() {
+                    talk.damaged.add(1, bytes.len() as u64);
+                }
                 Ok::<_, Error>(Continue(()))
             })?;
             talk.finish(ledger, &thread);
-            let items = match ledger.all_items(&thread) {
-                Err(noloss_ledger::Error::Damaged(_)) => Vec::new(),
-                items => items?,
-            };
+            let items = unless_damaged(ledger.all_items(&thread))?;
+            let mut waiting = unless_damaged(ledger.asks())?;
+            waiting.retain(|ask| {
+                ask.thread == thread.name
+                    && !matches!(ask.kind, AskKind::Handoff | AskKind::WindDown)
+            });
             let (open, mut closed): (Vec<_>, Vec<_>) = items.into_iter().partition(Item::is_open);
             let since = last_handed_off(ledger, &thread)?.seq;
             let closed_at = |item: &Item| item.closed.as_ref().map_or(0, |closure| closure.seq);
@@ -149,6 +157,7 @@ impl Survey {
                 range: digest.finish(),
                 open,
                 closed,
+                waiting,
                 engine: last_engine(ledger, &thread)?,
                 talk,
                 thread,
@@ -158,6 +167,13 @@ impl Survey {
 
     pub(crate) fn floor(&self) -> Brief {
         floor(&self.thread, &self.open, self.range.clone())
+    }
+}
+
+fn unless_damaged<T>(read: Result<Vec<T>, noloss_ledger::Error>) -> Result<Vec<T>> {
+    match read {
+        Err(noloss_ledger::Error::Damaged(_)) => Ok(Vec::new()),
+        read => Ok(read?),
     }
 }
 

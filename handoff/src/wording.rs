@@ -27,7 +27,8 @@ pub fn size(bytes: u64) -> String {
 
 /// What was spent, and the caps if there are any.
 pub fn budget(Budget { spend, caps, .. }: &Budget) -> String {
-    let money = spend.micro_usd.map_or("cost not reported".to_owned(), dollars);
+    // Some engines report no cost, so the sum may be only a part.
+    let money = spend.micro_usd.map_or("no cost".to_owned(), dollars) + " reported";
     let (tokens_in, tokens_out) = (count(spend.tokens_in, "token"), grouped(spend.tokens_out));
     let spent =
         format!("{}, {tokens_in} in and {tokens_out} out, {money}", count(spend.turns, "turn"));

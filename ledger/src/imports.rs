@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::Stream;
 use crate::store::params;
 use crate::{Head, Id, Ledger, Line, Thread, Writer};
@@ -150,8 +150,11 @@ impl Writer<'_> {
     /// Joins a conversation to this thread, or updates its record.
     #[doc(hidden)]
     pub fn save_conversation(&mut self, joined: &Joined, resume: &Value) -> Result<()> {
-        let (about, resume) =
-            (serde_json::to_string(joined)?, self.ledger.without_erased(resume).to_string());
+        let about = serde_json::to_string(joined).map_err(|_| {
+            let path = joined.path.display();
+            Error::Invalid(format!("the path of {path} is not UTF-8; rename it, or give a copy"))
+        })?;
+        let resume = self.ledger.without_erased(resume).to_string();
         self.ledger.store.execute(
             "INSERT INTO conversations (project, engine, session, thread, about, resume) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT (project, engine, session)

@@ -273,3 +273,22 @@ fn a_cloned_settings_file_runs_nothing_until_it_is_trusted_as_it_stands() {
     sandbox.run(&["trust", "--revoke"]).ok();
     assert_eq!(writer(), "floor");
 }
+
+#[test]
+fn the_key_of_an_abandoned_handoff_says_no() {
+    let project = Project::new();
+    let args = ["--json", "handoff", "--to", "codex", "--key", "k", "--window-bytes", "100"];
+    let ask = text(&project.sandbox.run(&args).json()["ask"]);
+    project.sandbox.run(&["answer", &ask, "--abandon"]).ok();
+    assert_eq!(project.sandbox.run(&args).status, 1);
+}
+
+#[test]
+fn a_forced_seed_counts_the_events_that_are_damaged() {
+    let sandbox = Sandbox::new();
+    sandbox.append(&vec![json!({"kind": "message", "by": "user", "text": "Stay offline."}); 2]);
+    sandbox.database.tamper("UPDATE events SET line = replace(line, 'Stay', '\"') WHERE seq = 1");
+    let ask = text(&sandbox.handoff(&[]).0["ask"]);
+    let forced = sandbox.json(&["answer", &ask, "--force", "--reason", "Demo at noon"]);
+    assert_eq!(forced["left_out"][0]["what"], "1 damaged event");
+}

@@ -51,10 +51,13 @@ fn off_a_terminal_nothing_starts_until_launch_is_typed() {
 #[test]
 fn launching_a_seed_that_the_thread_has_outgrown_says_so() {
     let sandbox = ready("prompt");
+    let mut talk = Transcript::new("one");
+    sandbox.claude(talk.user("Fix the cart."));
     let (handoff, _) = sandbox.handoff(&[]);
     sandbox.run(&["note", "work", "Add a timeout"]).ok();
+    sandbox.claude(talk.user("Don't deploy."));
     let ran = sandbox.run(&["launch", &text(&handoff["id"])]);
-    assert!(ran.stderr.contains("lacks 1 later change"), "{ran:?}");
+    assert!(ran.stderr.contains("lacks 2 later changes"), "{ran:?}");
 }
 
 #[test]
@@ -67,8 +70,17 @@ fn a_successor_that_is_missing_or_fails_leaves_the_way_to_the_seed() {
         let named = [cause, "seed.md", "noloss launch"].map(|words| ran.stderr.contains(words));
         assert_eq!((ran.status, named), (2, [true; 3]), "{ran:?}");
     }
-    let custom = sandbox.run(&["handoff", "--to", "my-agent", "--launch"]).ok();
+    let custom = sandbox.run(&["handoff", "--to", "my-agent", "--launch"]);
+    assert!(custom.stderr.contains("Nothing was started"), "{custom:?}");
+    let custom = custom.ok();
     assert!(custom.contains("seed.md") && custom.contains("noloss receipt"));
+}
+
+#[test]
+fn an_engines_name_may_be_in_any_case() {
+    let sandbox = ready("prompt");
+    assert_eq!(sandbox.json(&["handoff", "--to", "Codex", "--launch"])["to"], "codex");
+    assert_eq!(sandbox.left("starts"), ["codex"]);
 }
 
 #[test]

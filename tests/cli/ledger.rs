@@ -132,17 +132,6 @@ fn a_handoff_names_what_it_carried() {
 }
 
 #[test]
-fn a_ledger_in_the_home_folder_is_not_that_of_the_folders_below_it() {
-    let mut sandbox = Sandbox::new();
-    sandbox.project = sandbox.home.clone();
-    sandbox.run(&["note", "work", "Tidy the desktop"]).ok();
-    sandbox.project = sandbox.write("shop/readme", "").parent().unwrap().to_owned();
-    assert_eq!(sandbox.json(&["items"]), json!([]));
-    sandbox.project = sandbox.home.clone();
-    assert_eq!(column(&sandbox.json(&["items"]), "text"), ["Tidy the desktop"]);
-}
-
-#[test]
 fn looking_makes_no_ledger_and_check_vouches_for_none_that_is_missing() {
     let sandbox = Sandbox::new();
     sandbox.write("empty.db", "");
@@ -164,4 +153,22 @@ fn what_has_no_json_form_refuses_json() {
         sandbox.run(&[&["--json"], command].concat()).refused(&["no JSON form"]);
         sandbox.run(&[command, &["--json"]].concat()).refused(&["no JSON form"]);
     }
+}
+
+#[test]
+fn the_ledger_is_not_written_over() {
+    let sandbox = Sandbox::sqlite();
+    sandbox.run(&["note", "work", "Ship it"]).ok();
+    for command in [["audit", "--html"], ["pack", "--force"]] {
+        sandbox.run(&[&command[..], &[".noloss/ledger.db"]].concat()).refused(&["is the ledger"]);
+    }
+    assert_eq!(sandbox.events().len(), 1);
+}
+
+#[test]
+fn a_constraint_of_the_settings_is_closed_only_there() {
+    let sandbox = Sandbox::new();
+    sandbox.write("noloss.toml", "constraints = ['Stay offline']");
+    let ids = column(&sandbox.json(&["items"]), "id");
+    sandbox.run(&["close", &ids[0]]).refused(&["noloss.toml", "remove it there"]);
 }

@@ -45,6 +45,16 @@ fn an_engine_that_stays_open_has_gone_before_the_next_starts_and_its_tail_is_car
 }
 
 #[test]
+fn a_constraint_that_is_added_during_the_run_is_carried() {
+    let edits = format!("echo 'constraints = [\"Never deploy\"]' > noloss.toml; {LIMITED}");
+    let sandbox = playing(&[("claude", &edits), ("codex", FINISHES)]);
+    sandbox.write("noloss.toml", "");
+    sandbox.run(RELAY).ok();
+    assert_eq!(column(&sandbox.json(&["items"]), "text"), ["Never deploy"]);
+    assert!(sandbox.left("codex.1.prompt").concat().contains("Never deploy"));
+}
+
+#[test]
 fn with_no_limit_it_is_the_engine_as_the_user_would_run_it() {
     let sandbox = playing(&[("claude", FINISHES), ("codex", FINISHES)]);
     assert_eq!(sandbox.run_with(RELAY, "Fix the cart.").ok(), "The answer.\n");

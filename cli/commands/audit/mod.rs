@@ -104,6 +104,7 @@ impl Audit {
 }
 
 fn write_page(context: &Context<'_>, period: &Period<'_>, path: &Path) -> Result<()> {
+    context.spare_ledger(path)?;
     let page = page::render(period, &context.project.root)?;
     std::fs::write(path, page).map_err(Failure::writing(path))?;
     context.out.remark(format!("Wrote {}.", context.shown(path)));

@@ -91,7 +91,13 @@ impl<'a> Fold<'a> {
     }
 
     /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
-    fn hear(&mut self, id: &str, text: String, via: Via, branch_point: Option<String>) -> Result<u64> {
+    fn hear(
+        &mut self,
+        id: &str,
+        text: String,
+        via: Via,
+        branch_point: Option<String>,
+    ) -> Result<u64> {
         let lineage = self.capture.lineage().as_str();
         let branch = branch_point.map(|point| Mark::of(&["branch", lineage, &point]));
         if let Some(branch) = branch {

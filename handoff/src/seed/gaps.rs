@@ -6,6 +6,9 @@ use super::page::{Gap, Lacking};
 use crate::survey::{Survey, Tally};
 use crate::wording::{count, label, size};
 
+/// How many waiting asks are named one by one.
+const ASKS_NAMED: usize = 10;
+
 /// What the page lacks, then what no seed but the full transcript holds.
 pub(super) fn left_out<'a>(
     survey: &Survey,
@@ -59,9 +62,17 @@ pub(super) fn left_out<'a>(
             format!("noloss show {id}"),
         )
     }));
+    let (asks, more_asks) = survey.waiting.split_at(survey.waiting.len().min(ASKS_NAMED));
+    named.extend(asks.iter().map(|ask| {
+        let what = format!("a question that waits for a person ({})", label(&ask.question));
+        LeftOut::new(what, 0, "noloss asks")
+    }));
+    let more_asks = Tally { count: more_asks.len() as u64, bytes: 0 };
     let notice = |what| talk.notices.get(&what).copied().unwrap_or_default();
     let unless_inlined = |tally| if inlined { Tally::default() } else { tally };
     let tallies = [
+        (more_asks, "more question", " for a person", "noloss asks".to_owned()),
+        (talk.damaged, "damaged event", "", "noloss check".to_owned()),
         (
             notice(Notice::Unreadable),
             "more part",
