@@ -103,6 +103,17 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Says so if a command found nothing because `--db` names nothing.
+    pub(crate) fn report_absent_ledger(&self) {
+        if let Place::File(path) = self.place(self.global.db.as_deref())
+            && self.global.db.is_some()
+            && self.empty.get().is_some()
+            && !path.exists()
+        {
+            self.out.remark(format!("There is no ledger at {} yet.", path.display()));
+        }
+    }
+
     pub(crate) fn empty_ledger(&self) -> Result<&Ledger> {
         once(&self.empty, || Ok(Ledger::in_memory()?))
     }
@@ -227,6 +238,21 @@ impl<'a> Context<'a> {
     /// A path as the user would type it from here.
     pub(crate) fn shown(&self, path: &Path) -> String {
         crate::output::safe(&path.strip_prefix(&self.here).unwrap_or(path).display().to_string())
+    }
+
+    /// `noloss`, as the user must type it to reach this ledger again.
+    pub(crate) fn program(&self) -> String {
+        let flag =
+            self.global.db.as_deref().filter(|db| Some(*db) != self.environment.text("NOLOSS_DB"));
+        let db = flag.map(|db| match self.place(flag) {
+            Place::File(_) => shlex::try_quote(db).unwrap_or_default(),
+            // It may hold a password.
+            Place::Postgres(_) => "URL".into(),
+        });
+        db.map_or_else(
+            || "noloss".to_owned(),
+            |db| crate::output::safe(&format!("noloss --db {db}")),
+        )
     }
 
     pub(crate) fn secrets_redacted(&self) -> u64 {

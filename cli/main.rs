@@ -10,6 +10,7 @@ mod input;
 mod output;
 mod picker;
 mod project;
+mod reminders;
 mod settings;
 mod source;
 mod table;
@@ -36,6 +37,7 @@ fn run() -> ExitCode {
     let result = Context::new(cli.global, &out).and_then(|context| {
         let exit = cli.command.run(&context)?;
         context.report_redactions();
+        context.report_absent_ledger();
         Ok(exit)
     });
     out.finish(result).into()

@@ -85,9 +85,11 @@ impl Context<'_> {
             return Ok(thread);
         }
         let (now, mut live) = (Timestamp::now(), Vec::new());
+        // Until a conversation has joined, the first thread waits for whichever is handed off.
+        let is_taken = !self.ledger()?.conversations()?.is_empty();
         for (age, found) in self.conversations(Engine::ALL)?.iter().enumerate().rev() {
             let is_live = now.duration_since(found.updated) < LIVE_FOR;
-            if is_live || age == 0 {
+            if is_live || (age == 0 && is_taken) {
                 live.extend(
                     self.thread_of(found)?.filter(|thread| is_live && !live.contains(thread)),
                 );

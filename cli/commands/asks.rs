@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use noloss_handoff::{Handoff, Settlement, settle};
-use noloss_ledger::{Answering, Ask, AskKind, Ledger, Status, by_suffix};
+use noloss_ledger::{Ask, AskKind, Ledger, Status, by_suffix};
 
 use super::launch::Launching;
 use super::summary;
 use super::verify::read_brief;
 use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
-use crate::output::{BOLD, local_time, safe};
 
 #[derive(Args)]
 pub(crate) struct Asks {
@@ -26,10 +25,7 @@ impl Asks {
         let asks = if self.all { ledger.all_asks()? } else { ledger.asks()? };
         out.report(&asks, |asks| {
             for ask in asks {
-                summary::ask(out, ask);
-                if let Some(answered) = &ask.answered {
-                    out.say(format!("    {BOLD}{}{BOLD:#}", safe(&settled(answered))));
-                }
+                summary::ask(context, ask);
                 out.say("");
             }
             if asks.is_empty() {
@@ -40,18 +36,18 @@ impl Asks {
     }
 }
 
-fn settled(Answering { answer, who, reason, at, .. }: &Answering) -> String {
-    let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    format!("{who} answered `{answer}` at {}{reason}", local_time(*at))
+/// The ask, waiting or settled, that an id or the end of one names.
+pub(super) fn find_ask(ledger: &Ledger, reference: &str) -> Result<Option<Ask>> {
+    let asks = ledger.all_asks()?;
+    let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
+    Ok(asks.into_iter().find(|ask| Some(ask.id) == id))
 }
 
 /// The ask to answer. Whoever comes second is told of the first answer.
 fn waiting(ledger: &Ledger, reference: &str) -> Result<Ask> {
     ledger.ask(reference).or_else(|unknown| {
-        let asks = ledger.all_asks()?;
-        let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
-        let ask = asks.into_iter().find(|ask| Some(ask.id) == id);
-        let answer = settled(&ask.and_then(|ask| ask.answered).ok_or(unknown)?);
+        let answered = find_ask(ledger, reference)?.and_then(|ask| ask.answered);
+        let answer = summary::settled(&answered.ok_or(unknown)?);
         let message = format!("that ask is settled: {answer}; `noloss asks` lists what waits");
         Err(Failure::new("settled", message))
     })
@@ -86,6 +82,9 @@ pub(crate) struct Answer {
     /// A parked handoff: the successor's window, if it is larger than was said
     #[arg(long, value_name = "N")]
     window_bytes: Option<usize>,
+    /// A parked handoff: another folder for its bundle
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     launching: Launching,
 }
@@ -137,6 +136,7 @@ impl Answer {
         let mut options = context
             .located(Handoff::of_ask(ledger, ask)?.options(context.project.made_folder()?))?;
         options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
+        options.out = self.out.as_ref().map(|out| context.here.join(out)).or(options.out);
         context.apply_settings(&ask.thread)?;
         let handoff = settle(ledger, ask, settlement, who, self.reason.as_deref(), &options)?;
         if handoff.status == Status::Parked {

@@ -171,6 +171,7 @@ impl Handoff {
         options.max_bytes = self.max_bytes.unwrap_or(options.max_bytes);
         options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
         let handoff = context.hand_off(&options)?;
+        context.remind_of_notes_outside(&thread)?;
         let exit = self.launching.conclude(context, &handoff)?;
         // Its key gave one that a person abandoned, so a script must not go on.
         Ok(if handoff.status == Status::Abandoned { Exit::Refused } else { exit })

@@ -43,6 +43,7 @@ impl Items {
                 ));
             }
         });
+        context.remind_of_unread()?;
         Ok(Exit::Done)
     }
 }

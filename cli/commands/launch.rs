@@ -103,6 +103,12 @@ fn report(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
     } else {
         summary::handoff(context, handoff)?;
     }
+    if handoff.seed.as_ref().is_some_and(|seed| !seed.exists()) {
+        let (noloss, id) = (context.program(), handoff.id);
+        context
+            .out
+            .remark(format!("That bundle is gone; `{noloss} show {id} --seed` prints its seed."));
+    }
     summary::warn_of_resuming(context, handoff)
 }
 
@@ -141,9 +147,9 @@ pub(super) fn prepare(
 
 /// Adds to a launch's failure that nothing is lost.
 pub(super) fn naming_seed(context: &Context<'_>, handoff: &Handoff) -> impl Fn(Failure) -> Failure {
-    let (place, id) = (seed_place(context, handoff), handoff.id);
+    let (place, id, noloss) = (seed_place(context, handoff), handoff.id, context.program());
     move |failure| Failure {
-        message: format!("{} ({place}; `noloss launch {id}` tries again)", failure.message),
+        message: format!("{} ({place}; `{noloss} launch {id}` tries again)", failure.message),
         ..failure
     }
 }

@@ -139,6 +139,7 @@ impl Search {
             let none = format!("Nothing in thread {} holds that.", view.thread.name);
             context.out.table(&["id", "event", "text"], matches.iter().map(row), &none);
         });
+        context.remind_of_unread()?;
         Ok(Exit::Done)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::Args;
-use noloss_ledger::{Body, By, Draft, ItemKind, Opened, Writer};
+use noloss_ledger::{Body, By, Draft, Id, ItemKind, Opened, Writer};
 use noloss_verifier::quote::excerpt;
 
 use super::append::Written;
@@ -55,6 +55,7 @@ impl Note {
             opened.why = self.why;
             opened.refs = self.refs.iter().map(item).collect::<Result<_, _>>()?;
             opened.supersedes = self.supersedes.as_ref().map(item).transpose()?;
+            opened.supersedes.map_or(Ok(()), |id| spare_setting(context, writer, by, id))?;
             let mut draft = Draft::open(by, opened);
             draft.tags.key = self.key;
             Ok(draft)
@@ -76,15 +77,7 @@ impl Close {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         self.speaker.write(context, &context.thread_holding(&self.id)?, |writer, by| {
             let id = writer.ledger().resolve_item(writer.thread(), &self.id)?;
-            let item = writer.ledger().find_item(writer.thread(), id)?;
-            if let Some(item) = item.filter(|item| item.topic.as_deref() == Some(SETTINGS_TOPIC))
-                && by == By::User
-                && context.settings()?.has_term(&item.text)
-            {
-                let cause =
-                    format!("{id} comes from {}, which would open it again", settings::FILE);
-                return Err(Failure::invalid(format!("{cause}; remove it there")));
-            }
+            spare_setting(context, writer, by, id)?;
             Ok(Draft::close(by, id, self.note))
         })
     }
@@ -125,6 +118,19 @@ impl Retire {
             ))
         })
     }
+}
+
+/// Refuses to end an item that the settings would open again.
+fn spare_setting(context: &Context<'_>, writer: &Writer<'_>, by: By, id: Id) -> Result<()> {
+    let item = writer.ledger().find_item(writer.thread(), id)?;
+    if let Some(item) = item.filter(|item| item.topic.as_deref() == Some(SETTINGS_TOPIC))
+        && by == By::User
+        && context.settings()?.has_term(&item.text)
+    {
+        let cause = format!("{id} comes from {}, which would open it again", settings::FILE);
+        return Err(Failure::invalid(format!("{cause}; remove it there")));
+    }
+    Ok(())
 }
 
 impl Speaker {

@@ -5,6 +5,7 @@ use noloss_handoff::{Handoff, find_handoff};
 use noloss_ledger::{Id, Item, Ledger, by_suffix};
 use serde::Serialize;
 
+use super::asks::find_ask;
 use super::log::{Whole, heading};
 use super::summary;
 use crate::context::Context;
@@ -16,6 +17,9 @@ use crate::threads::{View, threads_holding, unknown_id};
 pub(crate) struct Show {
     /// An id, or the end of one
     id: String,
+    /// Print a handoff's seed, and nothing else
+    #[arg(long)]
+    seed: bool,
 }
 
 #[derive(Serialize)]
@@ -39,13 +43,16 @@ struct ShownHandoff<'a> {
 impl Show {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let ledger = context.ledger_if_any()?;
-        if let Some((view, id)) = context.find_event(&self.id)? {
+        if self.seed {
+            let seed = Handoff::load(ledger, &self.id)?.seed_text(ledger)?;
+            context.out.report(&seed, |seed| _ = context.out.text(seed));
+        } else if let Some((view, id)) = context.find_event(&self.id)? {
             show_event(context, &view, id)?;
         } else if let Some(handoff) = find_handoff(ledger, &self.id)? {
             show_handoff(context, ledger, &handoff)?;
         } else {
-            let ask = ledger.ask(&self.id).map_err(|_| unknown_id(&self.id))?;
-            context.out.report(&ask, |ask| summary::ask(context.out, ask));
+            let ask = find_ask(ledger, &self.id)?.ok_or_else(|| unknown_id(&self.id))?;
+            context.out.report(&ask, |ask| summary::ask(context, ask));
         }
         Ok(Exit::Done)
     }

@@ -6,7 +6,7 @@ use noloss_engines::Engine;
 use noloss_handoff::wording::{RESUMES_BY_ITSELF, count, engine_title, size};
 use noloss_handoff::{Attempt, Handoff};
 use noloss_ledger::{
-    Ask, Body, By, Carried, Delivery, ItemKind, Mode, Notice, Order, Status, Violation,
+    Answering, Ask, Body, By, Carried, Delivery, ItemKind, Mode, Notice, Order, Status, Violation,
 };
 use noloss_verifier::quote::excerpt;
 
@@ -57,7 +57,7 @@ pub(crate) fn handoff(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
     }
     if let Some(id) = handoff.ask {
         out.say("");
-        ask(out, &context.ledger()?.ask(&id.to_string())?);
+        ask(context, &context.ledger()?.ask(&id.to_string())?);
     }
     Ok(())
 }
@@ -109,13 +109,13 @@ fn carried(Carried { messages, items, .. }: &Carried) -> [String; 2] {
 
 /// What to type next, when nothing has been started.
 pub(super) fn next_step(context: &Context<'_>, handoff: &Handoff) {
-    let id = handoff.id;
+    let (id, noloss) = (handoff.id, context.program());
     let step = match handoff.to.parse::<Engine>() {
         _ if context.out.is_json() => return,
-        Ok(engine) if engine.is_installed(&context.environment) => format!("noloss launch {id}"),
-        Ok(engine) => format!("install {}, then: noloss launch {id}", engine.title()),
+        Ok(engine) if engine.is_installed(&context.environment) => format!("{noloss} launch {id}"),
+        Ok(engine) => format!("install {}, then: {noloss} launch {id}", engine.title()),
         Err(_) => format!(
-            "give {} the seed; `noloss receipt {id} FILE` records what it got",
+            "give {} the seed; `{noloss} receipt {id} FILE` records what it got",
             engine_title(&handoff.to)
         ),
     };
@@ -143,7 +143,8 @@ pub(super) fn warn_of_resuming(context: &Context<'_>, handoff: &Handoff) -> Resu
     Ok(())
 }
 
-pub(crate) fn ask(out: &Output, ask: &Ask) {
+pub(crate) fn ask(context: &Context<'_>, ask: &Ask) {
+    let out = context.out;
     out.say(format!(
         "{BOLD}{}{BOLD:#} {DIM}{}, thread {}, since {}{DIM:#}",
         ask.id,
@@ -155,8 +156,17 @@ pub(crate) fn ask(out: &Output, ask: &Ask) {
         out.say(format!("  {line}"));
     }
     for command in &ask.commands {
+        let command = command.replacen("noloss", &context.program(), 1);
         out.say(format!("    {BOLD}{command}{BOLD:#}"));
     }
+    if let Some(answered) = &ask.answered {
+        out.say(format!("    {BOLD}{}{BOLD:#}", safe(&settled(answered))));
+    }
+}
+
+pub(super) fn settled(Answering { answer, who, reason, at, .. }: &Answering) -> String {
+    let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    format!("{who} answered `{answer}` at {}{reason}", local_time(*at))
 }
 
 pub(super) fn violations(out: &Output, violations: &[Violation]) {

@@ -17,6 +17,7 @@ use serde::Deserialize;
 use crate::capture::reply::opens_as_answer;
 use crate::error::{Error, Result};
 use crate::floor::{floor, last_handed_off};
+use crate::import::unfinished_bytes;
 use crate::wording::label;
 
 /// Prose older than this much is only counted, so that memory doesn't follow the conversation.
@@ -42,6 +43,8 @@ pub(crate) struct Survey {
     /// The engine of the last event that names one.
     pub(crate) engine: Option<String>,
     pub(crate) talk: Talk,
+    /// The half-written ends of its transcripts, which are in no event yet.
+    pub(crate) unfinished_bytes: u64,
 }
 
 /// What was said, and the size of everything else.
@@ -160,6 +163,7 @@ impl Survey {
                 waiting,
                 engine: last_engine(ledger, &thread)?,
                 talk,
+                unfinished_bytes: unfinished_bytes(ledger, &thread).unwrap_or_default(),
                 thread,
             })
         })

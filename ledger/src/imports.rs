@@ -72,7 +72,8 @@ impl Ledger {
     }
 
     /// A thread's conversations, each with what its importer saved to resume from.
-    pub(crate) fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
+    #[doc(hidden)]
+    pub fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
         self.store.all(
             "SELECT about, resume FROM conversations WHERE project = ?1 AND thread = ?2 ORDER BY engine, session",
             params![&self.project, thread.row],

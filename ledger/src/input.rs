@@ -1,7 +1,8 @@
 //! The JSON form in which other programs append events.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::error::{Error, Result};
 use crate::{Appended, Body, By, Closed, Draft, ItemKind, Message, Opened, Spend, Tags, Writer};
@@ -9,6 +10,7 @@ use crate::{Appended, Body, By, Closed, Draft, ItemKind, Message, Opened, Spend,
 /// One line of `noloss append`. Wherever an id is wanted, a unique suffix or `key:K` will do.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(transform = fields_by_kind)]
 pub struct Input {
     kind: Kind,
     /// Whose words it holds.
@@ -45,7 +47,7 @@ pub struct Input {
     micro_usd: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Message,
@@ -56,30 +58,59 @@ enum Kind {
     Spent,
 }
 
+impl Kind {
+    const ALL: [Self; 6] =
+        [Self::Message, Self::Opened, Self::Closed, Self::Reopened, Self::Retired, Self::Spent];
+
+    /// The fields that it needs, and those that it may have, besides those of every event.
+    fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            Self::Message => (&["text"], &[]),
+            Self::Opened => (&["item", "text"], &["why", "refs", "supersedes", "inferred"]),
+            Self::Closed => (&["closes"], &["note"]),
+            Self::Reopened => (&["reopens"], &[]),
+            Self::Retired => (&["retires"], &[]),
+            Self::Spent => (&[], &["turns", "tokens_in", "tokens_out", "micro_usd"]),
+        }
+    }
+}
+
+/// Adds to the schema which fields go with which kind.
+fn fields_by_kind(schema: &mut Schema) {
+    let forms = Kind::ALL.map(|kind| {
+        let (needed, optional) = kind.fields();
+        let names = [&["kind", "by", "engine", "phase", "key"], needed, optional].concat();
+        json!({
+            "properties": { "kind": { "const": kind } },
+            "required": needed,
+            "propertyNames": { "enum": names },
+        })
+    });
+    schema.insert("oneOf".to_owned(), json!(forms));
+}
+
 impl Input {
     /// The first field that is set and belongs to another kind.
     fn stray_field(&self) -> Option<&'static str> {
-        use Kind::{Closed, Message, Opened, Reopened, Retired, Spent};
-        let fields: [(_, _, &[Kind]); 14] = [
-            ("text", self.text.is_some(), &[Message, Opened]),
-            ("item", self.item.is_some(), &[Opened]),
-            ("why", self.why.is_some(), &[Opened]),
-            ("refs", self.refs.is_some(), &[Opened]),
-            ("supersedes", self.supersedes.is_some(), &[Opened]),
-            ("inferred", self.inferred.is_some(), &[Opened]),
-            ("closes", self.closes.is_some(), &[Closed]),
-            ("note", self.note.is_some(), &[Closed]),
-            ("reopens", self.reopens.is_some(), &[Reopened]),
-            ("retires", self.retires.is_some(), &[Retired]),
-            ("turns", self.turns.is_some(), &[Spent]),
-            ("tokens_in", self.tokens_in.is_some(), &[Spent]),
-            ("tokens_out", self.tokens_out.is_some(), &[Spent]),
-            ("micro_usd", self.micro_usd.is_some(), &[Spent]),
+        let (needed, optional) = self.kind.fields();
+        let fields = [
+            ("text", self.text.is_some()),
+            ("item", self.item.is_some()),
+            ("why", self.why.is_some()),
+            ("refs", self.refs.is_some()),
+            ("supersedes", self.supersedes.is_some()),
+            ("inferred", self.inferred.is_some()),
+            ("closes", self.closes.is_some()),
+            ("note", self.note.is_some()),
+            ("reopens", self.reopens.is_some()),
+            ("retires", self.retires.is_some()),
+            ("turns", self.turns.is_some()),
+            ("tokens_in", self.tokens_in.is_some()),
+            ("tokens_out", self.tokens_out.is_some()),
+            ("micro_usd", self.micro_usd.is_some()),
         ];
-        fields
-            .into_iter()
-            .find(|(_, set, kinds)| *set && !kinds.contains(&self.kind))
-            .map(|field| field.0)
+        let mut set = fields.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
+        set.find(|name| !needed.contains(name) && !optional.contains(name))
     }
 }
 

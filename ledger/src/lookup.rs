@@ -31,15 +31,17 @@ pub fn by_suffix(ids: impl IntoIterator<Item = Id>, suffix: &str) -> Result<Opti
 impl Ledger {
     /// The item that an id, a unique suffix of one, or `key:K` stands for.
     pub fn resolve_item(&self, thread: &Thread, reference: &str) -> Result<Id> {
-        self.resolve(thread, reference, "items")?.ok_or_else(|| unknown_item(reference))
+        self.resolve(thread, reference, "items WHERE")?.ok_or_else(|| unknown_item(reference))
     }
 
     /// The event that an id, a unique suffix of one, or `key:K` stands for.
     pub fn resolve_event(&self, thread: &Thread, reference: &str) -> Result<Id> {
-        self.resolve(thread, reference, "events")?.ok_or_else(|| unknown_event(reference))
+        // Only the gate stream's events have a subject.
+        let work = "events WHERE subject IS NULL AND";
+        self.resolve(thread, reference, work)?.ok_or_else(|| unknown_event(reference))
     }
 
-    fn resolve(&self, thread: &Thread, reference: &str, table: &str) -> Result<Option<Id>> {
+    fn resolve(&self, thread: &Thread, reference: &str, among: &str) -> Result<Option<Id>> {
         if let Some(key) = reference.strip_prefix("key:") {
             let event = self.keyed::<crate::Body>(thread, Stream::Work, &self.stored_key(key))?;
             return Ok(event.map(|event| event.id));
@@ -56,7 +58,7 @@ impl Ledger {
             }
             _ => ("id LIKE ?2", format!("%{upper}")),
         };
-        let sql = format!("SELECT id FROM {table} WHERE {test} AND thread = ?1 LIMIT 2");
+        let sql = format!("SELECT id FROM {among} {test} AND thread = ?1 LIMIT 2");
         by_suffix(
             self.store.all(&sql, params![thread.row, &value], |row| row.parsed(0))?,
             reference,

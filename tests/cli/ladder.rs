@@ -256,6 +256,30 @@ fn a_floor_larger_than_the_window_parks_without_asking_a_writer() {
 }
 
 #[test]
+fn an_ask_is_shown_before_and_after_an_answer_that_moves_the_bundle() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["note", "work", "Ship it"]).ok();
+    let ask = text(&sandbox.handoff(&["--window-bytes", "100", "--out", "here"]).0["ask"]);
+    assert!(sandbox.run(&["show", &ask]).ok().contains("How should it go on?"));
+    sandbox.write("here/taken", "");
+    let floor = ["answer", &ask, "--floor", "--window-bytes", "50000"];
+    sandbox.run(&floor).refused(&["--out"]);
+    sandbox.run(&[&floor[..], &["--out", "there"]].concat()).ok();
+    assert!(sandbox.read("there/seed.md").contains("Ship it"));
+    assert!(sandbox.run(&["show", &ask]).ok().contains("answered `floor`"));
+}
+
+#[test]
+fn files_that_a_seed_has_no_room_for_are_not_counted_as_carried() {
+    let sandbox = Sandbox::new();
+    let file = |n| json!({"kind": "opened", "item": "artifact", "text": format!("src/{n}.rs")});
+    sandbox.append(&(0..200).map(file).collect::<Vec<_>>());
+    let (handoff, seed) = sandbox.handoff(&["--max-bytes", "4000"]);
+    let listed = seed.matches("src/").count();
+    assert!(listed < 200 && handoff["carried"]["items"]["artifact"] == listed, "{handoff}");
+}
+
+#[test]
 fn a_cloned_settings_file_runs_nothing_until_it_is_trusted_as_it_stands() {
     let project = Project::new();
     let sandbox = &project.sandbox;

@@ -171,4 +171,6 @@ fn a_constraint_of_the_settings_is_closed_only_there() {
     sandbox.write("noloss.toml", "constraints = ['Stay offline']");
     let ids = column(&sandbox.json(&["items"]), "id");
     sandbox.run(&["close", &ids[0]]).refused(&["noloss.toml", "remove it there"]);
+    let superseding = ["note", "constraint", "Go online", "--supersedes", &ids[0]];
+    sandbox.run(&superseding).refused(&["noloss.toml", "remove it there"]);
 }

@@ -29,6 +29,7 @@ mod postgres;
 mod receipts;
 mod reference;
 mod released;
+mod reminders;
 mod run;
 mod saved_files;
 mod transfer;

@@ -132,7 +132,7 @@ impl<'a> Supervisor<'a> {
         }
         let ask = self.report.ask.map(|id| ledger.ask(&id.to_string())).transpose()?;
         self.report.status = if ask.is_some() { Ending::Parked } else { Ending::Finished };
-        out.report(&self.report, |_| ask.iter().for_each(|ask| summary::ask(out, ask)));
+        out.report(&self.report, |_| ask.iter().for_each(|ask| summary::ask(self.context, ask)));
         Ok(if ask.is_some() { Exit::Parked } else { Exit::Done })
     }
 }

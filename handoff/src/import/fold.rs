@@ -152,7 +152,8 @@ impl<'a> Fold<'a> {
         self.marks.store(&self.capture.board.writer)?;
         let (board, memory) = self.capture.finish()?;
         let (findings, arrival) = self.arrivals.judge(board.ledger())?;
-        let resume = Resume { cursor: reading.cursor, memory, arrival, unknown: self.unknown };
+        let Reading { cursor, unfinished_bytes, .. } = reading;
+        let resume = Resume { cursor, memory, arrival, unknown: self.unknown, unfinished_bytes };
         Ok((board.writer, resume, findings))
     }
 }

@@ -16,7 +16,7 @@ use jiff::Timestamp;
 use noloss_engines::{
     Conversation, Cursor, Engine, Entry, ReadError, Reading, recognise, relocate,
 };
-use noloss_ledger::{Joined, Ledger, Writer};
+use noloss_ledger::{Joined, Ledger, Thread, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -75,6 +75,8 @@ struct Resume {
     arrival: Option<Arrival>,
     /// How many records of each unknown type have been noted.
     unknown: BTreeMap<String, u64>,
+    /// The size of a half-written last line.
+    unfinished_bytes: u64,
 }
 
 /// A conversation's place in the ledger, under its thread's write lock.
@@ -168,6 +170,13 @@ pub fn refresh(ledger: &Ledger, thread: &str) -> Result<u64, Error> {
         }
     }
     Ok(events)
+}
+
+/// How much of a thread's transcripts was half-written when they were last read.
+pub(crate) fn unfinished_bytes(ledger: &Ledger, thread: &Thread) -> Result<u64> {
+    let saved = ledger.conversations_of(thread)?.into_iter();
+    let resumes = saved.filter_map(|(_, saved)| Resume::deserialize(saved).ok());
+    Ok(resumes.fold(0, |sum, resume| sum.saturating_add(resume.unfinished_bytes)))
 }
 
 /// [`Conversation::read`] with a receiver that can fail.

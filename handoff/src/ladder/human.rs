@@ -65,7 +65,7 @@ impl Run<'_> {
                 self.too_large(&failed.seed)
             )
         } else if broke(Rule::R10) {
-            "The writer's last draft tries to grant or change something. --floor goes on without it.".to_owned()
+            "The writer's last draft has a field that no brief has, or tries to grant or change something. --floor goes on without it.".to_owned()
         } else if broke(Rule::R6) {
             "The thread's events are not as they were written. `noloss check` says more; restore the ledger from a backup, \
              or go on with --force."

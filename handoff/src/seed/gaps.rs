@@ -62,6 +62,10 @@ pub(super) fn left_out<'a>(
             format!("noloss show {id}"),
         )
     }));
+    named.extend((survey.unfinished_bytes > 0).then(|| {
+        let what = "the half-written end of a transcript, to be read once it is whole";
+        LeftOut::new(what, survey.unfinished_bytes, "noloss import")
+    }));
     let (asks, more_asks) = survey.waiting.split_at(survey.waiting.len().min(ASKS_NAMED));
     named.extend(asks.iter().map(|ask| {
         let what = format!("a question that waits for a person ({})", label(&ask.question));

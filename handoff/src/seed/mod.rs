@@ -12,7 +12,7 @@ mod usefulness;
 
 use noloss_engines::SEED_MARK;
 use noloss_ledger::gate::Route;
-use noloss_ledger::{Carried, Id, Ledger, LeftOut, Mode, Violation};
+use noloss_ledger::{Carried, Id, ItemKind, Ledger, LeftOut, Mode, Violation};
 use noloss_verifier::Brief;
 
 use crate::error::Result;
@@ -163,7 +163,15 @@ impl Subject<'_> {
         };
         let mut carried = Carried::default();
         carried.messages = (self.survey.talk.said.len() - referenced) as u64;
+        let mut files_cut = match transcript {
+            Some(_) => 0,
+            None => page.gaps().filter(|gap| matches!(gap.of, Lacking::File)).count(),
+        };
         for item in &self.survey.open {
+            if item.kind == ItemKind::Artifact && files_cut > 0 {
+                files_cut -= 1;
+                continue;
+            }
             *carried.items.entry(item.kind).or_default() += 1;
         }
         let (id, body, gaps) = (self.handoff, page.render(), gaps::section(&left_out));

@@ -17,8 +17,13 @@ const DIAGNOSES: &[&str] = &["error", "error:", "warning", "warning:", "note:", 
 /// The lines that read as prose, each with its byte range.
 #[derive(Default)]
 pub(super) struct Sentences<'a> {
-    /// With its wording, if it would be a log's by being repeated.
-    lines: Vec<((usize, usize), Option<Vec<&'a str>>)>,
+    lines: Vec<Sentence<'a>>,
+}
+
+struct Sentence<'a> {
+    range: (usize, usize),
+    /// Its wording, if it would be a log's by being repeated.
+    wording: Option<Vec<&'a str>>,
 }
 
 impl<'a> Sentences<'a> {
@@ -43,19 +48,20 @@ impl<'a> Sentences<'a> {
         let other_letters = line.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
         if in_a_row >= enough || other_letters >= 4 {
             let is_log = has_level(line) || is_diagnosis(line) || !(is_personal || is_note);
-            self.lines.push(((end - whole.len(), end), is_log.then_some(wording)));
+            let range = (end - whole.len(), end);
+            self.lines.push(Sentence { range, wording: is_log.then_some(wording) });
         }
     }
 
     /// The ranges of those that are not a log's, in order.
     pub(super) fn ranges(&self) -> Vec<(usize, usize)> {
         let mut repeats = HashMap::<_, usize>::new();
-        for wording in self.lines.iter().filter_map(|(_, wording)| wording.as_ref()) {
+        for wording in self.lines.iter().filter_map(|line| line.wording.as_ref()) {
             *repeats.entry(wording).or_default() += 1;
         }
         let is_log = |wording| repeats.get(&wording).is_some_and(|times| *times >= MIN_REPEATS);
-        let typed = self.lines.iter().filter(|(_, wording)| !wording.as_ref().is_some_and(is_log));
-        typed.map(|(range, _)| *range).collect()
+        let typed = self.lines.iter().filter(|line| !line.wording.as_ref().is_some_and(is_log));
+        typed.map(|line| line.range).collect()
     }
 }
 
