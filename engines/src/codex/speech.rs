@@ -39,14 +39,22 @@ pub(super) fn sift(message: &Payload<'_>, sink: &mut Sink<'_>) -> String {
             sink.omitted(Omission::Image, part.image_url.bytes());
         } else if is_typed {
             append_line(&mut words, &part.text);
-        } else if opening_tag(&part.text) == Some("subagent_notification") {
-            let text = inside(&part.text, "subagent_notification").unwrap_or_default().trim();
-            sink.emit(Happening::Report { text: text.to_owned() });
+        } else if let Some(text) = report(&part.text) {
+            sink.emit(Happening::Report { text: text.trim().to_owned() });
         } else {
             sink.injected(&part.text);
         }
     }
     words
+}
+
+/// What a sub-agent or a `/review` found.
+fn report(text: &str) -> Option<&str> {
+    match opening_tag(text)? {
+        tag @ "subagent_notification" => inside(text, tag),
+        "user_action" => inside(text, "results"),
+        _ => None,
+    }
 }
 
 fn is_image_label(text: &str) -> bool {

@@ -157,7 +157,9 @@ impl Reader {
             return drop(sink.user(&sent.words, Via::MidTurn));
         }
         let was_rewritten = !shown.is_empty() && shown != sent.words;
-        if was_rewritten && self.prompts.is_last(&shown) {
+        // A command or an attachment rewrites a prompt too, and the user may send one twice.
+        let may_be_typed = shown.starts_with('/') || sent.words.starts_with(&shown);
+        if was_rewritten && !may_be_typed && self.prompts.is_last(&shown) {
             // A hook made the engine go on: it sent the hook's reason, and shows the last prompt.
             return sink.injected(&sent.words);
         }

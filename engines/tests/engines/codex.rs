@@ -302,3 +302,10 @@ fn the_same_words_in_unrelated_threads_have_other_ids() {
     let [one, other] = [THREAD, FORK].map(|id| entries(&[meta(id, json!({})), typed("Hello.")]));
     assert_ne!(ids(&one), ids(&other));
 }
+
+#[test]
+fn a_reviews_results_are_a_report_and_not_the_users_words() {
+    let results = "<user_action>\n<action>review</action>\n<results>\n[P1] Tax is lost\n</results>\n</user_action>";
+    let entries = entries(&[meta(THREAD, json!({})), message("user", results)]);
+    assert_eq!(told(&entries), ["report: [P1] Tax is lost"]);
+}

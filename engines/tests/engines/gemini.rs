@@ -241,3 +241,10 @@ fn a_half_written_document_gives_its_whole_messages_and_takes_none_back() {
     assert_eq!(told(&entries), ["Prompt: Start."]);
     assert!(reading.unfinished_bytes > 0);
 }
+
+#[test]
+fn a_command_that_is_sent_twice_is_not_a_hooks_retry() {
+    let deploy = |id| shown(id, "Deploy to staging.", "/deploy");
+    let entries = entries(&chat([deploy("u1"), says("g1", "Deployed."), deploy("u2")]));
+    assert_eq!(told(&entries), ["Command: /deploy", "assistant: Deployed.", "Command: /deploy"]);
+}

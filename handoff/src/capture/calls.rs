@@ -12,10 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Capture;
 use super::board::Card;
-use super::command::{Check, may_hide_status, program};
+use super::command::Check;
 use super::likeness::Stems;
+use super::shell::{may_hide_status, program, simple_commands};
 use super::topic::{Lineage, Source};
-use super::verdict::reports_failure;
+use super::verdict::{reports_failure, reports_success};
 use crate::error::Result;
 use crate::survey::tail;
 
@@ -121,7 +122,11 @@ impl Calls {
                 || old.tool != call.tool
         });
         let trouble = match outcome {
-            Outcome::Failed if call.is_probe() || call.is_check() => None,
+            Outcome::Failed
+                if call.is_probe() || call.is_check() && !call.failed_after_its_check(output) =>
+            {
+                None
+            }
             Outcome::Failed => Some(Trouble::Failed(complaint(ledger, output))),
             Outcome::Rejected => Some(Trouble::Rejected),
             Outcome::Stopped => Some(Trouble::Stopped),
@@ -172,6 +177,24 @@ impl Call {
 
     fn is_check(&self) -> bool {
         !self.checks("").is_empty()
+    }
+
+    /// As `pytest && git push` does when the push is refused.
+    fn failed_after_its_check(&self, output: &str) -> bool {
+        let after = self.command().and_then(|line| line.rsplit_once("&&"));
+        after.is_some_and(|(_, last)| Check::all_in(last, "").is_empty())
+            && self.checks("").len() == 1
+            && reports_success(output)
+    }
+
+    /// `npm test | grep FAIL` exits with 1 when nothing has failed.
+    fn found_no_failure(&self, output: &str) -> bool {
+        let piped = self.command().and_then(|line| {
+            let last = simple_commands(line).last()?;
+            line.strip_suffix(last)?.ends_with('|').then_some(last)
+        });
+        piped.is_some_and(|last| ["grep", "rg"].contains(&program(last)))
+            && !reports_failure(output)
     }
 
     fn is_probe(&self) -> bool {
@@ -227,6 +250,10 @@ impl Capture<'_> {
             if outcome == Outcome::Failed { ledger.redact(&output).into_owned() } else { output };
         let call = self.memory.calls.end(ledger, id, &output, outcome);
         let why = (outcome == Outcome::Failed).then(|| complaint(ledger, &output)).flatten();
+        let is_checks_fault = outcome == Outcome::Failed
+            && call.as_ref().is_some_and(|call| {
+                !call.failed_after_its_check(&output) && !call.found_no_failure(&output)
+            });
         let tool = call.as_ref().map_or("", |call| &call.tool);
         let result = ToolText::new(tool, output, ending(outcome));
         self.board.append(By::Tool, Body::Result(result))?;
@@ -237,7 +264,7 @@ impl Capture<'_> {
                 paths.iter().try_for_each(|path| self.board.add_file(path))
             }
             (Action::Run(_), Outcome::Succeeded) => self.passed(&call),
-            (Action::Run(_), Outcome::Failed) => self.failed(&call, why),
+            (Action::Run(_), Outcome::Failed) if is_checks_fault => self.failed(&call, why),
             _ => Ok(()),
         }
     }

@@ -2,18 +2,29 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::shell::{program_name, simple_commands, without_here_documents};
+
 /// Programs that run the command that follows them.
 #[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
     "time", "timeout", "sudo", "env", "nice", "exec", "xvfb-run", "npx", "bunx", "uvx", "uv", "poetry",
     "pipenv", "pdm", "bundle", "run", "python", "python3", "py", "php", "bash", "sh", "zsh",
 ];
+/// Programs that take options and names of their own, and then may run another.
+#[rustfmt::skip]
+const LAUNCHERS: &[&str] = &[
+    "docker", "docker-compose", "podman", "kubectl", "conda", "mamba", "micromamba", "pixi", "hatch",
+    "coverage", "uv", "npm", "pnpm", "yarn", "bun",
+];
+/// What `npm test` and the like usually run.
+const NODE_TESTERS: &[&str] = &["jest", "vitest", "mocha"];
+const NODE_MANAGERS: &[&str] = &["npm", "pnpm", "yarn", "bun"];
 /// Programs that are a check whatever follows them.
 #[rustfmt::skip]
 const CHECKERS: &[&str] = &[
     "pytest", "unittest", "tox", "nox", "mypy", "pyright", "flake8", "pylint", "jest", "vitest", "mocha",
     "tsc", "eslint", "rspec", "rubocop", "phpunit", "phpstan", "ctest", "ninja", "golangci-lint",
-    "gotestsum", "shellcheck", "xcodebuild", "msbuild", "bats", "rustc", "javac",
+    "gotestsum", "shellcheck", "xcodebuild", "msbuild", "bats", "rustc", "javac", "vue-tsc", "svelte-check",
 ];
 /// Programs that run a project's own tasks, which may cover any of the others.
 const TASK_RUNNERS: &[&str] = &["make", "just", "mise", "task", "rake", "turbo", "nx"];
@@ -70,11 +81,10 @@ pub(super) struct Check {
 impl Check {
     /// The checks in a command line that is run in the folder `project`, in order.
     pub(super) fn all_in(line: &str, project: &str) -> Vec<Self> {
-        // What follows the opening of a here-document is data.
-        let commands = line.split("<<").next().unwrap_or(line);
+        let commands = without_here_documents(line);
         let (mut folder, mut outer) = (PathBuf::from(project), Vec::new());
         let mut checks = Vec::new();
-        for command in simple_commands(commands).map(str::trim) {
+        for command in simple_commands(&commands).map(str::trim) {
             if command.starts_with('(') {
                 outer.push(folder.clone());
             }
@@ -92,14 +102,16 @@ impl Check {
 
     fn parse(command: &str, folder: &Path) -> Option<Self> {
         let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'', '(', ')']));
-        let mut words = words.take_while(|word| !word.contains('>')).skip_while(|word| {
-            WRAPPERS.contains(&file_name(word))
-                || word.contains('=')
-                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-        });
-        let program = file_name(words.next()?);
+        let mut before = "";
+        // What follows `--with` is a package to install, not the program to run.
+        let words: Vec<&str> = words
+            .take_while(|word| !word.contains('>'))
+            .filter(|word| std::mem::replace(&mut before, word) != "--with")
+            .collect();
+        let mut words = launched(&words).iter().copied().skip_while(|word| is_preamble(word));
+        let program = program_name(words.next()?);
         let is_checker = CHECKERS.contains(&program) || is_test_script(program);
-        if !(is_checker || TASK_RUNNERS.contains(&program) || TOOLCHAINS.contains(&program)) {
+        if !(is_checker || has_goals(program)) {
             return None;
         }
         let flags: Vec<&str> = words.clone().filter_map(|word| word.split('=').next()).collect();
@@ -111,7 +123,7 @@ impl Check {
             ["--no-run", "-DskipTests"].contains(&flag) || (program, flag) == ("go", "-c")
         });
         let mut rest = operands(words);
-        let goal = match rest.iter().take(4).position(|word| is_goal(word)) {
+        let goal = match rest.iter().take(4).position(|word| is_goal(program, word)) {
             _ if is_checker => "",
             Some(at) if (program, rest[at]) != ("npm", "ci") => rest.remove(at),
             None if program == "make" && rest.is_empty() => "build",
@@ -151,7 +163,9 @@ impl Check {
         let targets: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         if program != self.program {
             let same_goal = goal == self.goal || (goal.is_empty() && self.goal == "test");
-            return TASK_RUNNERS.contains(&&*self.program) && self.targets.is_empty() && same_goal;
+            let runs_it = TASK_RUNNERS.contains(&&*self.program)
+                || (NODE_MANAGERS.contains(&&*self.program) && NODE_TESTERS.contains(&program));
+            return runs_it && self.targets.is_empty() && same_goal;
         }
         let holds = |outer: &str, inner: &str| {
             let rest = inner.strip_prefix(outer.trim_end_matches("...").trim_end_matches('/'));
@@ -166,6 +180,39 @@ impl Check {
     }
 }
 
+/// A wrapper, a variable, or a wrapper's option.
+fn is_preamble(word: &str) -> bool {
+    WRAPPERS.contains(&program_name(word))
+        || word.contains('=')
+        || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+}
+
+fn has_goals(program: &str) -> bool {
+    TASK_RUNNERS.contains(&program) || TOOLCHAINS.contains(&program)
+}
+
+/// The words from the program that a launcher runs, as in `docker compose exec web pytest`; else all.
+fn launched<'a, 'w>(words: &'a [&'w str]) -> &'a [&'w str] {
+    let is_launcher = |word: &str| LAUNCHERS.contains(&program_name(word));
+    let launcher = words.iter().position(|word| is_launcher(word) || !is_preamble(word));
+    let Some(launcher) = launcher.filter(|&at| is_launcher(words[at])) else { return words };
+    let is_node = NODE_MANAGERS.contains(&program_name(words[launcher]));
+    let mut has_run = false;
+    for (at, &word) in words.iter().enumerate().skip(launcher + 1) {
+        let name = program_name(word);
+        // These run a package's program by its name alone.
+        let is_run = has_run || (is_node && at == launcher + 1);
+        if is_run && (CHECKERS.contains(&name) || has_goals(name)) {
+            return &words[at..];
+        }
+        if ["install", "add", "grep", "which"].contains(&word) || (is_node && is_goal("", word)) {
+            break;
+        }
+        has_run |= ["run", "exec", "dlx"].contains(&word);
+    }
+    words
+}
+
 /// Follows a `cd` by its words alone, as the folders may be on another machine.
 fn enter(folder: &mut PathBuf, to: &str) {
     for part in Path::new(to.trim_matches(['"', '\'', ' ', ')'])).components() {
@@ -175,31 +222,6 @@ fn enter(folder: &mut PathBuf, to: &str) {
             _ => folder.push(part),
         }
     }
-}
-
-/// Whether the line can succeed though one of its commands failed.
-pub(super) fn may_hide_status(line: &str) -> bool {
-    line.trim().contains(['|', ';', '\n'])
-}
-
-/// The first program that a command line runs, other than a change of folder.
-pub(super) fn program(line: &str) -> &str {
-    let first_words = simple_commands(line)
-        .filter_map(|command| command.split_whitespace().find(|word| !word.contains('=')));
-    first_words.map(file_name).find(|&word| word != "cd").unwrap_or_default()
-}
-
-/// Splits at the shell's operators, outside quotes.
-fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
-    let mut quote = None;
-    line.split(move |c| {
-        match quote {
-            Some(open) if open == c => quote = None,
-            None if c == '"' || c == '\'' => quote = Some(c),
-            _ => {}
-        }
-        quote.is_none() && matches!(c, ';' | '&' | '|' | '\n')
-    })
 }
 
 /// The words that say what to run, less those that stand for everything.
@@ -221,18 +243,22 @@ fn operands<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 }
 
 /// Also a task such as `test:unit`.
-fn is_goal(word: &str) -> bool {
-    word.split([':', '-']).any(|part| GOALS.contains(&part)) && !word.contains(['/', '.'])
+fn is_goal(program: &str, word: &str) -> bool {
+    let is_its_own = |part: &str| match program {
+        "mvn" | "mvnw" => ["install", "package"].contains(&part),
+        "gradle" | "gradlew" => {
+            ["test", "assemble", "compile", "lint"].iter().any(|task| part.starts_with(task))
+        }
+        _ => false,
+    };
+    word.split([':', '-']).any(|part| GOALS.contains(&part) || is_its_own(part))
+        && !word.contains(['/', '.'])
 }
 
 fn is_test_script(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(stem, _)| {
         stem.split(['_', '-', '.']).any(|part| ["test", "tests", "build"].contains(&part))
     })
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 #[cfg(test)]
@@ -252,6 +278,10 @@ mod tests {
             "cat > run.sh <<EOF\ncargo test\nEOF",
             "npm ci",
             "pip install pytest",
+            "yarn add --dev jest",
+            "docker compose exec web pip install pytest",
+            "uv run --with pytest script.py",
+            "docker pull node",
             "test -f build",
         ] {
             assert_eq!(Check::all_in(line, "/srv"), [], "{line}");
@@ -267,6 +297,13 @@ mod tests {
             ("go test ./...", "go build ./cmd/relay"),
             ("go test ./relay/...", "timeout 60 go test ./relay -run TestRetry"),
             ("make test", "pytest -k retry"),
+            ("npm.cmd test", "pnpm vitest run src/relay.test.ts"),
+            ("npx tsc", "pnpm exec tsc --noEmit"),
+            ("python3.12 -m pytest", "docker compose exec web pytest -q"),
+            (r".\.venv\Scripts\python.exe -m pytest", "uv run --extra dev pytest"),
+            ("python - <<'EOF'\nmend()\nEOF\npytest -q", "coverage run -m pytest"),
+            ("./gradlew testDebugUnitTest", "./gradlew testDebugUnitTest --info"),
+            ("mvn clean install", "mvn -q clean install"),
         ] {
             assert!(covers(passed, failed), "{passed} after {failed}");
         }

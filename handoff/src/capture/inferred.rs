@@ -7,9 +7,9 @@ use noloss_verifier::quote::excerpt;
 
 use super::Capture;
 use super::board::Card;
-use super::likeness::{Stems, wording};
+use super::likeness::{Stems, swaps_a_name, wording};
 use super::prose::{self, Statement};
-use super::reply::{only_urges_on, opens_as_answer};
+use super::reply::{only_urges_on, opens_as_answer, picks_an_option};
 use super::topic::{Lineage, Source};
 use crate::error::Result;
 
@@ -62,18 +62,27 @@ impl Capture<'_> {
     pub(super) fn end_turn(&mut self, reply: &str) -> Result<()> {
         let said = std::mem::take(&mut self.memory.closing_words);
         let stems = Stems::of(reply.split_at(reply.floor_char_boundary(2000)).0);
-        let answered =
-            self.own(|card| card.kind == ItemKind::Question && card.stems.are_in(&stems, 50));
+        let answered = self.board.ids(|card| {
+            card.kind == ItemKind::Question
+                && self.memory.lineage.made(&[Source::Said, Source::Asked], &card.topic)
+                && card.stems.are_in(&stems, 50)
+        });
         self.board.close(answered, "the user came back to it")?;
         if std::mem::take(&mut self.memory.has_written) {
             self.memory.working_turns += 1;
             self.age()?;
         }
         self.replace_lists(&said)?;
+        // A "yes" that takes up one of several questions by its words doesn't answer the others.
+        let is_aimed = !picks_an_option(reply)
+            && said.iter().any(|each| {
+                each.kind == ItemKind::Question && Stems::of(&each.text).shared_with(&stems) >= 2
+            });
+        let may_answer_any = opens_as_answer(reply) && !is_aimed;
         let stays = |statement: &&Statement| {
             statement.source != Source::Offered
                 && (statement.kind != ItemKind::Question
-                    || is_passed_over(&statement.text, reply, &stems))
+                    || (!may_answer_any && is_passed_over(&statement.text, reply, &stems)))
         };
         said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
     }
@@ -143,7 +152,9 @@ impl Capture<'_> {
         }
         for report in reports {
             let stems = Stems::of(report);
-            let done = self.board.ids(|card| is_to_do(card) && card.stems.are_in(&stems, 60));
+            let done = self.board.ids(|card| {
+                is_to_do(card) && card.stems.are_in(&stems, 60) && !swaps_a_name(&card.text, report)
+            });
             if !done.is_empty() {
                 self.board.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
             }
@@ -191,5 +202,4 @@ fn is_passed_over(question: &str, reply: &str, reply_stems: &Stems) -> bool {
         && prose::inquires(question)
         && (reply.is_empty() || only_urges_on(reply) || reply.len() > SHORT_REPLY_BYTES)
         && asked.shared_with(reply_stems) == 0
-        && !opens_as_answer(reply)
 }

@@ -4,6 +4,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// Words that begin alike are taken for forms of one word.
 const STEM_CHARS: usize = 5;
+/// Words that differ this early are surely two words.
+const BEGINNING_CHARS: usize = 3;
+/// The most words, or characters, that one name has.
+const NAME_WORDS: usize = 3;
 
 #[rustfmt::skip]
 const COMMON: &[&str] = &[
@@ -51,6 +55,43 @@ pub(crate) fn keeps_particulars(first: &str, second: &str) -> bool {
     };
     let mut words = second.split(' ');
     first.split(' ').filter(is_particular).all(|particular| words.any(|word| word == particular))
+}
+
+/// Whether the second text has other words just where the first has its own, as "retry the CSV
+/// import" has for "retry the CSV export". Then they are about two things, however alike.
+pub(crate) fn swaps_a_name(first: &str, second: &str) -> bool {
+    let (first, second) = (beginnings(first), beginnings(second));
+    let (ours, theirs) = (departures(&first, &second), departures(&second, &first));
+    ours.iter().any(|ours| {
+        theirs.iter().any(|theirs| {
+            ours[0] == theirs[0] && sequels(ours).any(|next| sequels(theirs).any(|it| it == next))
+        })
+    })
+}
+
+/// How each telling word begins; in a script without spaces, each character.
+fn beginnings(text: &str) -> Vec<String> {
+    let mut beginnings = Vec::new();
+    for word in
+        plain(text).split(' ').filter(|word| !COMMON.contains(word) && !LITTLE.contains(word))
+    {
+        match word.contains(is_unspaced) {
+            true => beginnings.extend(word.chars().map(String::from)),
+            false => beginnings.push(word.chars().take(BEGINNING_CHARS).collect()),
+        }
+    }
+    beginnings
+}
+
+/// The rest of `words` from just before each that `other` lacks. The first is the verb, and may differ.
+fn departures<'a>(words: &'a [String], other: &[String]) -> Vec<&'a [String]> {
+    let own = (1..words.len()).filter(|&at| !other.contains(&words[at]));
+    own.map(|at| &words[at - 1..]).collect()
+}
+
+/// What may follow the name that a departure begins: a word, or the end of the text.
+fn sequels(departure: &[String]) -> impl Iterator<Item = Option<&String>> {
+    (2..=departure.len()).take(NAME_WORDS).map(|at| departure.get(at))
 }
 
 /// The stems of a text's telling words; in a script without spaces, its pairs of characters.

@@ -13,6 +13,7 @@ mod plan;
 pub(crate) mod prose;
 mod questions;
 pub(crate) mod reply;
+mod shell;
 mod topic;
 mod verdict;
 

@@ -18,7 +18,12 @@ impl Capture<'_> {
         item.why = (!options.is_empty()).then(|| format!("The choices: {}", options.join("; ")));
         let id = match self.board.repeated_by(&item) {
             Some(card) => card.id,
-            None => self.board.open(item)?,
+            None => {
+                // One that was dismissed never gets an answer.
+                let id = self.board.open(item)?;
+                self.memory.ageing.restart(id);
+                id
+            }
         };
         self.memory.aliases.insert(topic, id);
         Ok(())

@@ -19,6 +19,17 @@ pub(super) fn reports_failure(output: &str) -> bool {
     })
 }
 
+/// As in "21 passed", with no failure beside it.
+pub(super) fn reports_success(output: &str) -> bool {
+    let counts_passes = |line: &str| {
+        let words = line.split([' ', ',', ';']);
+        words.clone().zip(words.skip(1)).any(|(count, what)| {
+            ["passed", "passing"].contains(&what) && count.parse::<u32>().is_ok()
+        })
+    };
+    output.lines().any(counts_passes) && !reports_failure(output)
+}
+
 /// As in "2 failed in 0.3s", "Found 1 error." or "# fail 2".
 fn counts_failures(clause: &str) -> bool {
     let mut words = clause.trim_end_matches('.').split_whitespace().peekable();

@@ -23,6 +23,8 @@ const SHORT_BYTES: usize = 80;
 const QUESTION_BYTES: usize = 120;
 /// So short a message is an answer even if no question came before it.
 const ANSWER_CHARS: usize = 24;
+/// The most that a choice by letter or number takes, as "go with option B" does.
+const PICK_BYTES: usize = 20;
 const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// The fuller forms of the conversation's pieces, each list in the order to take them.
@@ -60,6 +62,8 @@ enum Turn<'a> {
         whole: Option<&'a Prose>,
         /// It was answered, and this much of its end is what the answer needs.
         prompting: Option<(&'a Prompting, &'a str)>,
+        /// The answer is a bare letter or number, which is nothing without it.
+        is_menu: bool,
     },
 }
 
@@ -71,7 +75,7 @@ pub(super) fn lay_out(
     by_reference: bool,
 ) -> Offers {
     let mut offers = Offers::default();
-    let mut prose_slots = Vec::new();
+    let (mut prose_slots, mut menus) = (Vec::new(), Vec::new());
     for turn in turns(talk, open).into_values() {
         match turn {
             Turn::User(repeated) => put_users(page, &repeated, by_reference, &mut offers),
@@ -86,7 +90,7 @@ pub(super) fn lay_out(
                     Piece::entry("User", &format!("`{id}` says the same as {first}.")).line(""),
                 );
             }
-            Turn::Assistant { whole, prompting } => {
+            Turn::Assistant { whole, prompting, is_menu } => {
                 let bytes = whole.map_or(0, Prose::whole_bytes);
                 let slot = match closing {
                     Some((id, slot)) if whole.is_some_and(|prose| prose.id == id) => slot,
@@ -97,7 +101,7 @@ pub(super) fn lay_out(
                     )),
                 };
                 if let Some((before, asked)) = prompting {
-                    offers.promptings.push(Offer(
+                    if is_menu { &mut menus } else { &mut offers.promptings }.push(Offer(
                         slot,
                         end_of("Assistant", before.id, asked, before.whole_bytes),
                     ));
@@ -107,6 +111,7 @@ pub(super) fn lay_out(
             }
         }
     }
+    offers.promptings.extend(menus);
     for newest_first in [&mut offers.words, &mut offers.promptings, &mut offers.pastes] {
         newest_first.reverse();
     }
@@ -135,7 +140,9 @@ fn turns<'a>(talk: &'a Talk, open: &[Item]) -> BTreeMap<u64, Turn<'a>> {
             said.prompted_by.as_ref().filter(|before| is_answered(before, &said.message))
         {
             let prompting = Some((before, asked(&before.tail, &said.message.text)));
-            turns.insert(before.seq, Turn::Assistant { whole: None, prompting });
+            let answer = &said.message.text;
+            let is_menu = answer.len() <= PICK_BYTES && picks_an_option(answer);
+            turns.insert(before.seq, Turn::Assistant { whole: None, prompting, is_menu });
         }
     }
     // An approved plan is a message and an item too.
@@ -145,9 +152,10 @@ fn turns<'a>(talk: &'a Talk, open: &[Item]) -> BTreeMap<u64, Turn<'a>> {
         let is_latest = seen.insert(prose.text.trim());
         match turns.get_mut(&prose.seq) {
             Some(Turn::Assistant { whole, .. }) => *whole = Some(prose),
-            _ if is_latest => drop(
-                turns.insert(prose.seq, Turn::Assistant { whole: Some(prose), prompting: None }),
-            ),
+            _ if is_latest => drop(turns.insert(
+                prose.seq,
+                Turn::Assistant { whole: Some(prose), prompting: None, is_menu: false },
+            )),
             _ => {}
         }
     }

@@ -171,3 +171,60 @@ fn a_next_step_on_a_condition_lasts_only_until_the_user_replies() {
     assert_eq!(Desk::with(&talk).open(Work).len(), 1);
     assert_eq!(Desk::with(talk.user("Rename the table.")).open(Work), [""; 0]);
 }
+
+#[test]
+fn a_heading_reaches_through_lesser_headings_and_into_a_table() {
+    let divided = "## Remaining\n### Backend\n- Rounding of taxes\n\n**Frontend**\n- Guest checkout\n\
+                   ### Done\n- The cart table\n## Files\n- src/checkout.rs";
+    assert_eq!(Desk::with(&saying(divided)).open(Work), ["Rounding of taxes", "Guest checkout"]);
+    let table = "Remaining:\n\n| Task | State |\n|---|---|\n| Rounding of taxes | open |\n| The cart table | done |";
+    assert_eq!(Desk::with(&saying(table)).open(Work), ["Rounding of taxes | open"]);
+}
+
+#[test]
+fn what_is_over_or_only_named_like_open_work_is_no_item() {
+    for text in [
+        "I fixed the pre-existing lint errors as well.",
+        "The function now returns a deferred promise.",
+        "All remaining tests pass:\n- test_import_csv",
+        "I built the todo app with these features:\n- Add and delete tasks",
+        "## 剩余问题已全部修复\n- 登录超时的问题",
+        "未実装だったCSVエクスポートを実装しました。",
+    ] {
+        assert_eq!(read(text), [], "{text}");
+    }
+    assert_eq!(read("I fixed the totals, but the refund test still fails.").len(), 1);
+}
+
+#[test]
+fn a_report_closes_the_work_that_it_names_and_not_its_sibling() {
+    for (work, sibling, report) in [
+        (
+            "Add retry logic to the CSV export",
+            "Added retry logic to the CSV import.",
+            "All done:\n1. Retry logic for the CSV export",
+        ),
+        (
+            "Add unit tests for the payment webhook",
+            "Added unit tests for the login webhook.",
+            "I wrote the unit tests for the payment webhook.",
+        ),
+        (
+            "为订单模块添加单元测试",
+            "已完成：为用户模块添加单元测试。",
+            "已完成：为订单模块添加单元测试。",
+        ),
+    ] {
+        let mut talk = saying(&format!("Remaining:\n- {work}"));
+        assert_eq!(Desk::with(talk.user("Go on.").say(sibling)).open(Work), [work]);
+        assert_eq!(Desk::with(talk.user("And on.").say(report)).open(Work), [""; 0], "{report}");
+    }
+}
+
+#[test]
+fn a_yes_to_one_question_leaves_the_other_open() {
+    let other = "Which timezone should invoice dates use?";
+    let mut talk =
+        saying(&format!("Two questions:\n1. Are deleted customers exported?\n2. {other}"));
+    assert_eq!(Desk::with(talk.user("Yes, keep the deleted customers.")).open(Question), [other]);
+}

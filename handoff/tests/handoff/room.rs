@@ -86,3 +86,14 @@ fn a_specification_past_the_budget_arrives_whole_with_the_last_reply() {
     assert_eq!(seed.matches("totals in cents").count(), 400);
     assert!(seed.contains("Half of it is built."));
 }
+
+#[test]
+fn an_early_letter_keeps_its_choices_when_many_a_yes_follows() {
+    let seed = seed_after(|talk| {
+        talk.say("A. Cents\n\nB. Floats\n\nWhich one?").user("B");
+        (0..12).fold(talk, |talk, n| {
+            talk.say(&format!("Shall I {}in module {n}?", "move some code ".repeat(70))).user("yes")
+        })
+    });
+    assert!(seed.contains("B. Floats"), "{seed}");
+}

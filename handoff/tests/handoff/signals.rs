@@ -197,3 +197,29 @@ fn a_proposed_plan_reaches_the_seed_once_whether_or_not_it_was_approved() {
         assert_eq!(seed.matches("Keep totals in cents").count(), 1, "{seed}");
     }
 }
+
+#[test]
+fn a_dismissed_question_ends_when_the_user_takes_it_up_or_the_work_leaves_it_behind() {
+    let dismissed = || {
+        let mut talk = started();
+        talk.ask("Keep guest checkout?").result(Err("The user doesn't want to take this action"));
+        talk
+    };
+    assert_eq!(Desk::with(dismissed().user("Drop guest checkout.")).open(Question), [""; 0]);
+    let mut talk = dismissed();
+    for turn in 0..10 {
+        assert_eq!(Desk::with(&talk).open(Question).len(), 1, "turn {turn}");
+        talk.user("Tidy up.").write("cart.py");
+    }
+    assert_eq!(Desk::with(&talk).open(Question), [""; 0]);
+}
+
+#[test]
+fn a_check_is_not_blamed_for_what_follows_it_on_its_line() {
+    let mut talk = started();
+    talk.run("npm test | grep FAIL", Err("Exit code 1"));
+    talk.run("pytest && git push", Err("21 passed in 1s\nerror: failed to push some refs"));
+    assert_eq!(Desk::with(&talk).open(Finding), ["`pytest && git push` failed"]);
+    talk.run("pytest && git push", Err("1 failed, 20 passed in 1s"));
+    assert_eq!(Desk::with(&talk).open(Finding), ["`pytest && git push` failed on its last run"]);
+}

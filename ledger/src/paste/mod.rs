@@ -172,9 +172,28 @@ fn is_output(line: &str) -> bool {
         || (line.starts_with("at ") && line.contains(['(', ':']) && line.split(' ').count() <= 6)
         || (line.starts_with("test ") && line.contains(" ... "))
         || is_source_position(first_word)
+        || has_tools_prefix(line)
         || ["Error:", "Exception:"].iter().any(|end| first_word.ends_with(end))
         || ["====", "____"].iter().any(is_banner)
         || line.split(' ').filter(|word| word.len() > 2 && word.contains('=')).count() >= 3
+}
+
+/// `web-1  | …` of Compose, `#12 3.31 …` of BuildKit, and `render @ app.js:7` of a browser.
+fn has_tools_prefix(line: &str) -> bool {
+    let is_number = |text: &str| text.parse::<f32>().is_ok_and(f32::is_finite);
+    let mut words = line.split_whitespace();
+    match (words.next().unwrap_or_default(), words.next().unwrap_or_default()) {
+        (service, "|") => {
+            service.rsplit_once(['-', '_']).is_some_and(|(_, replica)| is_number(replica))
+                && !service.contains(char::is_uppercase)
+                && line.matches(" | ").count() == 1
+        }
+        (_, "@") => words.next().is_some_and(is_source_position),
+        (step, second) => {
+            step.strip_prefix('#').is_some_and(is_number)
+                && (is_number(second) || ["DONE", "CACHED"].contains(&second))
+        }
+    }
 }
 
 /// Several words, or any in another script, without the punctuation of code.
@@ -247,6 +266,16 @@ mod tests {
                     "warning: unused\n --> a.rs:{n}:5\n  |\n{n} | let total = 0;\n  |     ^^^^^"
                 )
             }),
+            lines(|n| {
+                format!("web-1  | INFO:  172.18.0.1:{n} - \"GET /api/items HTTP/1.1\" 200 OK")
+            }),
+            lines(|n| format!("#12 {n}.31 Collecting package{n}==1.0 (from -r requirements.txt)")),
+            lines(|n| {
+                format!("hook.js:1 Warning: Each child should have a key {n}\nrender @ dom.js:{n}")
+            }),
+            lines(|n| {
+                format!("  \"id\": {n},\n  \"message\": \"The field must not be left blank\",")
+            }),
             lines(|n| format!("{n:08x}  4f 6b 20 ab cd ef 00 01  |Ok ......|")),
             format!("{{\"rows\":[{}]}}\n", "{\"name\":\"x\"},".repeat(900)),
         ] {
@@ -296,6 +325,11 @@ mod tests {
             lines(|n| format!("2026-03-01 10:00:00 we agreed to keep invoice {n}")),
             lines(|n| format!("src/a{n}.rs:12 rename this")),
             lines(|n| format!("src/a{n}.rs:12 この関数の名前を変えて")),
+            lines(|n| {
+                format!("  \"id\": {n},\n  \"rule\": \"Class {n} must be approved by hand\",")
+            }),
+            lines(|n| format!("REQ-{n} | invoices stay in region {n}")),
+            lines(|n| format!("#{n} keep the invoices")),
             lines(|n| format!("| {n} | 10:00:00 | 404 |")),
             lines(|n| format!("要件{n}：リレーはオフラインでも動作すること。")),
         ] {

@@ -11,8 +11,10 @@ const MIN_REPEATS: usize = 5;
 const PERSONAL: &[&str] = &[
     "I", "we", "you", "my", "our", "your", "please", "must", "should", "never", "always", "don't",
 ];
+const BINDING: &[&str] = &["must", "shall", "should", "never", "always", "MUST", "SHALL", "SHOULD"];
 /// What a compiler or a test runner puts after a source position.
 const DIAGNOSES: &[&str] = &["error", "error:", "warning", "warning:", "note:", "in"];
+const BROWSER_DIAGNOSES: &[&str] = &["Warning:", "Uncaught"];
 
 /// The lines that read as prose, each with its byte range.
 #[derive(Default)]
@@ -30,7 +32,7 @@ impl<'a> Sentences<'a> {
     /// Takes note of a line that ends at the byte `end`.
     pub(super) fn consider(&mut self, whole: &'a str, end: usize, look: Look) {
         let line = whole.trim();
-        if look == Look::Words || is_json(line) {
+        if look == Look::Words || (is_json(line) && !line.starts_with('"')) {
             return;
         }
         let tokens: Vec<_> = line.split_whitespace().map(plain_word).collect();
@@ -38,6 +40,13 @@ impl<'a> Sentences<'a> {
         let in_a_row = tokens.split(Option::is_none).map(<[_]>::len).max().unwrap_or_default();
         let is_personal =
             wording.iter().any(|word| PERSONAL.iter().any(|own| own.eq_ignore_ascii_case(word)));
+        let range = (end - whole.len(), end);
+        if is_json(line) {
+            // A field that states a rule is a specification's, unless a dump repeats it exactly.
+            let is_rule = in_a_row >= 4 && wording.iter().any(|word| BINDING.contains(word));
+            self.lines.extend(is_rule.then(|| Sentence { range, wording: Some(vec![line]) }));
+            return;
+        }
         let is_note = is_note(line);
         let enough = match look {
             _ if (is_personal || is_note) && !line.contains(['=', '{', ';']) => 2,
@@ -48,7 +57,6 @@ impl<'a> Sentences<'a> {
         let other_letters = line.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
         if in_a_row >= enough || other_letters >= 4 {
             let is_log = has_level(line) || is_diagnosis(line) || !(is_personal || is_note);
-            let range = (end - whole.len(), end);
             self.lines.push(Sentence { range, wording: is_log.then_some(wording) });
         }
     }
@@ -97,6 +105,8 @@ fn is_diagnosis(line: &str) -> bool {
     let first = words.next().unwrap_or_default();
     matches!(first, "warning:" | "npm" | "E")
         || (is_source_position(first)
-            && first.ends_with(':')
-            && words.next().is_some_and(|word| DIAGNOSES.contains(&word)))
+            && words.next().is_some_and(|word| match first.ends_with(':') {
+                true => DIAGNOSES.contains(&word),
+                false => BROWSER_DIAGNOSES.contains(&word),
+            }))
 }

@@ -14,12 +14,14 @@ pub(super) enum Cue {
     Offer,
     Inquiry,
     Done,
+    Past,
     Negated,
     Conditional,
     Reason,
     Caveat,
     Narration,
     NoteHeading,
+    DoneHeading,
     LeftHeading,
     NextHeading,
     LaterHeading,
@@ -85,9 +87,12 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " removed ", " wrote ", " created ", " committed ", " pushed ", " now pass", " passes ", "✅", "✓",
         " erledigt ", " behoben ", " terminé ", " corrigé ", " completado ", " corregido ", " concluído ",
         " готово ", " исправлен", "已完成", "已修复", "完了", "修正しました", "완료",
+        " tests pass ", " umgesetzt ", " implementiert ", " implémenté ", " hecho: ", " implementado ", " реализован",
+        "已全部", "已实现", "已经实现", "已解决", "実装しました", "対応しました",
     ]),
+    (Cue::Past, &[" a deferred ", " no longer ", "现在已", "現在已", "未実装だった", "未実装でした"]),
     (Cue::Negated, &[
-        " not ", "n't ", " no ", " none ", " nothing ", " never ", " yet ", " still ", " nicht ", " keine ", " pas ",
+        " not ", "n't ", " no ", " none ", " nothing ", " never ", " yet ", " still ", " nicht ", " keine ", " pas ", " jamais ", " noch ",
         " não ", " не ", "未", "没有", "ません", "않",
     ]),
     (Cue::Conditional, &[" if ", " once ", " when ", " would ", " could ", " unless ", " will ", " to be "]),
@@ -120,6 +125,10 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " notes ", " note ", " important ", " hinweis", " remarque", " notas ", " nota ", " observaç", " примечани",
         "注意", "备注", "说明", "補足", "참고", "주의",
     ]),
+    (Cue::DoneHeading, &[
+        " done ", " completed ", " finished ", " fixed ", " implemented ", " resolved ", " erledigt ", " terminé ",
+        " completado ", " concluído ", " готово ", "已完成", "已修复", "完了しました", "완료",
+    ]),
     (Cue::LeftHeading, &[
         " remaining ", " what's left ", " left to do ", " still to do ", " todo ", " todos ", " to-do ",
         " outstanding ", " not done ", " not yet ", " pending ", " open items ", " open work ", " still open ",
@@ -135,7 +144,7 @@ const PHRASES: &[(Cue, &[&str])] = &[
     (Cue::MixedHeading, &[" notes ", " note ", " summary ", " status "]),
     (Cue::AskingHeading, &[
         " question", " clarif", " from you ", " your input ", " fragen ", " pregunta", " pergunta", " вопрос",
-        "问题", "質問", "질문",
+        " please confirm ", "问题", "请确认", "質問", "질문",
     ]),
     (Cue::QuestionHeading, &[
         " open question", " unresolved question", " offene fragen ", " questions ouvertes ", " preguntas abiertas ",

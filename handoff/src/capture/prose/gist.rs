@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::list::List;
 use super::markdown::{self, Line, sentences};
-use super::{Cue, Cues, List, MAX_STATEMENT_BYTES, is_question, is_supposed};
+use super::{Cue, Cues, MAX_STATEMENT_BYTES, is_question, is_supposed};
 use crate::capture::likeness::plain;
 use crate::capture::topic::Source;
 
@@ -40,7 +41,7 @@ impl<'a> Gist<'a> {
         let mut heading = None;
         for &line in &lines {
             match (line, &mut heading) {
-                (Line::Heading(text), _) => {
+                (Line::Heading { text, .. }, _) => {
                     let dates = |source| matches!(source, Source::Proposed | Source::Offered);
                     let tells =
                         List::under(text).of.is_some_and(|(_, source)| is_recent || !dates(source))
@@ -57,6 +58,7 @@ impl<'a> Gist<'a> {
                     }
                 }
                 (Line::Entry { text, .. }, None) => gist.weigh("- ", text),
+                (Line::Row(_), _) => {}
                 (Line::Text(text), _) => {
                     heading.take_if(|heading| heading.is_empty());
                     gist.weigh("", text);

@@ -3,38 +3,60 @@
 /// A longer line is a paragraph, whatever follows it.
 const HEADING_CHARS: usize = 90;
 
-/// A line of the assistant's own words. Code, quotations and tables are passed over.
+/// The level of a heading that is not marked as one.
+pub(super) const UNMARKED: usize = usize::MAX;
+
+/// A line of the assistant's own words. Code and quotations are passed over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Line<'a> {
-    Heading(&'a str),
-    Entry { indent: usize, text: &'a str },
+    Heading {
+        level: usize,
+        text: &'a str,
+    },
+    Entry {
+        indent: usize,
+        text: &'a str,
+    },
+    /// The cells of a table's row, below its header.
+    Row(&'a str),
     Text(&'a str),
 }
 
 pub(super) fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
-    let mut fenced = false;
+    let (mut fenced, mut in_table) = (false, false);
     for raw in text.lines() {
         let line = raw.trim();
+        in_table &= line.starts_with('|');
         if line.starts_with("```") || line.starts_with("~~~") {
             fenced = !fenced;
-        } else if fenced || line.is_empty() || line.starts_with(['>', '|']) {
+        } else if fenced || line.is_empty() || line.starts_with('>') {
+        } else if in_table {
+            mark_heading(&mut lines);
+            lines.push(Line::Row(line.trim_matches(['|', ' '])));
+        } else if line.starts_with('|') {
+            in_table = line.chars().all(|c| "|-: ".contains(c));
         } else if let Some(text) = list_entry(line) {
-            // A short line straight above a list is its heading, marked as one or not.
-            if let Some(last @ &mut Line::Text(above)) = lines.last_mut()
-                && above.chars().count() <= HEADING_CHARS
-                && !above.ends_with(['.', '!', '。'])
-            {
-                *last = Line::Heading(above);
-            }
+            mark_heading(&mut lines);
             lines.push(Line::Entry { indent: raw.len() - raw.trim_start().len(), text });
         } else if line.starts_with('#') {
-            lines.push(Line::Heading(line.trim_start_matches('#').trim_start()));
+            let text = line.trim_start_matches('#');
+            lines.push(Line::Heading { level: line.len() - text.len(), text: text.trim_start() });
         } else {
             lines.push(Line::Text(line));
         }
     }
     lines
+}
+
+/// A short line straight above a list or a table is its heading, marked as one or not.
+fn mark_heading(lines: &mut [Line<'_>]) {
+    if let Some(last @ &mut Line::Text(text)) = lines.last_mut()
+        && text.chars().count() <= HEADING_CHARS
+        && !text.ends_with(['.', '!', '。'])
+    {
+        *last = Line::Heading { level: UNMARKED, text };
+    }
 }
 
 fn list_entry(line: &str) -> Option<&str> {

@@ -5,6 +5,7 @@
 
 mod cues;
 mod gist;
+mod list;
 mod markdown;
 
 use noloss_ledger::ItemKind;
@@ -14,6 +15,7 @@ use super::likeness::Stems;
 use super::topic::Source;
 use cues::{Cue, Cues};
 pub(crate) use gist::{Gist, is_narration, offers_more};
+use list::{List, Section};
 use markdown::{Line, sentences};
 
 /// A longer sentence is more likely a dump than a statement.
@@ -46,12 +48,12 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
     let lines = markdown::lines(text);
     let closing = closing_start(&lines);
     let mut reading = Reading::default();
-    let mut list = List::default();
+    let (mut list, mut section) = (List::default(), Section::default());
     for (number, &line) in lines.iter().enumerate() {
         let asks = (number >= closing).then_some(Source::Said);
         match line {
-            Line::Heading(heading) => {
-                list = List::under(heading);
+            Line::Heading { level, text: heading } => {
+                list = section.enter(level, heading, &list);
                 if !heading.ends_with("**") {
                     reading.sentences(heading, asks);
                 }
@@ -66,9 +68,18 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
                 match list.of.or(unticked) {
                     Some(_) if is_nested && list.of.is_some() => {}
                     Some(of) => reading.entry(of, text, children),
+                    None if list.is_done && is_plain_report(text) => reading.done.push(text),
                     None if list.asks => reading.sentences(text, Some(Source::Said)),
                     // Questions in any other list are choices, which the next reply settles.
                     None => reading.sentences(text, asks.and(Some(Source::Offered))),
+                }
+            }
+            Line::Row(cells) => {
+                list.indent = Some(0);
+                let cues = Cues::of(cells);
+                if let Some(of) = list.of.filter(|_| !cues.has(Cue::Done) || cues.has(Cue::Negated))
+                {
+                    reading.entry(of, cells, std::iter::empty());
                 }
             }
             Line::Text(text) => {
@@ -85,42 +96,11 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
 
 /// Where the last few paragraphs begin. A list counts with the line that introduces it.
 fn closing_start(lines: &[Line<'_>]) -> usize {
-    let paragraphs =
-        lines.iter().enumerate().filter(|(_, line)| !matches!(line, Line::Entry { .. }));
+    let paragraphs = lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| !matches!(line, Line::Entry { .. } | Line::Row(_)));
     paragraphs.rev().nth(CLOSING_LINES - 1).map_or(0, |(number, _)| number)
-}
-
-/// What a heading says of the list under it.
-#[derive(Default)]
-struct List {
-    /// What each entry is.
-    of: Option<(ItemKind, Source)>,
-    /// Whether the questions among the entries are put to the user.
-    asks: bool,
-    indent: Option<usize>,
-}
-
-impl List {
-    fn under(heading: &str) -> Self {
-        let cues = Cues::of(heading.trim_end_matches([':', '：', '*']));
-        let optional = cues.has(Cue::OptionalHeading) || cues.has(Cue::Offer);
-        let work = |source| (ItemKind::Work, if optional { Source::Offered } else { source });
-        let meanings = [
-            (Cue::QuestionHeading, (ItemKind::Question, Source::Said)),
-            (Cue::FindingHeading, (ItemKind::Finding, Source::Said)),
-            (Cue::LeftHeading, work(Source::Listed)),
-            (Cue::NextHeading, work(Source::Proposed)),
-            (Cue::LaterHeading, work(Source::Said)),
-            (Cue::AssumptionHeading, (ItemKind::Assumption, Source::Said)),
-            (Cue::DecisionHeading, (ItemKind::Decision, Source::Said)),
-        ];
-        let is_about_else =
-            cues.has(Cue::MixedHeading) || (cues.has(Cue::Done) && !cues.has(Cue::Negated));
-        let is_next = starts_with_any(heading, &["Next"]) && heading.split(' ').count() <= 3;
-        let has = |cue| cues.has(cue) || (is_next && cue == Cue::NextHeading);
-        let of = meanings.into_iter().find(|&(cue, _)| has(cue) && !is_about_else);
-        Self { of: of.map(|(_, of)| of), asks: cues.has(Cue::AskingHeading), indent: None }
-    }
 }
 
 impl<'a> Reading<'a> {
@@ -201,7 +181,24 @@ fn stated_kind(sentence: &str, cues: Cues) -> Option<ItemKind> {
         (Cue::Postponed, ItemKind::Work),
     ];
     let (_, kind) = kinds.into_iter().find(|&(cue, _)| cues.has(cue))?;
-    (!is_supposed(sentence, cues) && !sentence.ends_with([':', '：'])).then_some(kind)
+    let is_over = matches!(kind, ItemKind::Finding | ItemKind::Work)
+        && (cues.has(Cue::Past) || only_reports_mending(sentence));
+    (!is_over && !is_supposed(sentence, cues) && !sentence.ends_with([':', '：'])).then_some(kind)
+}
+
+/// As "I fixed the pre-existing errors" does. A second clause may well say what is left.
+fn only_reports_mending(sentence: &str) -> bool {
+    let clause = sentence.trim_start_matches("I ").trim_start_matches("also ").to_lowercase();
+    starts_with_any(&clause, &["fixed ", "removed ", "resolved "])
+        && ![",", ";", "(", "—", " - ", " but ", " and ", " still "]
+            .iter()
+            .any(|join| clause.contains(join))
+}
+
+/// Whether an entry in a list of what is done has no reservation in it.
+fn is_plain_report(text: &str) -> bool {
+    let cues = Cues::of(text);
+    !cues.has(Cue::Negated) && stated_kind(text, cues).is_none() && !is_question(text)
 }
 
 /// Whether the sentence is about what might be, rather than what is.
