@@ -9,6 +9,7 @@ mod erase;
 mod gate;
 mod handoff;
 mod handoffs;
+mod history;
 mod hook;
 mod import;
 mod install;

@@ -75,16 +75,17 @@ impl Context<'_> {
 fn show_event(context: &Context<'_>, view: &View<'_>, id: Id) -> Result<()> {
     let (View { ledger, thread }, out) = (view, context.out);
     let (event, now) = (ledger.event(thread, id)?, ledger.find_item(thread, id)?);
+    let rewound = view.rewound_after(event.seq)?;
     if out.is_json() {
         let whole_text = event.body.blob().map(|blob| ledger.blob(thread, blob)).transpose()?;
         out.json(&ShownEvent {
-            whole: Whole { event: &event, whole_text },
+            whole: Whole { event: &event, whole_text, rewound: rewound.holds(&event) },
             thread: &thread.name,
             now,
         });
         return Ok(());
     }
-    out.say(format!("{}, thread {}", heading(&event), thread.name));
+    out.say(format!("{}, thread {}", heading(&event, &rewound), thread.name));
     if let Some(item) = now {
         out.say(super::items::standing(&item));
         if let Some(closure) = item.closed {

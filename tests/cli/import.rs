@@ -86,6 +86,23 @@ fn a_fork_shares_only_the_past_and_a_rewind_takes_back_what_was_imported() {
 }
 
 #[test]
+fn what_was_rewound_is_marked_wherever_it_is_shown() {
+    let (sandbox, mut talk) = (Sandbox::new(), begun("one", "Fix the cart."));
+    import(&sandbox, talk.user("Use floats."), &[]);
+    import(&sandbox, talk.rewind(1, "Use cents."), &[]);
+    for (said, is_rewound) in [("Use floats.", true), ("Use cents.", false)] {
+        let found = sandbox.json(&["search", said]);
+        let id = found[0]["id"].as_str().unwrap();
+        assert_eq!(sandbox.json(&["show", id])["rewound"] == true, is_rewound);
+        for args in [&["search", said][..], &["show", id], &["log"], &["log", "--full"]] {
+            let shown = sandbox.run(args).ok();
+            let line = shown.lines().find(|line| line.contains(id)).unwrap();
+            assert_eq!(line.contains("(rewound)"), is_rewound, "{args:?}: {line}");
+        }
+    }
+}
+
+#[test]
 fn what_holds_no_conversation_is_refused_and_changes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run(&["import"]).refused(&["no conversation in", "--cwd"]);

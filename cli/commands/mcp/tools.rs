@@ -1,12 +1,11 @@
 //! What each tool takes, does and answers. Whatever a tool writes is the agent's.
 
-use noloss_handoff::wording::describe;
 use noloss_ledger::{By, Draft, Id, Item, ItemKind, Opened, State, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::calling::Client;
-use crate::commands::log::Match;
+use crate::commands::history::Match;
 use crate::context::Context;
 use crate::error::{Failure, Result};
 use crate::threads::View;
@@ -241,7 +240,7 @@ impl Tool for Show {
         Ok(Shown {
             id,
             by: event.by,
-            what: describe(&event),
+            what: view.rewound_after(event.seq)?.describe(&event),
             state: ledger.find_item(thread, id)?.map(|item| item.state),
             text: text.to_owned(),
             next_offset: Some(end).filter(|&end| end < whole.len()),
