@@ -21,7 +21,8 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
     let argument = |name: &str| arguments.get(name).copied().unwrap_or_default();
     let action = match &*call.name {
         SHELL => return sink.command(id, SHELL, &argument("command").text()),
-        "write_todos" => return drop(plan(argument("todos")).map(|plan| sink.emit(plan))),
+        // A list that the engine refused changes no plan, so it counts with its result.
+        "write_todos" => return,
         "ask_user" => {
             let questions: Vec<Asked<'_>> = argument("questions").or_default();
             for (index, asked) in questions.iter().enumerate() {
@@ -51,7 +52,10 @@ pub(super) fn result(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
     let outcome = outcome(call, &output);
     let is_done = outcome == Outcome::Succeeded;
     let meaning = match &*call.name {
-        "write_todos" => return,
+        "write_todos" => {
+            let plan = plan(call.args.field("todos")).filter(|_| is_done);
+            return drop(plan.map(|plan| sink.emit(plan)));
+        }
         "ask_user" => {
             let answers = parse::<Raw<'_>>(&output).unwrap_or_default().field("answers").fields();
             return answers.iter().for_each(|(key, answer)| sink.answer(id, key, answer.display()));

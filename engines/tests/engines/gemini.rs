@@ -130,6 +130,18 @@ fn the_engines_text_under_the_users_role_is_not_the_users() {
 }
 
 #[test]
+fn a_plan_that_the_engine_refused_is_no_plan() {
+    for (status, is_plan) in [("success", true), ("error", false), ("cancelled", false)] {
+        let todos = json!({"todos": [{"description": "Ship", "status": "completed"}]});
+        let mut record = calls("g1", "write_todos", todos, Some("Ok"));
+        record["toolCalls"][0]["status"] = json!(status);
+        let home = Home::new();
+        let told = told(&read(&home.open("shop/chats/session-1.jsonl", jsonl(&chat([record])))));
+        assert_eq!(told.iter().any(|entry| entry.contains("Ship")), is_plan, "{status}");
+    }
+}
+
+#[test]
 fn plans_questions_tasks_and_saved_output_are_read() {
     let home = Home::new();
     home.write("shop/tool-outputs/session-s1/big.txt", "All of it.");
