@@ -3,6 +3,8 @@
 //! Messages are updated in place and deleted, so a read starts again at the first one that could
 //! still change, and first checks that the prompts it has reported are still there.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +16,7 @@ use crate::reading::json::Raw;
 use crate::reading::log::describe;
 use crate::reading::sink::Sink;
 use crate::reading::text::append_line;
-use crate::{Cursor, Happening, Omission, ReadError, Via};
+use crate::{Cursor, Happening, Omission, ReadError, SEED_MARK, Via};
 
 /// Parts that hold bookkeeping, or repeat what the message says.
 const IGNORED: &[&str] =
@@ -136,7 +138,7 @@ impl Reader {
             match &*part.kind {
                 "text" if part.ignored == Some(true) => {}
                 "text" if part.synthetic == Some(true) => sink.injected(&part.text),
-                "text" => append_line(&mut words, &part.text),
+                "text" => append_line(&mut words, &unquoted_seed(&part.text)),
                 "subtask" => {
                     append_line(&mut words, &part.prompt);
                     via = Via::Command;
@@ -180,6 +182,13 @@ impl Reader {
         self.begin(message, "", sink);
         error(message.error, sink);
     }
+}
+
+/// `opencode run TEXT` quotes its argument. Only of a seed is it sure that the user didn't.
+fn unquoted_seed(text: &str) -> Cow<'_, str> {
+    let inner = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    let seed = inner.filter(|inner| inner.starts_with(SEED_MARK));
+    seed.map_or(Cow::Borrowed(text), |seed| Cow::Owned(seed.replace("\\\"", "\"")))
 }
 
 fn folder<'a>(sink: &Sink<'a>) -> &'a str {

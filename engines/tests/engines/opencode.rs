@@ -214,6 +214,16 @@ fn a_plan_written_before_one_read_is_approved_after_it() {
 }
 
 #[test]
+fn a_seed_given_as_an_argument_loses_the_engines_quotes_and_other_words_keep_theirs() {
+    let (seed, words) = (format!(r#"{SEED} Say "a\"b"."#), r#""Say \"hi\".""#);
+    let argument = format!("\"{}\"", seed.replace('"', "\\\""));
+    let engine = Running::new();
+    let messages = [user(10, &[text(&argument)]), user(20, &[text(words)])];
+    let told = told(&read(&engine.save("s1", &messages)));
+    assert_eq!(told, [format!("Prompt: {seed}"), format!("Prompt: {words}")]);
+}
+
+#[test]
 fn saved_output_is_read_and_a_damaged_part_is_named() {
     let engine = Running::new();
     engine.home.write(".local/share/opencode/tool-output/tool_1", "All of it.");
