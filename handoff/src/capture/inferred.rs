@@ -169,7 +169,7 @@ impl Capture<'_> {
 
     /// Closes what the lines `closes: ID[, ID…] [note]` name.
     fn obey_closes(&mut self, text: &str) -> Result<()> {
-        for mut rest in text.lines().filter_map(after_closes) {
+        for mut rest in prose::outside_code(text).filter_map(after_closes) {
             let mut ids = Vec::new();
             loop {
                 let from_word = rest.trim_start_matches([' ', ',', '`', '*']);

@@ -139,7 +139,8 @@ fn a_closes_line_closes_any_item_but_the_users() {
 
     let suffix = second.to_string().split_off(18);
     desk.import(talk.say(&format!(
-        "- **Closes:** `{users}`, `{first}`, {suffix} — shipped\n> closes: {quoted}"
+        "- **Closes:** `{users}`, `{first}`, {suffix} — shipped\n> closes: {quoted}\n\
+         Later I would write:\n```\ncloses: {quoted}\n```"
     )));
     assert_eq!(desk.items("main").iter().map(|item| item.id).collect::<Vec<_>>(), [quoted, users]);
     let closed = desk.ledger.find_item(&desk.ledger.thread("main").unwrap(), second).unwrap();

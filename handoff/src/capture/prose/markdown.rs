@@ -22,15 +22,23 @@ pub(super) enum Line<'a> {
     Text(&'a str),
 }
 
+/// Each line of the text. Those of a block of code are blank.
+pub(crate) fn outside_code(text: &str) -> impl Iterator<Item = &str> {
+    let mut fenced = false;
+    text.lines().map(move |line| {
+        let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        fenced ^= is_fence;
+        if fenced || is_fence { "" } else { line }
+    })
+}
+
 pub(super) fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
-    let (mut fenced, mut in_table) = (false, false);
-    for raw in text.lines() {
+    let mut in_table = false;
+    for raw in outside_code(text) {
         let line = raw.trim();
         in_table &= line.starts_with('|');
-        if line.starts_with("```") || line.starts_with("~~~") {
-            fenced = !fenced;
-        } else if fenced || line.is_empty() || line.starts_with('>') {
+        if line.is_empty() || line.starts_with('>') {
         } else if in_table {
             mark_heading(&mut lines);
             lines.push(Line::Row(line.trim_matches(['|', ' '])));

@@ -16,6 +16,7 @@ use super::topic::Source;
 use cues::{Cue, Cues};
 pub(crate) use gist::{Gist, is_narration, offers_more};
 use list::{List, Section};
+pub(super) use markdown::outside_code;
 use markdown::{Line, sentences};
 
 /// A longer sentence is more likely a dump than a statement.
