@@ -1,4 +1,5 @@
-//! Takes back what was said after a point. Spend, files written and notes stay.
+//! Takes back what was said after a point. Spend, files written and notes stay, and so does a
+//! step that another conversation has taken up.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -20,12 +21,13 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
         event.tags.engine == board.tags.engine
             && (inherited || event.tags.session == board.tags.session)
     };
-    let (mut said, mut gone) = (Vec::new(), HashSet::new());
+    let (mut said, mut spared) = (Vec::new(), HashSet::new());
     // Each closed item, with the `seq` that closed it.
     let mut closed: Vec<(Id, u64)> = Vec::new();
     ledger.events(&thread, Order::After(seq), |event| {
         match &event.body {
-            Body::Retracted { retracts } => gone.extend(retracts.iter().copied()),
+            Body::Retracted { retracts } => spared.extend(retracts.iter().copied()),
+            Body::Started { starts } if !is_own(&event) => _ = spared.insert(*starts),
             body if is_own(&event) && is_talk(body) => {
                 said.push(event.id);
                 // The system closes only what was provisional, and that never comes back.
@@ -41,7 +43,7 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
         }
         ControlFlow::Continue(())
     })?;
-    said.retain(|id| !gone.contains(id));
+    said.retain(|id| !spared.contains(id));
     for ids in said.chunks(IDS_PER_EVENT) {
         board.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
     }

@@ -103,6 +103,16 @@ fn a_rewind_leaves_another_conversation_of_the_thread_alone() {
 }
 
 #[test]
+fn a_rewind_spares_the_step_that_another_conversation_took_up() {
+    let mut talk = begun("one", "Fix the cart.");
+    talk.user("Plan it.").plan(&[("Round the taxes", "pending"), ("Read up", "pending")]);
+    let (desk, mut next) = (Desk::with(&talk), begun("two", "Go on."));
+    desk.import_to(next.plan(&[("Round the taxes", "in_progress")]), Some("main")).unwrap();
+    desk.import(talk.rewind(1, "Never mind."));
+    assert_eq!(desk.open(Work), ["Round the taxes"]);
+}
+
+#[test]
 fn a_branch_that_seemed_rewound_comes_back_when_it_goes_on() {
     let mut talk = begun("one", "Fix the cart.");
     let shared = talk.clone();
