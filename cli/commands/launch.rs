@@ -98,6 +98,8 @@ impl Launching {
 }
 
 fn report(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
+    // All reading comes first, so that an error never follows a printed result.
+    let resuming = summary::resuming_warning(context, handoff)?;
     if context.out.is_json() {
         context.out.json(&Report { handoff, redacted: context.secrets_redacted() });
     } else {
@@ -109,7 +111,10 @@ fn report(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
             .out
             .remark(format!("That bundle is gone; `{noloss} show {id} --seed` prints its seed."));
     }
-    summary::warn_of_resuming(context, handoff)
+    if let Some(warning) = resuming {
+        context.out.remark(warning);
+    }
+    Ok(())
 }
 
 impl Start {

@@ -19,6 +19,10 @@ pub(super) const WRITER_CHARS: usize = 40;
 
 pub(crate) fn handoff(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
     let out = context.out;
+    let waiting = match handoff.ask {
+        Some(id) => Some(context.ledger()?.ask(&id.to_string())?),
+        None => None,
+    };
     let (style, verdict) = match (handoff.status, handoff.mode) {
         (Status::Accepted, Mode::Forced) => (WARNING, "Forced"),
         (Status::Accepted, _) => (GOOD, "Accepted"),
@@ -55,9 +59,9 @@ pub(crate) fn handoff(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
         );
         violations(out, &handoff.missing);
     }
-    if let Some(id) = handoff.ask {
+    if let Some(waiting) = &waiting {
         out.say("");
-        ask(context, &context.ledger()?.ask(&id.to_string())?);
+        ask(context, waiting);
     }
     Ok(())
 }
@@ -123,24 +127,28 @@ pub(super) fn next_step(context: &Context<'_>, handoff: &Handoff) {
 }
 
 /// Two engines must never work in one folder at once.
-pub(super) fn warn_of_resuming(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
+pub(super) fn resuming_warning(context: &Context<'_>, handoff: &Handoff) -> Result<Option<String>> {
     let (ledger, mut limit) = (context.ledger()?, None);
-    // A damaged thread has parked the handoff, and that is the news.
-    let _ =
-        ledger.events(&ledger.thread(&handoff.thread)?, Order::NewestFirst, |event| {
-            match event.body {
-                Body::Noted(noted) if noted.what == Notice::Limit => {
-                    limit = event.tags.engine.filter(|_| noted.text.ends_with(RESUMES_BY_ITSELF));
-                    Break(())
-                }
-                Body::Message(_) | Body::Call(_) if event.by == By::Agent => Break(()),
-                _ => Continue(()),
+    let read = ledger.events(&ledger.thread(&handoff.thread)?, Order::NewestFirst, |event| {
+        match event.body {
+            Body::Noted(noted) if noted.what == Notice::Limit => {
+                limit = event.tags.engine.filter(|_| noted.text.ends_with(RESUMES_BY_ITSELF));
+                Break(())
             }
-        });
-    if let Some(engine) = limit.as_deref().map(engine_title) {
-        context.out.remark(format!("If {engine} is still open, it will resume by itself when its limit resets. Close it, or two engines will work at once."));
+            Body::Message(_) | Body::Call(_) if event.by == By::Agent => Break(()),
+            _ => Continue(()),
+        }
+    });
+    // A damaged thread has parked the handoff, and that is the news.
+    if !matches!(read, Err(noloss_ledger::Error::Damaged(_))) {
+        read?;
     }
-    Ok(())
+    Ok(limit.as_deref().map(engine_title).map(|engine| {
+        format!(
+            "If {engine} is still open, it will resume by itself when its limit resets. \
+             Close it, or two engines will work at once."
+        )
+    }))
 }
 
 pub(crate) fn ask(context: &Context<'_>, ask: &Ask) {

@@ -26,4 +26,5 @@ mod disk;
 mod kills;
 mod limits;
 mod postgres;
+mod relay;
 mod support;

@@ -1,4 +1,4 @@
-//! A server that crashes, or fills its disk, in the middle of a write.
+//! A server that crashes, is cut off, or fills its disk, in the middle of a write.
 
 use std::cell::RefCell;
 use std::fs;
@@ -7,9 +7,10 @@ use std::thread::{self, sleep};
 use std::time::Instant;
 
 use crate::disk::{SmallDisk, write_twice};
-use crate::sandbox::{Database, Sandbox};
+use crate::relay::Relay;
+use crate::sandbox::{Database, Sandbox, column};
 use crate::server::Server;
-use crate::support::{acknowledged, batch, dice, faults, ids};
+use crate::support::{HANDOFF, acknowledged, batch, dice, faults, ids};
 
 #[test]
 #[ignore = "needs PostgreSQL"]
@@ -36,6 +37,42 @@ fn a_write_that_a_restart_cuts_short_says_so_and_a_retry_writes_once() {
         assert!(restarts < 50 * wanted, "the restarts miss the writes");
     }
     println!("server restarts: {restarts}, of which {refused} cut a write short");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn so_does_one_whose_connection_is_cut_at_any_request() {
+    let server = Server::new();
+    server.start();
+    let relay = Relay::to(server.port);
+    let url = server.url().replace(&server.port.to_string(), &relay.port.to_string());
+    let sandbox = Sandbox::on(Database::on(&url));
+    let cuts_until_it_gets_through = |command: &dyn Fn(&str) -> Vec<String>| {
+        let is_cut = |nth: &i64| {
+            let args = command(&nth.to_string());
+            let args: Vec<_> = args.iter().map(String::as_str).collect();
+            let first = relay.cutting(*nth, || sandbox.run(&args));
+            if let Some(failed) = first.as_ref().filter(|first| first.status != 0) {
+                failed.refused(&["run the command again"]);
+            }
+            sandbox.run(&args).ok();
+            first.is_some()
+        };
+        (1..).take_while(is_cut).count()
+    };
+
+    let appends = cuts_until_it_gets_through(&|key| {
+        sandbox.write("batch.jsonl", batch(key, 3, &mut dice()));
+        vec!["append".into(), "batch.jsonl".into()]
+    });
+    assert_eq!(sandbox.sound_events().len(), 3 * (appends + 1));
+    let handoffs = cuts_until_it_gets_through(&|key| {
+        HANDOFF.into_iter().chain(["--key", key]).map(str::to_owned).collect()
+    });
+    let recorded = sandbox.json(&["handoffs"]);
+    assert_eq!(column(&recorded, "status"), vec!["accepted"; handoffs + 1]);
+    assert!(appends > 0 && handoffs > appends, "the cuts miss the writes");
+    println!("connection cut: at {appends} requests of append, and {handoffs} of handoff");
 }
 
 #[test]

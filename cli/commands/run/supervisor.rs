@@ -62,7 +62,9 @@ impl<'a> Supervisor<'a> {
             return Err(self.context.no_conversation(None));
         }
         let Some(handoff) = self.hand_off(&thread, None)? else { return Ok(None) };
-        summary::warn_of_resuming(self.context, &handoff)?;
+        if let Some(warning) = summary::resuming_warning(self.context, &handoff)? {
+            self.context.out.remark(warning);
+        }
         ask::supersede(self.context, &thread)?;
         launch::prepare(self.context, &handoff, self.runner().engine, self.surface, args).map(Some)
     }

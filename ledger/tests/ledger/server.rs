@@ -14,7 +14,7 @@ const NOBODY: u32 = 65534;
 
 pub(crate) struct Server {
     folder: TempDir,
-    port: u16,
+    pub(crate) port: u16,
 }
 
 impl Server {
