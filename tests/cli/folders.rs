@@ -11,7 +11,7 @@ use crate::sandbox::{Sandbox, column};
 
 #[test]
 fn a_ledger_or_checkout_in_the_home_folder_is_not_that_of_the_folders_below_it() {
-    let mut sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::sqlite();
     sandbox.project = sandbox.home.clone();
     sandbox.write(".git/HEAD", "");
     sandbox.run(&["note", "work", "Tidy the desktop"]).ok();
