@@ -66,8 +66,11 @@ impl View<'_> {
             0,
             |_| true,
             |event| {
+                if event.body.text().is_none() {
+                    return Ok(Continue(()));
+                }
                 let whole = self.full_text(event)?;
-                if let Some(found) = pattern.find(&whole).filter(|_| event.body.text().is_some()) {
+                if let Some(found) = pattern.find(&whole) {
                     let from =
                         whole.floor_char_boundary(found.start().saturating_sub(AROUND_BYTES));
                     let around = whole
