@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use crate::disk::{SmallDisk, write_twice};
 use crate::relay::Relay;
-use crate::sandbox::{Database, Sandbox, column};
+use crate::sandbox::{Database, Ran, Sandbox, column};
 use crate::server::Server;
 use crate::support::{HANDOFF, acknowledged, batch, dice, faults, ids};
 
@@ -47,28 +47,25 @@ fn so_does_one_whose_connection_is_cut_at_any_request() {
     let relay = Relay::to(server.port);
     let url = server.url().replace(&server.port.to_string(), &relay.port.to_string());
     let sandbox = Sandbox::on(Database::on(&url));
-    let cuts_until_it_gets_through = |command: &dyn Fn(&str) -> Vec<String>| {
+    let cuts_until_it_gets_through = |run_with_key: &dyn Fn(&str) -> Ran| {
         let is_cut = |nth: &i64| {
-            let args = command(&nth.to_string());
-            let args: Vec<_> = args.iter().map(String::as_str).collect();
-            let first = relay.cutting(*nth, || sandbox.run(&args));
+            let key = nth.to_string();
+            let first = relay.cutting(*nth, || run_with_key(&key));
             if let Some(failed) = first.as_ref().filter(|first| first.status != 0) {
                 failed.refused(&["run the command again"]);
             }
-            sandbox.run(&args).ok();
+            run_with_key(&key).ok();
             first.is_some()
         };
         (1..).take_while(is_cut).count()
     };
 
     let appends = cuts_until_it_gets_through(&|key| {
-        sandbox.write("batch.jsonl", batch(key, 3, &mut dice()));
-        vec!["append".into(), "batch.jsonl".into()]
+        sandbox.run_with(&["append"], &batch(key, 3, &mut dice()))
     });
     assert_eq!(sandbox.sound_events().len(), 3 * (appends + 1));
-    let handoffs = cuts_until_it_gets_through(&|key| {
-        HANDOFF.into_iter().chain(["--key", key]).map(str::to_owned).collect()
-    });
+    let handoffs =
+        cuts_until_it_gets_through(&|key| sandbox.run(&[&HANDOFF[..], &["--key", key]].concat()));
     let recorded = sandbox.json(&["handoffs"]);
     assert_eq!(column(&recorded, "status"), vec!["accepted"; handoffs + 1]);
     assert!(appends > 0 && handoffs > appends, "the cuts miss the writes");
