@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::Continue;
 
 use jiff::{SignedDuration, Timestamp};
-use noloss_engines::{Conversation, Cursor, Happening, SEED_MARK};
+use noloss_engines::{Conversation, Cursor, EntryKind, SEED_MARK};
 use noloss_ledger::Ledger;
 use noloss_verifier::quote::excerpt;
 
@@ -67,7 +67,7 @@ fn rows(found: &[Conversation], rivals: usize, ledger: &Ledger) -> Vec<String> {
 fn last_words(conversation: &Conversation) -> Option<String> {
     let mut last = None;
     let read = conversation.read(&Cursor::default(), &mut |entry| {
-        if let Happening::User { text, .. } = entry.what {
+        if let EntryKind::User { text, .. } = entry.what {
             last = Some(text).filter(|text| !text.contains(SEED_MARK));
         }
         Continue(())

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::{
-    Conversation, Cursor, Engine, Happening, SEED_MARK, find, find_session, recognise,
+    Conversation, Cursor, Engine, EntryKind, SEED_MARK, find, find_session, recognise,
 };
 use noloss_handoff::{Imported, Placement, find_handoff, import};
 use noloss_ledger::{Id, Ledger};
@@ -210,7 +210,7 @@ impl Context<'_> {
 }
 
 /// The first thing that `look` finds near the start of a conversation. One that can't be read has none.
-fn peek<T>(conversation: &Conversation, look: impl Fn(&Happening) -> Option<T>) -> Option<T> {
+fn peek<T>(conversation: &Conversation, look: impl Fn(&EntryKind) -> Option<T>) -> Option<T> {
     let (mut found, mut seen) = (None, 0);
     let read = conversation.read(&Cursor::default(), &mut |entry| {
         (found, seen) = (look(&entry.what), seen + 1);
@@ -220,8 +220,8 @@ fn peek<T>(conversation: &Conversation, look: impl Fn(&Happening) -> Option<T>) 
 }
 
 /// The handoff whose seed this is.
-fn seed_in(what: &Happening) -> Option<Id> {
-    let (Happening::User { text, .. } | Happening::Injected { text, .. }) = what else {
+fn seed_in(what: &EntryKind) -> Option<Id> {
+    let (EntryKind::User { text, .. } | EntryKind::Injected { text, .. }) = what else {
         return None;
     };
     text.split_once(SEED_MARK)?.1.get(..Id::LEN)?.parse().ok()
@@ -229,9 +229,9 @@ fn seed_in(what: &Happening) -> Option<Id> {
 
 /// The engine's title for a conversation, or else how it began.
 pub(crate) fn title(conversation: &Conversation, ledger: &Ledger) -> Option<String> {
-    let opening = |what: &Happening| match (seed_in(what), what) {
+    let opening = |what: &EntryKind| match (seed_in(what), what) {
         (Some(handoff), _) => Some(format!("From handoff {handoff}")),
-        (_, Happening::User { text, .. }) => Some(excerpt(&ledger.redact(text), TITLE_CHARS)),
+        (_, EntryKind::User { text, .. }) => Some(excerpt(&ledger.redact(text), TITLE_CHARS)),
         _ => None,
     };
     conversation.title.clone().or_else(|| peek(conversation, opening))

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use clap::Args;
 use jiff::Timestamp;
-use noloss_engines::{Firing, INSIDE_MODEL, Occasion, Retention};
-use noloss_handoff::{Channel, Part, Told, Watch};
+use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL, Retention};
+use noloss_handoff::{Channel, HookReply, Part, Watch};
 
 use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
@@ -43,7 +43,7 @@ impl Hook {
             return Ok(Exit::Done);
         }
         let read =
-            |json: String| Firing::read(&json, &context.environment).map_err(Failure::invalid);
+            |json: String| HookCall::read(&json, &context.environment).map_err(Failure::invalid);
         let firing = json.and_then(read).inspect_err(|failure| {
             let failure = Some(failure.message.clone());
             let run = HookRun {
@@ -72,7 +72,7 @@ impl Hook {
     }
 
     /// Does the work, logs how that went, and gives the reply.
-    fn answer(&self, context: &Context<'_>, firing: &Firing) -> Option<String> {
+    fn answer(&self, context: &Context<'_>, firing: &HookCall) -> Option<String> {
         let outcome = watch_in_time(context, firing, self.channel()).transpose()?;
         let hook_log = HookLog::of(context, Some(firing.engine));
         let (event, session) = (Some(firing.event.clone()), Some(firing.session.clone()));
@@ -85,7 +85,7 @@ impl Hook {
         run.was_told = run.failure.is_some() && (is_repeat || firing.occasion.reaches_model());
         log(context, &hook_log, &run);
         match outcome {
-            Ok(Told { model, user, .. }) => firing.reply(model.as_deref(), user.as_deref()),
+            Ok(HookReply { model, user, .. }) => firing.reply(model.as_deref(), user.as_deref()),
             Err(Failure { message, .. }) => {
                 context.out.remark(format!("noloss: {message}"));
                 self.warning(firing, &message, is_repeat)
@@ -94,9 +94,9 @@ impl Hook {
     }
 
     /// A failure is told once, and again at each compaction.
-    fn warning(&self, firing: &Firing, cause: &str, is_repeat: bool) -> Option<String> {
+    fn warning(&self, firing: &HookCall, cause: &str, is_repeat: bool) -> Option<String> {
         let (what, is_news) = match firing.occasion {
-            Occasion::Compacted => (
+            HookEvent::Compacted => (
                 "could not restore what the compaction dropped",
                 !is_repeat || self.channel().is_first(),
             ),
@@ -124,9 +124,13 @@ fn log(context: &Context<'_>, hook_log: &HookLog, run: &HookRun) {
 }
 
 /// [`watch`] on a thread of its own, which is left behind if it panics or waits too long for a lock.
-fn watch_in_time(context: &Context<'_>, firing: &Firing, channel: Channel) -> Result<Option<Told>> {
+fn watch_in_time(
+    context: &Context<'_>,
+    firing: &HookCall,
+    channel: Channel,
+) -> Result<Option<HookReply>> {
     let patience =
-        if firing.occasion == Occasion::Compacted { PATIENCE_AT_COMPACTION } else { PATIENCE };
+        if firing.occasion == HookEvent::Compacted { PATIENCE_AT_COMPACTION } else { PATIENCE };
     let (global, here, firing) = (context.global.clone(), context.here.clone(), firing.clone());
     let (sender, receiver) = mpsc::channel();
     let _ = thread::Builder::new().spawn(move || {
@@ -147,13 +151,13 @@ fn watch_in_time(context: &Context<'_>, firing: &Firing, channel: Channel) -> Re
 }
 
 /// Imports what is new, and makes a seed if one is owed. `None` if there is no conversation yet.
-fn watch(context: &Context<'_>, firing: &Firing, channel: Channel) -> Result<Option<Told>> {
+fn watch(context: &Context<'_>, firing: &HookCall, channel: Channel) -> Result<Option<HookReply>> {
     let Some(conversation) = firing.conversation(&context.environment)? else { return Ok(None) };
     let mut watch =
         Watch::begin(context.project.made_folder()?, &conversation, firing.occasion, channel)?;
     let thread = match context.import(&conversation) {
         Err(failure)
-            if failure.code == "no_user_turn" && firing.occasion != Occasion::Compacted =>
+            if failure.code == "no_user_turn" && firing.occasion != HookEvent::Compacted =>
         {
             return Ok(None);
         }

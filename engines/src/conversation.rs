@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::reading::files::Folder;
 use crate::reading::log;
 use crate::reading::sink::Sink;
-use crate::{Cursor, Engine, Entry, Environment, Happening, ReadError, Reading, Via};
+use crate::{Cursor, Engine, Entry, EntryKind, Environment, ReadError, Reading, Via};
 use crate::{claude, codex, gemini, opencode};
 
 type Describe = fn(&Path) -> Result<Option<Conversation>, ReadError>;
@@ -70,7 +70,7 @@ impl Conversation {
         let reading = self.read(&Cursor::default(), &mut |entry| {
             is_blank = matches!(
                 entry.what,
-                Happening::User { via: Via::Command, .. } | Happening::Injected { .. }
+                EntryKind::User { via: Via::Command, .. } | EntryKind::Injected { .. }
             );
             if is_blank { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });

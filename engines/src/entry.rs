@@ -18,13 +18,13 @@ pub struct Entry {
     /// How many bytes of the transcript have been read, for a progress bar.
     pub position: u64,
     /// What happened.
-    pub what: Happening,
+    pub what: EntryKind,
 }
 
 impl Entry {
     /// An entry with no time or position, for a transcript that is not an engine's.
     #[doc(hidden)]
-    pub fn new(id: impl Into<String>, what: Happening) -> Self {
+    pub fn new(id: impl Into<String>, what: EntryKind) -> Self {
         Self { id: id.into(), at: None, position: 0, what }
     }
 }
@@ -32,7 +32,7 @@ impl Entry {
 /// The content of an [`Entry`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Happening {
+pub enum EntryKind {
     /// Text that the user typed or pasted, verbatim, without what the engine put around it.
     #[non_exhaustive]
     User {
@@ -74,7 +74,7 @@ pub enum Happening {
         /// What the call sets out to do.
         action: Action,
     },
-    /// The result of a [`Happening::Call`].
+    /// The result of an [`EntryKind::Call`].
     #[non_exhaustive]
     Result {
         /// The call's `call`.
@@ -94,7 +94,7 @@ pub enum Happening {
         /// The plan.
         text: String,
     },
-    /// A question put to the user through a tool. It stays open until an [`Happening::Answer`].
+    /// A question put to the user through a tool. It stays open until an [`EntryKind::Answer`].
     #[non_exhaustive]
     Question {
         /// Pairs the question with its answer.
@@ -104,7 +104,7 @@ pub enum Happening {
         /// The choices offered.
         options: Vec<String>,
     },
-    /// The user's answer to a [`Happening::Question`].
+    /// The user's answer to an [`EntryKind::Question`].
     #[non_exhaustive]
     Answer {
         /// The question's `question`.
@@ -166,7 +166,7 @@ pub enum Happening {
 
 // The variants may gain fields, so the tests of noloss's other crates build them with these.
 #[doc(hidden)]
-impl Happening {
+impl EntryKind {
     pub fn user(text: String, via: Via) -> Self {
         Self::User { text, via, branch_point: None }
     }

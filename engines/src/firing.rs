@@ -14,7 +14,7 @@ pub const HOOK_CAP_BYTES: usize = 10_000;
 /// Why an engine called its hook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Occasion {
+pub enum HookEvent {
     /// The conversation has moved on. Nothing can be said to the model.
     Progress,
     /// A compaction is about to begin. Nothing can be said to the model.
@@ -40,13 +40,13 @@ pub enum Retention {
 /// An engine's call of its hook.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Firing {
+pub struct HookCall {
     /// The engine, as far as its input tells.
     pub engine: Engine,
     /// The engine's name for the event.
     pub event: String,
     /// What the event means.
-    pub occasion: Occasion,
+    pub occasion: HookEvent,
     /// The engine's id for the conversation.
     pub session: String,
     /// The folder that the engine works in.
@@ -72,7 +72,7 @@ pub(crate) struct Input {
 #[error(
     "the hook's input is not an engine's ({0}); engines run this command, once `noloss install ENGINE` has set them up"
 )]
-pub struct NotAFiring(String);
+pub struct NotAHookCall(String);
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -90,7 +90,7 @@ struct ForModel<'a> {
     additional_context: String,
 }
 
-impl Occasion {
+impl HookEvent {
     /// Whether a reply on this occasion can tell the model something.
     pub fn reaches_model(self) -> bool {
         matches!(self, Self::Compacted | Self::Asking)
@@ -121,11 +121,11 @@ impl Engine {
     }
 }
 
-impl Firing {
+impl HookCall {
     /// Reads a hook's stdin.
-    pub fn read(json: &str, environment: &Environment) -> Result<Self, NotAFiring> {
+    pub fn read(json: &str, environment: &Environment) -> Result<Self, NotAHookCall> {
         let input: Input = serde_json::from_str(json)
-            .map_err(|error| NotAFiring(crate::reading::log::describe(&error)))?;
+            .map_err(|error| NotAHookCall(crate::reading::log::describe(&error)))?;
         let (engine, folder) = match &input {
             input if opencode::hook::sent(input) => (Engine::Opencode, None),
             input if gemini::hook::sent(input) => (Engine::Gemini, None),
@@ -134,7 +134,7 @@ impl Firing {
         };
         Ok(Self {
             engine,
-            occasion: Occasion::of(&input),
+            occasion: HookEvent::of(&input),
             event: input.hook_event_name,
             session: input.session_id,
             folder: folder.or(input.cwd),
@@ -156,7 +156,7 @@ impl Firing {
         }
         let Some(transcript) = &self.transcript else {
             return match find_session(self.engine, environment, &self.session)? {
-                None if self.occasion == Occasion::Compacted => Err(ReadError::not_transcript(
+                None if self.occasion == HookEvent::Compacted => Err(ReadError::not_transcript(
                     self.session.as_ref(),
                     "the engine keeps no record of this session",
                 )),
@@ -164,7 +164,7 @@ impl Firing {
             };
         };
         // By the time of a compaction, the transcript can't be lagging that far.
-        let may_lag = self.occasion != Occasion::Compacted;
+        let may_lag = self.occasion != HookEvent::Compacted;
         match recognise(transcript, Some(&self.session)) {
             Err(error) if error.is_sub_agent() => Ok(None),
             Err(ReadError::NotTranscript { .. }) if may_lag => Ok(None),

@@ -24,7 +24,7 @@ mod setup;
 pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
-    Action, Entry, Happening, Omission, Outcome, Progress, Step, USER_SHELL, Usage, Via,
+    Action, Entry, EntryKind, Omission, Outcome, Progress, Step, USER_SHELL, Usage, Via,
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
@@ -38,7 +38,7 @@ pub use {
     caller::{Caller, caller},
     conversation::relocate,
     entry::SEED_MARK,
-    firing::{Firing, HOOK_CAP_BYTES, NotAFiring, Occasion, Retention},
+    firing::{HOOK_CAP_BYTES, HookCall, HookEvent, NotAHookCall, Retention},
     launch::{Habits, Launch, LaunchError, Running, Surface},
     model::INSIDE_MODEL,
     reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES},

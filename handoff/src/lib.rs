@@ -56,5 +56,5 @@ pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
 #[doc(hidden)]
 pub use {
     bundle::OnDisk,
-    compaction::{Channel, Part, Told, Watch},
+    compaction::{Channel, HookReply, Part, Watch},
 };

@@ -14,14 +14,14 @@ const CAP: usize = 10_000;
 
 /// What a hook told the model and the user; empty where it said nothing.
 #[derive(Debug, Default, PartialEq)]
-struct Told {
+struct HookReply {
     model: String,
     user: String,
 }
 
 impl Sandbox {
     #[track_caller]
-    fn hook(&self, args: &[&str], mut input: Value) -> Told {
+    fn hook(&self, args: &[&str], mut input: Value) -> HookReply {
         input["cwd"] = json!(self.project);
         let mut command = self.command(&[&["hook"], args].concat());
         // The project is the one that the engine names.
@@ -31,11 +31,11 @@ impl Sandbox {
         assert_eq!(reply.is_null(), printed.is_empty(), "{printed}");
         let said = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let model = said(&reply["hookSpecificOutput"]["additionalContext"]);
-        Told { model, user: said(&reply["systemMessage"]) }
+        HookReply { model, user: said(&reply["systemMessage"]) }
     }
 
     /// Fires the five hooks of a compaction together.
-    fn hooks_in_parts(&self, transcript: &Path) -> Vec<Told> {
+    fn hooks_in_parts(&self, transcript: &Path) -> Vec<HookReply> {
         thread::scope(|scope| {
             let part = |n| self.hook(&["--part", &format!("{n}/5")], compacted(transcript));
             let running: Vec<_> = (1..=5).map(|n| scope.spawn(move || part(n))).collect();
@@ -73,7 +73,7 @@ fn working() -> Transcript {
 }
 
 /// What Claude Code writes once the hooks of a compaction have answered.
-fn record_compaction<'a>(talk: &mut Transcript, given: impl IntoIterator<Item = &'a Told>) {
+fn record_compaction<'a>(talk: &mut Transcript, given: impl IntoIterator<Item = &'a HookReply>) {
     talk.row(json!({"type": "system", "subtype": "compact_boundary"}));
     let summary = json!({"role": "user", "content": "A relay is being added."});
     talk.row(json!({"type": "user", "isCompactSummary": true, "message": summary}));
@@ -88,14 +88,14 @@ fn five_compactions_each_get_one_seed_that_does_not_grow() {
     let (sandbox, mut talk, mut sizes) = (Sandbox::new(), working(), Vec::new());
     for _ in 0..5 {
         let path = sandbox.claude(&talk);
-        assert_eq!(sandbox.hook(&[], event("PreCompact", &path)), Told::default());
+        assert_eq!(sandbox.hook(&[], event("PreCompact", &path)), HookReply::default());
         let told = sandbox.hook(&[], compacted(&path));
         sandbox.assert_whole(&told.model);
         assert_eq!(told.user, "");
         sizes.push(told.model.len());
         record_compaction(&mut talk, [&told]);
         let asking = event("UserPromptSubmit", &sandbox.claude(&talk));
-        assert_eq!(sandbox.hook(&[], asking), Told::default());
+        assert_eq!(sandbox.hook(&[], asking), HookReply::default());
     }
     assert!(sizes[4] < sizes[1] + 20, "{sizes:?}");
     assert_eq!(sandbox.said("main"), [RULE]);
@@ -112,7 +112,7 @@ fn hooks_that_run_together_share_one_seed() {
         let parts = sandbox.hooks_in_parts(&sandbox.claude(&talk));
         assert!(parts.iter().all(|part| part.model.len() <= CAP));
         assert!(parts[1].model.lines().next().unwrap().ends_with("part 2/4]"), "{parts:?}");
-        assert_eq!(parts[4], Told::default());
+        assert_eq!(parts[4], HookReply::default());
         record_compaction(&mut talk, parts.iter().rev());
         sandbox.hook(&[], event("Stop", &sandbox.claude(&talk)));
         assert_eq!(sandbox.handoffs("mode"), vec!["strict"; round]);
@@ -167,11 +167,11 @@ fn a_seed_that_could_not_be_made_is_told_of_and_made_later() {
     assert!(told.model.contains("could not restore") && told.user.contains("noloss.toml, line 1"));
     let doctor = sandbox.run(&["doctor"]);
     assert!(doctor.status == 1 && doctor.stdout.contains("at SessionStart: "), "{doctor:?}");
-    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), Told::default());
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), HookReply::default());
 
     fs::remove_file(settings).unwrap();
     sandbox.assert_whole(&sandbox.hook(&[], event("UserPromptSubmit", &path)).model);
-    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), Told::default());
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &path)), HookReply::default());
     sandbox.run(&["doctor"]).ok();
 }
 
@@ -200,7 +200,7 @@ fn nothing_makes_a_hook_fail() {
     assert!(sandbox.json(&["doctor"])["last_bad_input"]["failure"].is_string());
     assert_eq!(sandbox.run(&["show", "hook", "--future"]).status, 2);
     let unwritten = sandbox.home.join("later.jsonl");
-    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &unwritten)), Told::default());
+    assert_eq!(sandbox.hook(&[], event("UserPromptSubmit", &unwritten)), HookReply::default());
     assert!(sandbox.hook(&[], compacted(&unwritten)).user.contains("later.jsonl"));
 }
 
@@ -209,10 +209,10 @@ fn a_sub_agent_and_a_model_that_noloss_asks_are_left_alone() {
     let mut sandbox = Sandbox::new();
     let mut input = compacted(&sandbox.claude(&working()));
     input["agent_id"] = "a1".into();
-    assert_eq!(sandbox.hook(&[], input.clone()), Told::default());
+    assert_eq!(sandbox.hook(&[], input.clone()), HookReply::default());
     input["agent_id"].take();
     sandbox.env.push(("NOLOSS_INSIDE_MODEL".into(), "1".into()));
-    assert_eq!(sandbox.hook(&[], input), Told::default());
+    assert_eq!(sandbox.hook(&[], input), HookReply::default());
     assert!(!sandbox.project.join(".noloss/ledger.db").exists());
 }
 
@@ -228,7 +228,7 @@ fn codex_gets_one_seed_whether_or_not_it_announces_the_compaction() {
     let asking = |rollout: &Rollout| {
         sandbox.hook(&["--uncapped"], event("UserPromptSubmit", &sandbox.codex(rollout)))
     };
-    assert_eq!(asking(rollout.inject(&seed)), Told::default());
+    assert_eq!(asking(rollout.inject(&seed)), HookReply::default());
     sandbox.assert_whole(&asking(rollout.compact("Second")).model);
     assert_eq!(sandbox.handoffs("to"), ["codex"; 2]);
     assert_eq!(sandbox.handoffs("delivery"), ["delivered", "pending"]);
@@ -311,6 +311,6 @@ fn a_rewind_that_takes_the_seed_back_brings_another() {
     record_compaction(&mut talk, []);
     sandbox.assert_whole(&asking(&talk).model);
     talk.user("First.").say("Done.").user("Second.").say("Done.");
-    assert_eq!(asking(talk.rewind(1, "Second, again.")), Told::default());
+    assert_eq!(asking(talk.rewind(1, "Second, again.")), HookReply::default());
     sandbox.assert_whole(&asking(talk.rewind(2, "First, again.")).model);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
-use noloss_engines::{Habits, Happening, Outcome, SEED_MARK, Via};
+use noloss_engines::{EntryKind, Habits, Outcome, SEED_MARK, Via};
 
 /// Where a conversation stands, as far as it has been read.
 #[derive(Default)]
@@ -28,13 +28,13 @@ pub(super) struct Signs {
 
 impl Signs {
     /// Takes in what happened before the engine started.
-    pub(super) fn recall(&mut self, what: &Happening) {
+    pub(super) fn recall(&mut self, what: &EntryKind) {
         match what {
-            Happening::Usage(usage) => {
+            EntryKind::Usage(usage) => {
                 self.context_tokens = usage.context_tokens.unwrap_or(self.context_tokens);
                 self.window_tokens = usage.window_tokens.or(self.window_tokens);
             }
-            Happening::Compacted { .. } | Happening::Rewound { .. } => self.context_tokens = 0,
+            EntryKind::Compacted { .. } | EntryKind::Rewound { .. } => self.context_tokens = 0,
             _ => {}
         }
     }
@@ -42,20 +42,20 @@ impl Signs {
     /// Takes in what the engine has done. `seed` is how the seed that it was given begins.
     pub(super) fn see(
         &mut self,
-        what: &Happening,
+        what: &EntryKind,
         at: Timestamp,
         habits: Habits,
         seed: Option<&str>,
     ) {
         self.recall(what);
         match what {
-            Happening::User { text, .. } | Happening::Injected { text, .. }
+            EntryKind::User { text, .. } | EntryKind::Injected { text, .. }
                 if seed.is_some_and(|seed| text.contains(seed)) =>
             {
                 self.holds_seed = true;
                 self.prompt(at);
             }
-            Happening::User { text, via, .. } => {
+            EntryKind::User { text, via, .. } => {
                 self.user_spoke |= !text.contains(SEED_MARK);
                 match via {
                     Via::Prompt => self.prompt(at),
@@ -63,29 +63,29 @@ impl Signs {
                     _ => _ = self.prompted.get_or_insert(at),
                 }
             }
-            Happening::Answer { .. } => (self.user_spoke, self.is_models_move) = (true, true),
-            Happening::Assistant { .. } | Happening::Question { .. } => {
+            EntryKind::Answer { .. } => (self.user_spoke, self.is_models_move) = (true, true),
+            EntryKind::Assistant { .. } | EntryKind::Question { .. } => {
                 (self.limit, self.is_models_move) = (None, false);
             }
-            Happening::Call { call, .. } => {
+            EntryKind::Call { call, .. } => {
                 self.running_calls.insert(call.clone());
                 (self.limit, self.used_a_tool) = (None, true);
             }
-            Happening::Result { call, outcome, .. } => {
+            EntryKind::Result { call, outcome, .. } => {
                 self.running_calls.remove(call);
                 // After the other outcomes the engine may be waiting for the user.
                 self.is_models_move = matches!(outcome, Outcome::Succeeded | Outcome::Failed);
             }
-            Happening::Plan(_) | Happening::Task(_) => {
+            EntryKind::Plan(_) | EntryKind::Task(_) => {
                 (self.is_models_move, self.used_a_tool) = (true, true);
             }
-            Happening::Usage(usage) if usage.turns > 0 => {
+            EntryKind::Usage(usage) if usage.turns > 0 => {
                 self.is_models_move &= std::mem::take(&mut self.used_a_tool) && habits.spends_last;
             }
-            Happening::Limit { resets_at, .. } => {
+            EntryKind::Limit { resets_at, .. } => {
                 (self.limit, self.is_models_move) = (Some(*resets_at), false);
             }
-            Happening::Interrupted | Happening::Rewound { .. } => self.is_models_move = false,
+            EntryKind::Interrupted | EntryKind::Rewound { .. } => self.is_models_move = false,
             _ => return,
         }
         self.moved = Some(at);
@@ -132,26 +132,26 @@ mod tests {
 
     const SEED: &str = "[noloss seed A";
 
-    fn happening(word: &str) -> Happening {
+    fn happening(word: &str) -> EntryKind {
         let (text, call) = (word.to_owned(), word.replace(char::is_alphabetic, ""));
-        let user = |text: &str, via| Happening::user(text.into(), via);
-        let result = |outcome| Happening::result(call.clone(), text.clone(), outcome);
+        let user = |text: &str, via| EntryKind::user(text.into(), via);
+        let result = |outcome| EntryKind::result(call.clone(), text.clone(), outcome);
         match word.trim_end_matches(char::is_numeric) {
             "prompt" => user(word, Via::Prompt),
             "command" => user(word, Via::Command),
             "seed" => user(SEED, Via::Prompt),
-            "say" => Happening::assistant(text),
-            "call" => Happening::call(call, text.clone(), text, Action::Look),
+            "say" => EntryKind::assistant(text),
+            "call" => EntryKind::call(call, text.clone(), text, Action::Look),
             "result" => result(Outcome::Succeeded),
             "rejected" => result(Outcome::Rejected),
-            "limit" => Happening::limit(text),
-            "compacted" => Happening::compacted(text),
+            "limit" => EntryKind::limit(text),
+            "compacted" => EntryKind::compacted(text),
             "spend" => {
                 let mut usage = Usage::default();
                 (usage.turns, usage.context_tokens) = (1, call.parse().ok());
-                Happening::Usage(usage)
+                EntryKind::Usage(usage)
             }
-            _ => Happening::Interrupted,
+            _ => EntryKind::Interrupted,
         }
     }
 

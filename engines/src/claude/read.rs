@@ -14,7 +14,7 @@ use crate::reading::json::Parts;
 use crate::reading::log::Format;
 use crate::reading::sink::Sink;
 use crate::reading::text::digest;
-use crate::{Happening, Omission, SEED_MARK, Via};
+use crate::{EntryKind, Omission, SEED_MARK, Via};
 
 /// Rows that can hold someone's words, so that one of an unexpected shape must be reported.
 const SPOKEN: &[&str] = &["user", "assistant", "attachment", "queue-operation"];
@@ -85,7 +85,7 @@ impl Format for Reader {
         self.begin(&row, sink);
         // Two terminals on one session look like a rewind, until the first one goes on.
         if let Some(prompt) = self.left.take(&row.parent_uuid) {
-            sink.emit(Happening::Restored { prompt });
+            sink.emit(EntryKind::Restored { prompt });
         }
         let message = row.message.take().unwrap_or_default();
         match &*row.kind {
@@ -149,7 +149,7 @@ impl Reader {
         if text.trim().is_empty() {
             return;
         }
-        let prompt = sink.emit(Happening::User { text: text.to_owned(), via, branch_point });
+        let prompt = sink.emit(EntryKind::User { text: text.to_owned(), via, branch_point });
         if !self.last_row.is_empty() && self.last_row != *row.parent_uuid {
             self.left.push(&self.last_row, prompt);
         }
@@ -270,7 +270,7 @@ fn limit(row: &Row<'_>, text: &str, sink: &mut Sink<'_>) {
         // Older versions end the message with `|` and the time.
         let quoted = || text.rsplit_once('|')?.1.parse().ok();
         let seconds = row.quota_limits.field("resetsAt").parse().or_else(quoted);
-        sink.emit(Happening::Limit {
+        sink.emit(EntryKind::Limit {
             text: text.to_owned(),
             resets_at: seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()),
             resumes: &*row.api_error.text() == "usage_limit_reached" && &*row.entrypoint == "cli",

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use super::wire::{Block, Row};
 use crate::reading::sink::Sink;
 use crate::reading::text::{append_line, inside, opening_tag, peel};
-use crate::{Happening, Omission, Outcome, Via};
+use crate::{EntryKind, Omission, Outcome, Via};
 
 /// Elements that the engine, an editor or a hook puts before or after the user's words.
 const WRAPPERS: &[&str] = &[
@@ -216,9 +216,9 @@ pub(super) fn sift(
             Speech::Shell(line) => sink.user_command(&row.uuid, line),
             Speech::ShellOutput => shell_output(text, row, sink),
             Speech::Notification => notification(text, sink),
-            Speech::Peer => drop(sink.emit(Happening::Report { text: text.to_owned() })),
+            Speech::Peer => drop(sink.emit(EntryKind::Report { text: text.to_owned() })),
             Speech::BareCommand => {}
-            Speech::Interruption => drop(sink.emit(Happening::Interrupted)),
+            Speech::Interruption => drop(sink.emit(EntryKind::Interrupted)),
             Speech::Summary => summary(text, sink),
             Speech::Engine if author == Author::Engine => {}
             Speech::Engine => sink.injected(text),
@@ -274,7 +274,7 @@ fn notification(text: &str, sink: &mut Sink<'_>) {
         sink.result(call, inside(head, "summary").unwrap_or_default().to_owned(), outcome);
     }
     if let Some(report) = inside(text, "result") {
-        sink.emit(Happening::Report { text: report.to_owned() });
+        sink.emit(EntryKind::Report { text: report.to_owned() });
     }
 }
 
@@ -285,5 +285,5 @@ pub(super) fn summary(text: &str, sink: &mut Sink<'_>) {
     };
     let body = body.split("\n\nIf you need specific details from before").next().unwrap_or(body);
     let summary = body.trim_start_matches("Summary:").trim().to_owned();
-    sink.emit(Happening::Compacted { summary });
+    sink.emit(EntryKind::Compacted { summary });
 }

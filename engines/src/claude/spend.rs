@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::wire::{Message, Row, Tokens};
 use crate::reading::sink::Sink;
 use crate::reading::spend::Amount;
-use crate::{Happening, Usage};
+use crate::{EntryKind, Usage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Spend {
@@ -43,7 +43,7 @@ impl Spend {
             self.run.1 = self.run.1.plus(growth);
             let context_tokens = Some(so_far.tokens());
             let usage = Usage { turns: is_new.into(), context_tokens, ..growth.usage() };
-            sink.emit(Happening::Usage(usage));
+            sink.emit(EntryKind::Usage(usage));
         }
     }
 
@@ -58,7 +58,7 @@ impl Spend {
         self.settled = self.run.1;
         if !growth.is_zero() {
             sink.begin(&[&self.response.0, &state.start_time.to_string(), &total.key()], None);
-            sink.emit(Happening::Usage(growth.usage()));
+            sink.emit(EntryKind::Usage(growth.usage()));
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::reading::json::{Raw, Text};
 use crate::reading::sink::Sink;
 use crate::reading::text::{append_line, digest};
 use crate::reading::tools::{Asked, plan, progress};
-use crate::{Action, Happening, Omission, Outcome, Progress, Step, Via};
+use crate::{Action, EntryKind, Omission, Outcome, Progress, Step, Via};
 
 const REJECTIONS: &[&str] = &[
     "The user doesn't want to proceed with this tool use",
@@ -118,7 +118,7 @@ impl Tools {
             (Some(Awaited::Report), Outcome::Succeeded) => {
                 sink.result(call, String::new(), outcome);
                 let report = output.rsplit_once("\nagentId: ").map_or(&*output, |(text, _)| text);
-                sink.emit(Happening::Report { text: report.to_owned() });
+                sink.emit(EntryKind::Report { text: report.to_owned() });
             }
             (awaited, _) => {
                 let meaning = match (awaited, outcome) {
@@ -141,7 +141,7 @@ fn signal(call: &str, tool: &str, input: &Input<'_>, sink: &mut Sink<'_>) -> Opt
         "TaskUpdate" if input.status.is_present() || input.subject.is_present() => {
             let id = Some(input.task_id.parse::<Text<'_>>()?.into_string());
             let progress = progress(&input.status.text());
-            sink.emit(Happening::Task(Step { id, text: input.subject.parse(), progress }));
+            sink.emit(EntryKind::Task(Step { id, text: input.subject.parse(), progress }));
         }
         "AskUserQuestion" => {
             for asked in input.questions.parse::<Vec<Asked<'_>>>()? {
@@ -203,17 +203,17 @@ fn quoted_answers(output: &str) -> impl Iterator<Item = (&str, &str)> {
         .filter_map(|p| p.split_once("\"=\""))
 }
 
-fn approved(details: Raw<'_>, output: &str) -> Option<Happening> {
+fn approved(details: Raw<'_>, output: &str) -> Option<EntryKind> {
     let quoted = || Some(output.split_once("## Approved Plan")?.1.split_once('\n')?.1.to_owned());
-    Some(Happening::PlanApproved { text: details.field("plan").parse().or_else(quoted)? })
+    Some(EntryKind::PlanApproved { text: details.field("plan").parse().or_else(quoted)? })
 }
 
-fn new_task(details: Raw<'_>, output: &str) -> Option<Happening> {
+fn new_task(details: Raw<'_>, output: &str) -> Option<EntryKind> {
     let task = details.field("task");
     let (id, subject) = (task.field("id").text(), task.field("subject").text());
     let quoted = || output.strip_prefix("Task #")?.split_once(" created successfully: ");
     let (id, subject) = id.filled().zip(subject.filled()).or_else(quoted)?;
-    Some(Happening::Task(Step { id: Some(id.to_owned()), ..Step::new(subject, Progress::Pending) }))
+    Some(EntryKind::Task(Step { id: Some(id.to_owned()), ..Step::new(subject, Progress::Pending) }))
 }
 
 /// The whole of an output that the engine saved aside, in place of its preview.

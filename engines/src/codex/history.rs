@@ -7,7 +7,7 @@ use super::read::{Cut, Reader};
 use super::wire::{Base, Meta};
 use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
-use crate::{Cursor, Happening, ReadError};
+use crate::{Cursor, EntryKind, ReadError};
 
 /// An earlier file of the history.
 struct Segment {
@@ -35,7 +35,7 @@ fn read_earlier(path: &Path, sink: &mut Sink<'_>) -> Result<Reader, ReadError> {
         log::read_from(&path, Place::default(), &mut reader, sink)?;
         if let Some(to) = reader.cut.take().and_then(|cut| cut.first_taken_back) {
             sink.begin(&[&successor.id, &successor.timestamp], successor.timestamp.parse().ok());
-            sink.emit(Happening::Rewound { to });
+            sink.emit(EntryKind::Rewound { to });
         }
     }
     Ok(reader)

@@ -15,7 +15,7 @@ use crate::reading::log::Format;
 use crate::reading::sink::Sink;
 use crate::reading::text::digest;
 use crate::reading::tools::Asked;
-use crate::{Action, Happening, Omission, Outcome, Via};
+use crate::{Action, EntryKind, Omission, Outcome, Via};
 
 /// Records, response items, events and items that hold settings, or repeat what others say.
 const IGNORED: &[&str] = &[
@@ -137,7 +137,7 @@ impl Format for Reader {
             "token_usage_record" => self.spend.record(&payload()?, sink),
             "compacted" => {
                 let summary = speech::summary(&payload()?.message.text()).to_owned();
-                sink.emit(Happening::Compacted { summary });
+                sink.emit(EntryKind::Compacted { summary });
             }
             unknown if unknown != "response_item" && record.payload.is_present() => {
                 sink.unknown(unknown);
@@ -182,7 +182,7 @@ impl Reader {
             "agent_message" => {
                 let whole = joined(&parts(item.content));
                 let text = whole.split_once("\nPayload:\n").map_or(&*whole, |(_, text)| text);
-                sink.emit(Happening::Report { text: text.to_owned() });
+                sink.emit(EntryKind::Report { text: text.to_owned() });
             }
             "reasoning" => sink.omitted(Omission::Reasoning, bytes),
             "image_generation_call" => sink.omitted(Omission::Image, bytes),
@@ -214,7 +214,7 @@ impl Reader {
             "error" => self.spend.error(event.codex_error_info, &event.message.text(), sink),
             "turn_aborted" => {
                 if matches!(&*event.reason.text(), "" | "interrupted") {
-                    sink.emit(Happening::Interrupted);
+                    sink.emit(EntryKind::Interrupted);
                 }
             }
             "thread_goal_updated" => {
@@ -225,7 +225,7 @@ impl Reader {
             }
             "thread_rolled_back" => {
                 let first = self.messages.unwind(event.num_turns.unwrap_or(0));
-                first.map(|to| sink.emit(Happening::Rewound { to }));
+                first.map(|to| sink.emit(EntryKind::Rewound { to }));
             }
             other => pass_over(other, sink),
         }
@@ -291,7 +291,7 @@ impl Reader {
         }
         let Some(id) = sink.user(words, via) else { return };
         if let Some(text) = self.proposal.take().filter(|_| words.trim() == APPROVAL) {
-            sink.emit(Happening::PlanApproved { text });
+            sink.emit(EntryKind::PlanApproved { text });
         }
         if let Some(cut) = self.cut.as_mut().filter(|cut| self.ordinal >= Some(cut.end)) {
             cut.first_taken_back.get_or_insert_with(|| id.clone());

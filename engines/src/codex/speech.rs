@@ -6,7 +6,7 @@ use super::wire::{Payload, parts};
 use crate::reading::json::parse;
 use crate::reading::sink::Sink;
 use crate::reading::text::{append_line, inside, opening_tag};
-use crate::{Happening, Omission};
+use crate::{EntryKind, Omission};
 
 const REPLY: &str = "send_user_message_question_reply";
 const SUMMARY_START: &str = "Another language model started to solve this problem";
@@ -40,7 +40,7 @@ pub(super) fn sift(message: &Payload<'_>, sink: &mut Sink<'_>) -> String {
         } else if is_typed {
             append_line(&mut words, &part.text);
         } else if let Some(text) = report(&part.text) {
-            sink.emit(Happening::Report { text: text.trim().to_owned() });
+            sink.emit(EntryKind::Report { text: text.trim().to_owned() });
         } else {
             sink.injected(&part.text);
         }

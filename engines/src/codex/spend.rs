@@ -7,7 +7,7 @@ use super::wire::{Payload, Tokens};
 use crate::reading::json::Raw;
 use crate::reading::sink::Sink;
 use crate::reading::spend::Amount;
-use crate::{Happening, Usage};
+use crate::{EntryKind, Usage};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Spend {
@@ -75,13 +75,13 @@ impl Spend {
 
     fn response(&self, tokens: Tokens, sink: &mut Sink<'_>) {
         let usage = Usage { window_tokens: self.window, ..tokens.amount().response() };
-        sink.emit(Happening::Usage(usage));
+        sink.emit(EntryKind::Usage(usage));
     }
 
     fn limit(&mut self, text: &str, sink: &mut Sink<'_>) {
         if !std::mem::replace(&mut self.is_limited, true) {
             let resets_at = self.resets_at.and_then(|at| Timestamp::from_second(at).ok());
-            sink.emit(Happening::Limit { text: text.to_owned(), resets_at, resumes: false });
+            sink.emit(EntryKind::Limit { text: text.to_owned(), resets_at, resumes: false });
         }
     }
 }

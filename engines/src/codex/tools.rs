@@ -9,7 +9,7 @@ use crate::reading::json::{Raw, mend, parse};
 use crate::reading::sink::Sink;
 use crate::reading::text::append_line;
 use crate::reading::tools::{Asked, exit_outcome, patched_files, plan};
-use crate::{Action, Happening, Omission, Outcome};
+use crate::{Action, EntryKind, Omission, Outcome};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
@@ -162,7 +162,7 @@ fn report_call(call: &str, tool: &str, input: &str, given: &Arguments<'_>, sink:
         ),
         "view_image" | "read_file" | "list_dir" | "grep_files" | "write_stdin" => Action::Look,
         "exec" => {
-            script::plan(&input).map(|steps| sink.emit(Happening::Plan(steps)));
+            script::plan(&input).map(|steps| sink.emit(EntryKind::Plan(steps)));
             Action::Other
         }
         _ => Action::Other,

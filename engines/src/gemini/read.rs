@@ -18,7 +18,7 @@ use crate::reading::json::{Raw, parse};
 use crate::reading::log::{self, Format};
 use crate::reading::sink::Sink;
 use crate::reading::text::short_digest;
-use crate::{Cursor, Happening, Omission, Outcome, ReadError, Via};
+use crate::{Cursor, EntryKind, Omission, Outcome, ReadError, Via};
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
@@ -54,7 +54,7 @@ fn report_deleted(prompts: &Prompts, stamp: &str, sink: &mut Sink<'_>) -> Result
     })?;
     if let Some(to) = prompts.first_gone(|id| present.contains(id)).filter(|_| walked.is_ok()) {
         sink.begin(&[&sink.conversation.session, stamp], None);
-        sink.emit(Happening::Rewound { to });
+        sink.emit(EntryKind::Rewound { to });
     }
     Ok(())
 }
@@ -92,9 +92,9 @@ impl Reader {
     fn rewind(&mut self, message: &str, sink: &mut Sink<'_>) {
         sink.begin(&[&sink.conversation.session, message], self.latest);
         let happening = match self.prompts.drop_from(message) {
-            Some(Dropped::Rewind(to)) => Happening::Rewound { to },
+            Some(Dropped::Rewind(to)) => EntryKind::Rewound { to },
             Some(Dropped::Rollback) if !self.is_cancelled => {
-                Happening::Limit { text: FAILED_REQUEST.into(), resets_at: None, resumes: false }
+                EntryKind::Limit { text: FAILED_REQUEST.into(), resets_at: None, resumes: false }
             }
             _ => return,
         };
@@ -173,7 +173,7 @@ impl Reader {
 
     fn compacted(&mut self, summary: &str, sink: &mut Sink<'_>) {
         (self.is_copying, self.is_compacted) = (true, true);
-        sink.emit(Happening::Compacted { summary: summary.to_owned() });
+        sink.emit(EntryKind::Compacted { summary: summary.to_owned() });
     }
 
     fn gemini(&mut self, message: &Record<'_>, sink: &mut Sink<'_>) {
@@ -183,7 +183,7 @@ impl Reader {
             INTERRUPTION => return,
             // What passed for a prompt was a summary that lacked its tags.
             ACKNOWLEDGEMENT if message.model.is_empty() && message.tokens.is_none() => {
-                self.prompts.pop().map(|to| sink.emit(Happening::Rewound { to }));
+                self.prompts.pop().map(|to| sink.emit(EntryKind::Rewound { to }));
                 return self.compacted("", sink);
             }
             _ => self.prompts.set_answered(calls.is_empty() && !text.is_empty()),
@@ -199,7 +199,7 @@ impl Reader {
             sink.assistant(&text);
         }
         if let Some(tokens) = message.tokens.filter(|_| is_new("tokens".into())) {
-            sink.emit(Happening::Usage(tokens.amount().response()));
+            sink.emit(EntryKind::Usage(tokens.amount().response()));
         }
         for (index, call) in calls.iter().enumerate() {
             let id = call.id.filled().map_or(format!("{}/{index}", &*message.id), str::to_owned);
@@ -221,14 +221,14 @@ impl Reader {
         if &*message.kind == "error" {
             let folded = text.to_lowercase();
             if LIMITS.iter().any(|wording| folded.contains(wording)) {
-                sink.emit(Happening::Limit { text, resets_at: None, resumes: false });
+                sink.emit(EntryKind::Limit { text, resets_at: None, resumes: false });
             }
         } else if text == "Request cancelled." {
             self.is_cancelled = true;
-            sink.emit(Happening::Interrupted);
+            sink.emit(EntryKind::Interrupted);
         } else if text.is_empty() && !was_compacted {
             // In older versions this is all that a compression leaves.
-            sink.emit(Happening::Compacted { summary: String::new() });
+            sink.emit(EntryKind::Compacted { summary: String::new() });
         }
     }
 }

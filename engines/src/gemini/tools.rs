@@ -7,7 +7,7 @@ use crate::reading::json::{Raw, parse};
 use crate::reading::sink::Sink;
 use crate::reading::text::{append_line, peel};
 use crate::reading::tools::{Asked, exit_outcome, plan, progress};
-use crate::{Action, Happening, Omission, Outcome, Step, Via};
+use crate::{Action, EntryKind, Omission, Outcome, Step, Via};
 
 const SHELL: &str = "run_shell_command";
 const AGENTS: &[&str] = &["invoke_agent", "delegate_to_agent", "codebase_investigator"];
@@ -62,7 +62,7 @@ pub(super) fn result(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
         }
         agent if is_done && AGENTS.contains(&agent) => {
             sink.result(id, String::new(), outcome);
-            return drop(sink.emit(Happening::Report { text: report(&output) }));
+            return drop(sink.emit(EntryKind::Report { text: report(&output) }));
         }
         "tracker_create_task" | "tracker_update_task" if is_done => task(call, &output),
         "exit_plan_mode" => verdict(&output, sink),
@@ -135,23 +135,23 @@ fn report(output: &str) -> String {
     response.unwrap_or_else(|| result.to_owned())
 }
 
-fn task(call: &ToolCall<'_>, output: &str) -> Option<Happening> {
+fn task(call: &ToolCall<'_>, output: &str) -> Option<EntryKind> {
     let created = || Some((output.strip_prefix("Created task ")?.split_once(": ")?.0, "open"));
     let updated = || output.strip_prefix("Updated task ")?.split_once(". Status: ");
     let (id, status) = created().or_else(updated)?;
     let (id, text) = (Some(id.to_owned()), call.args.field("title").parse());
-    Some(Happening::Task(Step { id, text, progress: progress(status.trim()) }))
+    Some(EntryKind::Task(Step { id, text, progress: progress(status.trim()) }))
 }
 
 /// The plan that the user approved, which lies in the session's folder, or their objection to it.
-fn verdict(output: &str, sink: &Sink<'_>) -> Option<Happening> {
+fn verdict(output: &str, sink: &Sink<'_>) -> Option<EntryKind> {
     if let Some(rest) = output.strip_prefix("Plan rejected. User feedback: ") {
         let text = rest.rsplit_once("\n\nThe plan is stored at: ").map_or(rest, |(text, _)| text);
         let (text, via) = (text.to_owned(), Via::Rejection);
-        return Some(Happening::User { text, via, branch_point: None });
+        return Some(EntryKind::User { text, via, branch_point: None });
     }
     let named = output.split_once("The approved implementation plan is stored at: ")?.1;
     let own = sink.conversation.session.replace(['/', '\\', '.'], "_");
     let folder = project_of(&sink.conversation.path)?.join(own).join("plans");
-    Some(Happening::PlanApproved { text: saved_output(&folder, named.lines().next()?)? })
+    Some(EntryKind::PlanApproved { text: saved_output(&folder, named.lines().next()?)? })
 }

@@ -16,7 +16,7 @@ use crate::reading::json::Raw;
 use crate::reading::log::describe;
 use crate::reading::sink::Sink;
 use crate::reading::text::append_line;
-use crate::{Cursor, Happening, Omission, ReadError, SEED_MARK, Via};
+use crate::{Cursor, EntryKind, Omission, ReadError, SEED_MARK, Via};
 
 /// Parts that hold bookkeeping, or repeat what the message says.
 const IGNORED: &[&str] =
@@ -73,7 +73,7 @@ impl Reader {
         }
         if let Some((created, to)) = first {
             sink.begin(&[&sink.conversation.session], None);
-            sink.emit(Happening::Rewound { to });
+            sink.emit(EntryKind::Rewound { to });
             self.undone.push((created, self.latest));
             self.from = self.from.min(created);
         }
@@ -110,7 +110,7 @@ impl Reader {
         if message.time.completed.is_some() && !message.amount().is_zero() {
             let times = format!("{created}/{}", message.time.completed.unwrap_or_default());
             sink.begin(&[folder(sink), &times], time(created));
-            sink.emit(Happening::Usage(message.amount().response()));
+            sink.emit(EntryKind::Usage(message.amount().response()));
         }
     }
 
@@ -170,7 +170,7 @@ impl Reader {
                     sink.unfinished_bytes += part.text.len() as u64;
                 }
                 "text" if message.summary.json() == "true" => {
-                    sink.emit(Happening::Compacted { summary: part.text.to_string() });
+                    sink.emit(EntryKind::Compacted { summary: part.text.to_string() });
                 }
                 "text" if part.synthetic == Some(true) => {}
                 "text" => sink.assistant(&part.text),
@@ -214,9 +214,9 @@ fn other_part(part: &Part<'_>, sink: &mut Sink<'_>) {
 fn error(error: Raw<'_>, sink: &mut Sink<'_>) {
     let data = error.field("data");
     if &*error.field("name").text() == "MessageAbortedError" {
-        sink.emit(Happening::Interrupted);
+        sink.emit(EntryKind::Interrupted);
     } else if data.field("statusCode").parse() == Some(429) {
         let text = data.field("message").text().into_string();
-        sink.emit(Happening::Limit { text, resets_at: None, resumes: false });
+        sink.emit(EntryKind::Limit { text, resets_at: None, resumes: false });
     }
 }

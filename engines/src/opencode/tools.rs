@@ -5,7 +5,7 @@ use crate::reading::files::saved_output;
 use crate::reading::sink::Sink;
 use crate::reading::text::inside;
 use crate::reading::tools::{Asked, exit_outcome, patched_files, plan};
-use crate::{Action, Happening, Omission, Outcome, Via};
+use crate::{Action, EntryKind, Omission, Outcome, Via};
 
 const REJECTION: &str = "The user rejected permission to use this specific tool call";
 
@@ -76,7 +76,7 @@ fn completed(part: &Part<'_>, sink: &mut Sink<'_>) {
     if &*part.tool == "task" {
         sink.result(call, String::new(), outcome);
         let report = inside(&output, "task_result").unwrap_or(&output);
-        sink.emit(Happening::Report { text: report.trim().to_owned() });
+        sink.emit(EntryKind::Report { text: report.trim().to_owned() });
     } else {
         sink.result(call, output, outcome);
     }
@@ -104,7 +104,7 @@ fn follow_plan(part: &Part<'_>, draft: &mut Option<String>, sink: &mut Sink<'_>)
             let (old, new) = (argument("oldString"), argument("newString"));
             *draft = draft.as_ref().map(|plan| plan.replacen(&*old, &new, 1));
         }
-        "plan_exit" => drop(draft.take().map(|text| sink.emit(Happening::PlanApproved { text }))),
+        "plan_exit" => drop(draft.take().map(|text| sink.emit(EntryKind::PlanApproved { text }))),
         _ => {}
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::cursor::{Cursor, Reading};
 use super::text::digest;
-use crate::{Conversation, Entry, Happening, Omission, SEED_MARK, Via};
+use crate::{Conversation, Entry, EntryKind, Omission, SEED_MARK, Via};
 
 /// Unknown types past this many, and those with longer names, are counted together.
 const MAX_UNKNOWN_TYPES: usize = 64;
@@ -55,7 +55,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Passes on one entry of the record, and gives its id.
-    pub(crate) fn emit(&mut self, what: Happening) -> String {
+    pub(crate) fn emit(&mut self, what: EntryKind) -> String {
         let (kind, words) = identity(&what);
         let index = self.given.iter().position(|(given, _)| *given == kind).unwrap_or_else(|| {
             self.given.push((kind, 0));
@@ -74,31 +74,31 @@ impl<'a> Sink<'a> {
 
     /// Passes on the user's words, unless they are blank.
     pub(crate) fn user(&mut self, text: &str, via: Via) -> Option<String> {
-        let said = || Happening::User { text: text.to_owned(), via, branch_point: None };
+        let said = || EntryKind::User { text: text.to_owned(), via, branch_point: None };
         (!text.trim().is_empty()).then(|| self.emit(said()))
     }
 
     /// Passes on the assistant's words, unless they are blank.
     pub(crate) fn assistant(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            self.emit(Happening::Assistant { text: text.to_owned() });
+            self.emit(EntryKind::Assistant { text: text.to_owned() });
         }
     }
 
     /// Passes on what the engine told the model, if it holds a seed.
     pub(crate) fn injected(&mut self, text: &str) {
         if text.contains(SEED_MARK) {
-            self.emit(Happening::Injected { text: text.to_owned() });
+            self.emit(EntryKind::Injected { text: text.to_owned() });
         }
     }
 
     pub(crate) fn omitted(&mut self, what: Omission, bytes: u64) {
-        self.emit(Happening::Omitted { what, bytes });
+        self.emit(EntryKind::Omitted { what, bytes });
     }
 
     pub(crate) fn unreadable(&mut self, place: String, cause: String, text: &str) {
         self.begin(&[&self.conversation.session, &place], None);
-        self.emit(Happening::Unreadable { place, cause, text: text.to_owned() });
+        self.emit(EntryKind::Unreadable { place, cause, text: text.to_owned() });
     }
 
     /// Counts a record of a type that this version doesn't know.
@@ -124,27 +124,27 @@ impl<'a> Sink<'a> {
 /// What an entry adds to its id. Stored ids depend on these names.
 ///
 /// Words count, so that a message which was edited in place is never taken for one already seen.
-fn identity(what: &Happening) -> (&'static str, &str) {
+fn identity(what: &EntryKind) -> (&'static str, &str) {
     match what {
-        Happening::User { text, .. } => ("user", text),
-        Happening::Injected { text } => ("injected", text),
-        Happening::Assistant { text } => ("assistant", text),
-        Happening::Report { text } => ("report", text),
-        Happening::Call { .. } => ("call", ""),
-        Happening::Result { .. } => ("result", ""),
-        Happening::Plan(_) => ("plan", ""),
-        Happening::Task(_) => ("task", ""),
-        Happening::PlanApproved { text } => ("approved", text),
-        Happening::Question { text, .. } => ("question", text),
-        Happening::Answer { text, .. } => ("answer", text),
-        Happening::Usage(_) => ("usage", ""),
-        Happening::Compacted { .. } => ("compacted", ""),
-        Happening::Limit { .. } => ("limit", ""),
-        Happening::Interrupted => ("interrupted", ""),
-        Happening::Rewound { to } => ("rewound", to),
-        Happening::Restored { prompt } => ("restored", prompt),
-        Happening::Omitted { what: Omission::Image, .. } => ("image", ""),
-        Happening::Omitted { what: Omission::Reasoning, .. } => ("reasoning", ""),
-        Happening::Unreadable { text, .. } => ("unreadable", text),
+        EntryKind::User { text, .. } => ("user", text),
+        EntryKind::Injected { text } => ("injected", text),
+        EntryKind::Assistant { text } => ("assistant", text),
+        EntryKind::Report { text } => ("report", text),
+        EntryKind::Call { .. } => ("call", ""),
+        EntryKind::Result { .. } => ("result", ""),
+        EntryKind::Plan(_) => ("plan", ""),
+        EntryKind::Task(_) => ("task", ""),
+        EntryKind::PlanApproved { text } => ("approved", text),
+        EntryKind::Question { text, .. } => ("question", text),
+        EntryKind::Answer { text, .. } => ("answer", text),
+        EntryKind::Usage(_) => ("usage", ""),
+        EntryKind::Compacted { .. } => ("compacted", ""),
+        EntryKind::Limit { .. } => ("limit", ""),
+        EntryKind::Interrupted => ("interrupted", ""),
+        EntryKind::Rewound { to } => ("rewound", to),
+        EntryKind::Restored { prompt } => ("restored", prompt),
+        EntryKind::Omitted { what: Omission::Image, .. } => ("image", ""),
+        EntryKind::Omitted { what: Omission::Reasoning, .. } => ("reasoning", ""),
+        EntryKind::Unreadable { text, .. } => ("unreadable", text),
     }
 }

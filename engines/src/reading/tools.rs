@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::json::{Parts, Raw, Text};
 use super::sink::Sink;
-use crate::{Action, Happening, Outcome, Progress, Step};
+use crate::{Action, EntryKind, Outcome, Progress, Step};
 
 /// One step of a whole-list plan.
 #[derive(Default, Deserialize)]
@@ -19,12 +19,12 @@ pub(crate) struct Todo<'a> {
 }
 
 /// The plan that a list of [`Todo`]s makes, if it is one.
-pub(crate) fn plan(todos: Raw<'_>) -> Option<Happening> {
+pub(crate) fn plan(todos: Raw<'_>) -> Option<EntryKind> {
     let step = |todo: &Todo<'_>| {
         let text = todo.content.filled().or(todo.step.filled()).or(todo.description.filled())?;
         Some(Step::new(text, progress(&todo.status)))
     };
-    Some(Happening::Plan(todos.parse::<Vec<Todo<'_>>>()?.iter().filter_map(step).collect()))
+    Some(EntryKind::Plan(todos.parse::<Vec<Todo<'_>>>()?.iter().filter_map(step).collect()))
 }
 
 pub(crate) fn progress(status: &str) -> Progress {
@@ -64,16 +64,16 @@ impl Asked<'_> {
     }
 
     /// The question as an entry, which its answer will know by `call` and `key`.
-    pub(crate) fn happening(&self, call: &str, key: &str) -> Happening {
+    pub(crate) fn happening(&self, call: &str, key: &str) -> EntryKind {
         let options = self.options.0.iter().map(|choice| choice.label.to_string()).collect();
         let question = format!("{call}:{key}");
-        Happening::Question { question, text: self.text().to_owned(), options }
+        EntryKind::Question { question, text: self.text().to_owned(), options }
     }
 }
 
 impl Sink<'_> {
     pub(crate) fn call(&mut self, call: &str, tool: &str, input: String, action: Action) {
-        self.emit(Happening::Call { call: call.to_owned(), tool: tool.to_owned(), input, action });
+        self.emit(EntryKind::Call { call: call.to_owned(), tool: tool.to_owned(), input, action });
     }
 
     /// Reports a call that runs a command line.
@@ -87,12 +87,12 @@ impl Sink<'_> {
     }
 
     pub(crate) fn result(&mut self, call: &str, output: String, outcome: Outcome) {
-        self.emit(Happening::Result { call: call.to_owned(), output, outcome });
+        self.emit(EntryKind::Result { call: call.to_owned(), output, outcome });
     }
 
     pub(crate) fn answer(&mut self, call: &str, key: &str, text: String) {
         if !text.trim().is_empty() {
-            self.emit(Happening::Answer { question: format!("{call}:{key}"), text });
+            self.emit(EntryKind::Answer { question: format!("{call}:{key}"), text });
         }
     }
 

@@ -1,6 +1,6 @@
 //! Reading Claude Code's transcripts.
 
-use noloss_engines::{Cursor, Happening};
+use noloss_engines::{Cursor, EntryKind};
 use serde_json::{Value, json};
 
 use crate::transcripts::{CWD, Home, SEED, entries, ids, jsonl, read, read_on, spend, told, with};
@@ -243,7 +243,7 @@ fn only_an_approved_plan_is_approved() {
 
 fn branch_points(rows: &[Value]) -> Vec<Option<String>> {
     let point = |what| match what {
-        Happening::User { branch_point, .. } => Some(branch_point),
+        EntryKind::User { branch_point, .. } => Some(branch_point),
         _ => None,
     };
     entries(rows).into_iter().filter_map(|entry| point(entry.what)).collect()

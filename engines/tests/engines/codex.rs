@@ -1,6 +1,6 @@
 //! Reading Codex's rollouts.
 
-use noloss_engines::{Engine, Happening, find_session};
+use noloss_engines::{Engine, EntryKind, find_session};
 use serde_json::{Value, json};
 
 use crate::transcripts::{CWD, Home, SEED, entries, ids, jsonl, read, spend, told, with};
@@ -293,7 +293,7 @@ fn a_history_that_names_itself_ends() {
     let home = Home::new();
     home.write(&name(FORK), segment(FORK, Some((THREAD, 9)), &["One."]));
     let entries = read(&home.open(&name(THREAD), segment(THREAD, Some((FORK, 8)), &["Two."])));
-    assert!(matches!(entries[0].what, Happening::Unreadable { .. }));
+    assert!(matches!(entries[0].what, EntryKind::Unreadable { .. }));
     assert_eq!(told(&entries).last().unwrap(), "Prompt: Two.");
 }
 

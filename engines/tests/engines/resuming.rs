@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use noloss_engines::{Cursor, Entry, Happening};
+use noloss_engines::{Cursor, Entry, EntryKind};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -21,7 +21,7 @@ pub(crate) fn seeded() -> ProptestConfig {
 }
 
 /// The entries as an importer keeps them: each once, wherever in the file it was found.
-fn kept(entries: Vec<Entry>) -> Vec<(String, Happening)> {
+fn kept(entries: Vec<Entry>) -> Vec<(String, EntryKind)> {
     let mut seen = BTreeSet::new();
     let fresh = entries.into_iter().filter(|entry| seen.insert(entry.id.clone()));
     fresh.map(|entry| (entry.id, entry.what)).collect()

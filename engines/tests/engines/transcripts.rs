@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use noloss_engines::{
-    Conversation, Cursor, Entry, Environment, Happening, Reading, Step, Usage, recognise,
+    Conversation, Cursor, Entry, EntryKind, Environment, Reading, Step, Usage, recognise,
 };
 use serde_json::Value;
 use tempfile::TempDir;
@@ -73,44 +73,44 @@ pub(crate) fn told(entries: &[Entry]) -> Vec<String> {
     entries.iter().filter_map(|entry| line(&entry.what, entries)).collect()
 }
 
-fn line(what: &Happening, all: &[Entry]) -> Option<String> {
+fn line(what: &EntryKind, all: &[Entry]) -> Option<String> {
     let step = |step: &Step| {
         let (id, text) = (step.id.iter().map(|id| format!("#{id}")), step.text.clone());
         id.chain(text).chain([format!("{:?}", step.progress)]).collect::<Vec<_>>().join(" ")
     };
     let asked = |id: &String| {
         all.iter().find_map(|entry| match &entry.what {
-            Happening::Question { question, text, .. } if question == id => Some(text.as_str()),
+            EntryKind::Question { question, text, .. } if question == id => Some(text.as_str()),
             _ => None,
         })
     };
     Some(match what {
-        Happening::Usage(_) => return None,
-        Happening::User { text, via, .. } => format!("{via:?}: {text}"),
-        Happening::Assistant { text, .. } => format!("assistant: {text}"),
-        Happening::Injected { .. } => "injected".to_owned(),
-        Happening::Report { text, .. } => format!("report: {text}"),
-        Happening::Call { action, .. } => format!("{action:?}").replace('"', ""),
-        Happening::Result { output, outcome, .. } => {
+        EntryKind::Usage(_) => return None,
+        EntryKind::User { text, via, .. } => format!("{via:?}: {text}"),
+        EntryKind::Assistant { text, .. } => format!("assistant: {text}"),
+        EntryKind::Injected { .. } => "injected".to_owned(),
+        EntryKind::Report { text, .. } => format!("report: {text}"),
+        EntryKind::Call { action, .. } => format!("{action:?}").replace('"', ""),
+        EntryKind::Result { output, outcome, .. } => {
             format!("{outcome:?}: {}", output.chars().take(24).collect::<String>())
         }
-        Happening::Plan(steps) => {
+        EntryKind::Plan(steps) => {
             format!("plan: {}", steps.iter().map(step).collect::<Vec<_>>().join(", "))
         }
-        Happening::Task(task) => format!("task: {}", step(task)),
-        Happening::PlanApproved { text, .. } => format!("approved: {text}"),
-        Happening::Question { text, options, .. } => format!("asked: {text} {}", options.join("|")),
-        Happening::Answer { question, text, .. } => format!("{} {text}", asked(question).unwrap()),
-        Happening::Compacted { summary, .. } => format!("compacted: {summary}"),
-        Happening::Limit { resets_at, .. } => {
+        EntryKind::Task(task) => format!("task: {}", step(task)),
+        EntryKind::PlanApproved { text, .. } => format!("approved: {text}"),
+        EntryKind::Question { text, options, .. } => format!("asked: {text} {}", options.join("|")),
+        EntryKind::Answer { question, text, .. } => format!("{} {text}", asked(question).unwrap()),
+        EntryKind::Compacted { summary, .. } => format!("compacted: {summary}"),
+        EntryKind::Limit { resets_at, .. } => {
             format!("limit {:?}", resets_at.map(|at| at.as_second()))
         }
-        Happening::Rewound { to, .. } => {
+        EntryKind::Rewound { to, .. } => {
             let first = all.iter().find(|entry| entry.id == *to).unwrap();
             format!("rewound {}", line(&first.what, all)?)
         }
-        Happening::Omitted { what, .. } => format!("{what:?}"),
-        Happening::Unreadable { place, .. } => format!("unreadable {place}"),
+        EntryKind::Omitted { what, .. } => format!("{what:?}"),
+        EntryKind::Unreadable { place, .. } => format!("unreadable {place}"),
         other => format!("{other:?}"),
     })
 }
@@ -119,7 +119,7 @@ fn line(what: &Happening, all: &[Entry]) -> Option<String> {
 pub(crate) fn spend(entries: &[Entry]) -> [u64; 4] {
     let sum = |field: fn(&Usage) -> u64| {
         let figures = entries.iter().map(|entry| match &entry.what {
-            Happening::Usage(usage) => field(usage),
+            EntryKind::Usage(usage) => field(usage),
             _ => 0,
         });
         figures.sum()

@@ -3,7 +3,7 @@
 use std::io::{Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
 
-use noloss_engines::{Cursor, Happening, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, recognise};
+use noloss_engines::{Cursor, EntryKind, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, recognise};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -74,7 +74,7 @@ fn a_line_past_the_limit_is_named_and_the_rest_is_read() {
     write!(file, "\n{last}").unwrap();
     let entries = read(&conversation);
     assert_eq!(told(&entries), ["Prompt: One.", "unreadable line 2", "Prompt: Two."]);
-    let Happening::Unreadable { cause, text, .. } = &entries[1].what else { panic!() };
+    let EntryKind::Unreadable { cause, text, .. } = &entries[1].what else { panic!() };
     assert!(cause.contains("past the limit") && text.len() < 10_000);
 }
 

@@ -20,7 +20,7 @@ mod verdict;
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use noloss_engines::{Happening, Omission};
+use noloss_engines::{EntryKind, Omission};
 use noloss_ledger::{Body, By, Id, Ledger, Message, Noted, Notice, Opened, Spend, ToolText, Via};
 use serde::{Deserialize, Serialize};
 
@@ -60,25 +60,25 @@ impl Memory {
     }
 
     /// Follows an entry whose events a fork has from its parent.
-    pub(crate) fn recall(&mut self, ledger: &Ledger, what: &Happening) {
+    pub(crate) fn recall(&mut self, ledger: &Ledger, what: &EntryKind) {
         match what {
-            Happening::User { via, .. } if begins_turn(*via) => {
+            EntryKind::User { via, .. } if begins_turn(*via) => {
                 self.closing_words.clear();
                 self.calls.begin_turn();
             }
-            Happening::Assistant { text, .. } => {
+            EntryKind::Assistant { text, .. } => {
                 self.calls.hear_the_assistant();
                 let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
             }
-            Happening::Call { call, tool, action, .. } => {
+            EntryKind::Call { call, tool, action, .. } => {
                 self.closing_words.clear();
                 self.calls.call(call, tool, action);
             }
-            Happening::Result { call, output, outcome, .. } => {
+            EntryKind::Result { call, output, outcome, .. } => {
                 self.calls.end(ledger, call, output, self.calls.judge(call, output, *outcome));
             }
-            Happening::Rewound { .. } => self.forget_turn(),
+            EntryKind::Rewound { .. } => self.forget_turn(),
             _ => {}
         }
     }
@@ -143,45 +143,45 @@ impl<'a> Capture<'a> {
     }
 
     /// Records any entry that can't hold a seed or cause a rewind.
-    pub(crate) fn take(&mut self, what: Happening) -> Result<()> {
+    pub(crate) fn take(&mut self, what: EntryKind) -> Result<()> {
         match what {
-            Happening::Assistant { text, .. } => {
+            EntryKind::Assistant { text, .. } => {
                 let text = self.board.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
                 self.memory.calls.hear_the_assistant();
                 self.heed(&text)
             }
-            Happening::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
-            Happening::Call { call, tool, input, action, .. } => {
+            EntryKind::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
+            EntryKind::Call { call, tool, input, action, .. } => {
                 self.memory.closing_words.clear();
                 self.memory.calls.call(&call, &tool, &action);
                 self.record(By::Agent, Body::Call(ToolText::new(tool, input, None)))
             }
-            Happening::Result { call, output, outcome, .. } => self.result(&call, output, outcome),
-            Happening::Plan(steps) => self.plan(&steps),
-            Happening::Task(step) => self.task(&step),
-            Happening::PlanApproved { text, .. } => self.approve(&text),
-            Happening::Question { question, text, options, .. } => {
+            EntryKind::Result { call, output, outcome, .. } => self.result(&call, output, outcome),
+            EntryKind::Plan(steps) => self.plan(&steps),
+            EntryKind::Task(step) => self.task(&step),
+            EntryKind::PlanApproved { text, .. } => self.approve(&text),
+            EntryKind::Question { question, text, options, .. } => {
                 self.ask(&question, &text, &options)
             }
-            Happening::Answer { question, text, .. } => self.answer(&question, &text),
-            Happening::Usage(used) => {
+            EntryKind::Answer { question, text, .. } => self.answer(&question, &text),
+            EntryKind::Usage(used) => {
                 let spend = Spend::new(used.turns, used.tokens_in, used.tokens_out, used.micro_usd);
                 self.record(By::System, Body::Spent(spend))
             }
-            Happening::Compacted { summary, .. } => {
+            EntryKind::Compacted { summary, .. } => {
                 self.note(Noted::new(Notice::Compaction, summary))
             }
-            Happening::Limit { text, resets_at, resumes, .. } => {
+            EntryKind::Limit { text, resets_at, resumes, .. } => {
                 self.note(Noted::new(Notice::Limit, limit_text(&text, resets_at, resumes)))
             }
-            Happening::Interrupted => self.note(Noted::new(Notice::Interrupt, "")),
-            Happening::Omitted { what, bytes, .. } => {
+            EntryKind::Interrupted => self.note(Noted::new(Notice::Interrupt, "")),
+            EntryKind::Omitted { what, bytes, .. } => {
                 let (count, size) = self.omitted.entry(what).or_default();
                 (*count, *size) = (*count + 1, size.saturating_add(bytes));
                 Ok(())
             }
-            Happening::Unreadable { place, cause, text, .. } => {
+            EntryKind::Unreadable { place, cause, text, .. } => {
                 let noted = Noted::new(Notice::Unreadable, format!("{place}: {cause}\n{text}"));
                 self.note(noted.counting(1, text.len() as u64))
             }

@@ -15,7 +15,7 @@ const DROPPED: &str = "It left the plan unfinished, so it may have been done or 
 
 /// How a step reached capture, which decides what items belong to other steps.
 #[derive(Clone, Copy)]
-enum Told<'a> {
+enum HookReply<'a> {
     /// In a whole plan, whose other steps have taken these items.
     InPlan(&'a [Id]),
     /// By itself, as a task with an id.
@@ -40,7 +40,7 @@ impl Capture<'_> {
         });
         let mut listed = Vec::new();
         for (step, topic) in named {
-            let id = self.step(step, topic, Told::InPlan(&listed))?;
+            let id = self.step(step, topic, HookReply::InPlan(&listed))?;
             listed.extend(id);
         }
         let lineage = &self.memory.lineage;
@@ -53,7 +53,7 @@ impl Capture<'_> {
     /// Takes one step that the engine tells of by itself.
     pub(super) fn task(&mut self, step: &Step) -> Result<()> {
         let Some(name) = self.name_of(step) else { return Ok(()) };
-        self.step(step, self.memory.lineage.topic(Source::Plan, &name), Told::Alone).map(drop)
+        self.step(step, self.memory.lineage.topic(Source::Plan, &name), HookReply::Alone).map(drop)
     }
 
     fn text_of(&self, step: &Step) -> Option<String> {
@@ -84,7 +84,7 @@ impl Capture<'_> {
     }
 
     /// Takes one step, and gives its item if it has one.
-    fn step(&mut self, step: &Step, topic: String, told: Told<'_>) -> Result<Option<Id>> {
+    fn step(&mut self, step: &Step, topic: String, told: HookReply<'_>) -> Result<Option<Id>> {
         let known = self.memory.aliases.get(&topic).copied();
         let text = match (self.text_of(step), known) {
             (Some(text), _) => Some(text),
@@ -95,8 +95,8 @@ impl Capture<'_> {
         let item = Opened::new(ItemKind::Work, text).about(&topic);
         let is_own = |card: &Card| card.topic == topic || Some(card.id) == known;
         let is_free = |card: &&Card| match told {
-            Told::InPlan(taken) => !taken.contains(&card.id),
-            Told::Alone => is_own(card) || !self.is_a_task(card),
+            HookReply::InPlan(taken) => !taken.contains(&card.id),
+            HookReply::Alone => is_own(card) || !self.is_a_task(card),
         };
         let same = self.board.all_repeated_by(&item).filter(is_free);
         let same = same.min_by_key(|card| (!is_own(card), self.is_guess(card)));

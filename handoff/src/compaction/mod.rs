@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use memchr::memmem::Finder;
-use noloss_engines::{Conversation, Occasion, Retention};
+use noloss_engines::{Conversation, HookEvent, Retention};
 use noloss_ledger::{Event, Hash, Id, Ledger, Mode, Notice, Order, Status};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ use crate::record::{Handoff, find_handoff};
 use crate::wording::count;
 pub(crate) use channel::CONTINUED;
 pub use channel::{Channel, Part};
-use owing::Owing;
+use owing::PendingSeed;
 
 /// The hooks that carry one seed's parts start together. One that comes later is for another compaction.
 const PARTS_WITHIN: SignedDuration = SignedDuration::from_secs(60);
@@ -31,7 +31,7 @@ const PARTS_WITHIN: SignedDuration = SignedDuration::from_secs(60);
 #[must_use]
 pub struct Watch<'a> {
     conversation: &'a Conversation,
-    occasion: Occasion,
+    occasion: HookEvent,
     channel: Channel,
     state: State,
     path: PathBuf,
@@ -50,7 +50,7 @@ enum Role {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct State {
-    owing: Owing,
+    owing: PendingSeed,
     /// The last seed's handoff.
     handoff: Option<Id>,
     round: Option<Round>,
@@ -67,7 +67,7 @@ struct Round {
 /// What a hook has to say.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Told {
+pub struct HookReply {
     /// For the model: the seed, or this hook's part of it.
     pub model: Option<String>,
     /// For the user: what did not fit.
@@ -79,7 +79,7 @@ impl<'a> Watch<'a> {
     pub fn begin(
         folder: &Path,
         conversation: &'a Conversation,
-        occasion: Occasion,
+        occasion: HookEvent,
         channel: Channel,
     ) -> Result<Self> {
         let (arrived, name) = (Timestamp::now(), Hash::of(conversation.session.as_bytes()));
@@ -100,14 +100,14 @@ impl<'a> Watch<'a> {
         let was_made_meanwhile =
             made.is_some_and(|made| (arrived..Timestamp::now()).contains(&made));
         match occasion {
-            Occasion::Compacted if watch.join_round() => watch.role = Some(Role::Carrier),
+            HookEvent::Compacted if watch.join_round() => watch.role = Some(Role::Carrier),
             // The hook is installed twice, and its twin has this part.
-            Occasion::Compacted if was_made_meanwhile => return Ok(watch),
-            Occasion::Compacted => {
+            HookEvent::Compacted if was_made_meanwhile => return Ok(watch),
+            HookEvent::Compacted => {
                 watch.state.round = None;
                 watch.state.owing.announce();
             }
-            Occasion::Compacting => watch.state.round = None,
+            HookEvent::Compacting => watch.state.round = None,
             _ => return Ok(watch),
         }
         // Saved before the work, so that a seed which can't be made now is made by a later hook.
@@ -167,12 +167,12 @@ impl<'a> Watch<'a> {
     }
 
     /// What the hook is to say. A seed that did not pass the gate is an error.
-    pub fn finish(self, ledger: &Ledger) -> Result<Told> {
+    pub fn finish(self, ledger: &Ledger) -> Result<HookReply> {
         let is_repeated = self.conversation.engine.retention() == Retention::Request;
         let is_due = self.role.is_some() || (is_repeated && self.occasion.reaches_model());
         let id = self.state.handoff.filter(|_| is_due);
         let Some(handoff) = id.map_or(Ok(None), |id| find_handoff(ledger, &id.to_string()))? else {
-            return Ok(Told::default());
+            return Ok(HookReply::default());
         };
         if handoff.status != Status::Accepted {
             return Err(Error::Invalid(format!(
@@ -181,7 +181,7 @@ impl<'a> Watch<'a> {
             )));
         }
         let (seed, cut) = self.channel.fit(handoff.seed_text(ledger)?, &handoff.thread);
-        Ok(Told {
+        Ok(HookReply {
             model: self.channel.share(&seed, handoff.id),
             user: shortfall(&handoff, cut).filter(|_| self.role == Some(Role::Maker)),
         })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Owing {
+pub(super) struct PendingSeed {
     /// The last `seq` that has been followed.
     pub(super) seen: u64,
     announced: bool,
@@ -27,7 +27,7 @@ struct Given {
     dropped: bool,
 }
 
-impl Owing {
+impl PendingSeed {
     pub(super) fn is_owed(&self) -> bool {
         self.announced || self.recorded || self.seed.as_ref().is_some_and(|seed| seed.dropped)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use noloss_engines::{Entry, Happening, Reading, Via};
+use noloss_engines::{Entry, EntryKind, Reading, Via};
 use noloss_ledger::{Joined, Mark, Noted, Notice, Tags, Writer};
 
 use super::marks::Marks;
@@ -69,7 +69,7 @@ impl<'a> Fold<'a> {
     pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
         let lineage = self.capture.lineage();
         self.from_start.get_or_insert_with(|| Lineage::starting_with(&id) == *lineage);
-        self.heard_the_user |= matches!(what, Happening::User { .. } | Happening::Answer { .. });
+        self.heard_the_user |= matches!(what, EntryKind::User { .. } | EntryKind::Answer { .. });
         let mark = entry_mark(&id);
         if self.marks.has(&self.capture.board.writer, mark)? {
             return Ok(());
@@ -77,14 +77,14 @@ impl<'a> Fold<'a> {
         self.capture.board.at = at.or(self.capture.board.at);
         let mut before = self.seq();
         match what {
-            Happening::User { text, via, branch_point, .. } => {
+            EntryKind::User { text, via, branch_point, .. } => {
                 before = self.hear(&id, text, via, branch_point)?
             }
-            Happening::Injected { text, .. } => {
+            EntryKind::Injected { text, .. } => {
                 drop(self.arrivals.sift(&self.capture.board.writer, text)?)
             }
-            Happening::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
-            Happening::Restored { prompt, .. } => self.restore(&prompt)?,
+            EntryKind::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
+            EntryKind::Restored { prompt, .. } => self.restore(&prompt)?,
             other => self.capture.take(other)?,
         }
         self.marks.add(&self.capture.board.writer, mark, before)

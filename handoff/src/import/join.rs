@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
-use noloss_engines::{Conversation, Cursor, Happening};
+use noloss_engines::{Conversation, Cursor, EntryKind};
 use noloss_ledger::{Joined, Ledger, Thread};
 use serde::Deserialize;
 
 use super::fold::entry_mark;
-use super::{Origin, Placement, Resume, Seat, read, seeds};
+use super::{ImportTarget, Origin, Placement, Resume, read, seeds};
 use crate::capture::{Lineage, Memory};
 use crate::error::Result;
 use crate::receipt::Sent;
@@ -24,7 +24,7 @@ pub(super) fn seat<'a>(
     ledger: &'a Ledger,
     conversation: &Conversation,
     placement: &Placement,
-) -> Result<Seat<'a>> {
+) -> Result<ImportTarget<'a>> {
     if let Some(seat) = known(ledger, conversation)? {
         return Ok(seat);
     }
@@ -36,7 +36,7 @@ pub(super) fn seat<'a>(
     }
 }
 
-fn known<'a>(ledger: &'a Ledger, conversation: &Conversation) -> Result<Option<Seat<'a>>> {
+fn known<'a>(ledger: &'a Ledger, conversation: &Conversation) -> Result<Option<ImportTarget<'a>>> {
     let look_up = || ledger.conversation(conversation.engine.name(), &conversation.session);
     let Some((thread, ..)) = look_up()? else { return Ok(None) };
     let writer = ledger.write(&thread)?;
@@ -44,7 +44,7 @@ fn known<'a>(ledger: &'a Ledger, conversation: &Conversation) -> Result<Option<S
     Ok(look_up()?.map(|(_, joined, saved)| {
         // Without it the transcript is read from the start, and the marks keep out what is old.
         let resume = Resume::deserialize(&saved).unwrap_or_default();
-        Seat { writer, joined, resume, origin: Origin::Known(saved) }
+        ImportTarget { writer, joined, resume, origin: Origin::Known(saved) }
     }))
 }
 
@@ -52,7 +52,7 @@ fn newcomer<'a>(
     ledger: &'a Ledger,
     conversation: &Conversation,
     placement: &Placement,
-) -> Result<Seat<'a>> {
+) -> Result<ImportTarget<'a>> {
     let Opening { memory, parent, seed } = Opening::of(ledger, conversation)?;
     let others = ledger.conversations()?;
     let names = Names { ledger, conversation, others: &others };
@@ -85,7 +85,7 @@ fn newcomer<'a>(
         received,
         forked_at: copied.map_or(0, |(_, seq)| seq),
     };
-    Ok(Seat { writer, joined, resume: Resume { memory, ..Resume::default() }, origin })
+    Ok(ImportTarget { writer, joined, resume: Resume { memory, ..Resume::default() }, origin })
 }
 
 /// What the start of a conversation says of where it belongs.
@@ -123,7 +123,7 @@ impl Opening {
                 opening.memory.recall(ledger, &entry.what);
                 return Ok(ControlFlow::Continue(()));
             }
-            if let Happening::User { text, .. } | Happening::Injected { text, .. } = &entry.what {
+            if let EntryKind::User { text, .. } | EntryKind::Injected { text, .. } = &entry.what {
                 opening.seed = seeds::newest_known(ledger, text)?;
             }
             let settled =

@@ -80,7 +80,7 @@ struct Resume {
 }
 
 /// A conversation's place in the ledger, under its thread's write lock.
-struct Seat<'a> {
+struct ImportTarget<'a> {
     writer: Writer<'a>,
     joined: Joined,
     resume: Resume,
@@ -109,7 +109,7 @@ pub fn import(
     progress: &mut dyn FnMut(u64),
 ) -> Result<Imported, Error> {
     let transaction = ledger.transaction()?;
-    let Seat { writer, mut joined, mut resume, origin } =
+    let ImportTarget { writer, mut joined, mut resume, origin } =
         join::seat(ledger, conversation, placement)?;
     let before = writer.thread().head.seq;
     let cursor = std::mem::take(&mut resume.cursor);

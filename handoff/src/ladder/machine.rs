@@ -20,7 +20,7 @@ pub(super) enum Rung {
 
 /// How a rung went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Went {
+pub(super) enum AttemptResult {
     Passed,
     /// The gate said no. `overreached` is whether R10 was among its reasons.
     Failed {
@@ -53,21 +53,26 @@ impl Ladder {
     }
 
     #[must_use]
-    pub(super) fn after(self, went: Went) -> Self {
-        let overreached =
-            if let Went::Failed { overreached } = went { overreached } else { self.overreached };
+    pub(super) fn after(self, went: AttemptResult) -> Self {
+        let overreached = if let AttemptResult::Failed { overreached } = went {
+            overreached
+        } else {
+            self.overreached
+        };
         let rung = match (self.rung, went) {
             (Rung::Accept | Rung::Human, _) => self.rung,
-            (_, Went::Passed) => Rung::Accept,
-            (Rung::Write { writer, attempt }, Went::Silent) if writer + 1 < self.writers => {
+            (_, AttemptResult::Passed) => Rung::Accept,
+            (Rung::Write { writer, attempt }, AttemptResult::Silent)
+                if writer + 1 < self.writers =>
+            {
                 Rung::Write { writer: writer + 1, attempt }
             }
-            (Rung::Write { .. }, Went::Silent | Went::TooLarge) => Rung::Floor,
+            (Rung::Write { .. }, AttemptResult::Silent | AttemptResult::TooLarge) => Rung::Floor,
             (Rung::Write { writer, attempt }, _) if attempt < STRICT_ATTEMPTS => {
                 Rung::Write { writer, attempt: attempt + 1 }
             }
             (Rung::Write { .. }, _) => Rung::FullTranscript,
-            (Rung::FullTranscript, Went::TooLarge) if !overreached => Rung::Floor,
+            (Rung::FullTranscript, AttemptResult::TooLarge) if !overreached => Rung::Floor,
             (Rung::FullTranscript | Rung::Floor, _) => Rung::Human,
         };
         Self { rung, overreached, ..self }
@@ -78,21 +83,22 @@ impl Ladder {
 mod tests {
     use super::*;
 
-    const EVERY: [Went; 6] = [
-        Went::Passed,
-        Went::Failed { overreached: false },
-        Went::Failed { overreached: true },
-        Went::Unreadable,
-        Went::Silent,
-        Went::TooLarge,
+    const EVERY: [AttemptResult; 6] = [
+        AttemptResult::Passed,
+        AttemptResult::Failed { overreached: false },
+        AttemptResult::Failed { overreached: true },
+        AttemptResult::Unreadable,
+        AttemptResult::Silent,
+        AttemptResult::TooLarge,
     ];
 
     fn walk(ladder: Ladder, steps: u32, drafts: u32) {
         assert!(steps <= 7 && drafts <= STRICT_ATTEMPTS);
         for went in EVERY {
             let next = ladder.after(went);
-            assert_eq!(next.rung() == Rung::Accept, went == Went::Passed);
-            let drafted = matches!(ladder.rung(), Rung::Write { .. }) && went != Went::Silent;
+            assert_eq!(next.rung() == Rung::Accept, went == AttemptResult::Passed);
+            let drafted =
+                matches!(ladder.rung(), Rung::Write { .. }) && went != AttemptResult::Silent;
             if !matches!(next.rung(), Rung::Accept | Rung::Human) {
                 walk(next, steps + 1, drafts + u32::from(drafted));
             }
@@ -106,9 +112,12 @@ mod tests {
 
     #[test]
     fn an_overreaching_draft_reaches_a_person_whether_or_not_the_transcript_fits() {
-        let hostile = Went::Failed { overreached: true };
-        let ladder = Ladder::new(1).after(hostile).after(Went::Unreadable).after(Went::Unreadable);
-        assert_eq!(ladder.after(Went::TooLarge).rung(), Rung::Human);
+        let hostile = AttemptResult::Failed { overreached: true };
+        let ladder = Ladder::new(1)
+            .after(hostile)
+            .after(AttemptResult::Unreadable)
+            .after(AttemptResult::Unreadable);
+        assert_eq!(ladder.after(AttemptResult::TooLarge).rung(), Rung::Human);
         assert_eq!(ladder.after(hostile).rung(), Rung::Human);
     }
 }

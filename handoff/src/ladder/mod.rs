@@ -17,7 +17,7 @@ use crate::record::Handoff;
 use crate::survey::Survey;
 use accept::Accepted;
 pub use human::{Settlement, settle};
-use machine::{Ladder, Rung, Went};
+use machine::{AttemptResult, Ladder, Rung};
 use run::{Candidate, Gated, Run, Terms, Tried, first_with_key};
 
 /// Takes a thread up the ladder. The handoff comes back accepted, with a bundle, or parked, with an ask.
@@ -83,7 +83,9 @@ impl Climb<'_> {
                     let gated = self
                         .run
                         .gate(Candidate { draft, terms: Terms::FullTranscript }.reranged())?;
-                    gated.map_or(Went::TooLarge, |gated| self.tried(Tried::from(&gated), gated))
+                    gated.map_or(AttemptResult::TooLarge, |gated| {
+                        self.tried(Tried::from(&gated), gated)
+                    })
                 }
                 (Rung::Floor | Rung::Accept | Rung::Human, _) => {
                     let floor = self.floor.take().map_or_else(|| self.run.gate_floor(false), Ok)?;
@@ -94,7 +96,7 @@ impl Climb<'_> {
         }
     }
 
-    fn write(&mut self, writer: usize, attempt: u32) -> Result<Went> {
+    fn write(&mut self, writer: usize, attempt: u32) -> Result<AttemptResult> {
         // Whatever happens to this process while the writer works, earlier attempts are kept.
         if !self.run.unrecorded.is_empty() {
             self.run.lock()?.commit()?;
@@ -111,7 +113,10 @@ impl Climb<'_> {
             Ok(draft) => draft,
             Err(ModelError::Interrupted) => return Err(Error::Interrupted),
             Err(error) => {
-                return self.run.record_yield(name, error.to_string()).map(|()| Went::Silent);
+                return self
+                    .run
+                    .record_yield(name, error.to_string())
+                    .map(|()| AttemptResult::Silent);
             }
         };
         let (text, spend) = (draft.text, draft.spend);
@@ -134,21 +139,21 @@ impl Climb<'_> {
                     spend,
                     regated: false,
                 });
-                Ok(Went::Unreadable)
+                Ok(AttemptResult::Unreadable)
             }
         }
     }
 
-    fn tried(&mut self, tried: Tried, gated: Gated) -> Went {
+    fn tried(&mut self, tried: Tried, gated: Gated) -> AttemptResult {
         let went = match &gated.violations[..] {
-            [] if gated.fits => Went::Passed,
-            [] => Went::TooLarge,
-            violations => Went::Failed {
+            [] if gated.fits => AttemptResult::Passed,
+            [] => AttemptResult::TooLarge,
+            violations => AttemptResult::Failed {
                 overreached: violations.iter().any(|violation| violation.rule == Rule::R10),
             },
         };
         // An attempt with no violation would read as a pass.
-        self.run.unrecorded.extend((went != Went::TooLarge).then_some(tried));
+        self.run.unrecorded.extend((went != AttemptResult::TooLarge).then_some(tried));
         self.violations.clone_from(&gated.violations);
         self.last = Some(gated);
         went
