@@ -49,6 +49,7 @@ pub fn describe(event: &Event) -> String {
         Body::Message(_) => "message".to_owned(),
         Body::Opened(opened) => format!("opened {}", opened.item),
         Body::Closed(closed) => format!("closed {}", closed.closes),
+        Body::Lapsed(lapsed) => format!("lapsed {}", lapsed.lapses),
         Body::Reopened(back) => format!("reopened {}", back.reopens),
         Body::Started { starts } => format!("started {starts}"),
         Body::Retired { retires } => format!("retired {retires}"),

@@ -150,16 +150,18 @@ impl Ledger {
         thread: &Thread,
         mut replay: Replay,
     ) -> Result<Option<(Option<u64>, String)>> {
-        let sql = "SELECT id, seq, open, item FROM items WHERE thread = ?1";
+        let sql = "SELECT id, seq, open, lapsed, item FROM items WHERE thread = ?1";
         let mut stale = self.store.all(sql, params![thread.row], |row| {
             let expected = row.parsed::<Id>(0).ok().and_then(|id| replay.items.remove(&id));
-            let stored = (row.number(1).ok(), row.number(2).ok(), row.json::<Item>(3).ok());
+            let stored =
+                ([1, 2, 3].map(|column| row.number(column).ok()), row.json::<Item>(4).ok());
             Ok(match expected {
                 Some(item) => {
                     let seq = item.seq;
-                    (stored != (Some(seq), Some(item.is_open().into()), Some(item))).then_some(seq)
+                    let columns = [seq, item.is_open().into(), item.is_lapsed().into()].map(Some);
+                    (stored != (columns, Some(item))).then_some(seq)
                 }
-                None => Some(stored.0.unwrap_or(0)),
+                None => Some(stored.0[0].unwrap_or(0)),
             })
         })?;
         stale.extend(replay.items.values().map(|item| Some(item.seq)));

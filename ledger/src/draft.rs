@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Body, By, Closed, Id, Message, Opened, Tags};
+use crate::{Body, By, Closed, Id, Lapsed, Message, Opened, Tags};
 
 /// What [`Writer::append`](crate::Writer::append) takes.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,11 @@ impl Draft {
     /// The closing of an item.
     pub fn close(by: By, item: Id, note: Option<String>) -> Self {
         Self::new(by, Body::Closed(Closed::new(item, note)))
+    }
+
+    /// The guess that an item is settled, with what it rests on.
+    pub fn lapse(item: Id, reason: impl Into<String>) -> Self {
+        Self::new(By::System, Body::Lapsed(Lapsed::new(item, reason)))
     }
 
     /// The same with a key, so that appending it again adds nothing.

@@ -96,7 +96,9 @@ pub enum Body {
     Opened(Opened),
     /// An item was closed.
     Closed(Closed),
-    /// A closed item is open again.
+    /// An item is probably settled, though nothing proves it.
+    Lapsed(Lapsed),
+    /// A closed or lapsed item is open again.
     Reopened(Reopened),
     /// Work on an item began.
     Started {
@@ -140,6 +142,7 @@ impl Body {
             | Self::Result(ToolText { text, .. })
             | Self::Noted(Noted { text, .. }) => Some(text),
             Self::Closed(closed) => closed.note.as_deref(),
+            Self::Lapsed(lapsed) => Some(&lapsed.reason),
             _ => None,
         }
     }
@@ -297,6 +300,23 @@ impl Closed {
     /// Closes an item.
     pub fn new(closes: Id, note: Option<String>) -> Self {
         Self { closes, note }
+    }
+}
+
+/// The guess that an item is settled. It is no longer shown as open, but seeds still name it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Lapsed {
+    /// The item.
+    pub lapses: Id,
+    /// What the guess rests on, in one line.
+    pub reason: String,
+}
+
+impl Lapsed {
+    /// Lapses an item.
+    pub fn new(lapses: Id, reason: impl Into<String>) -> Self {
+        Self { lapses, reason: reason.into() }
     }
 }
 

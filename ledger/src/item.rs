@@ -1,4 +1,4 @@
-//! Items: what the events say is open, and what was closed.
+//! Items: what the events say is open, has lapsed or was closed.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ words! {
     State {
         /// It must be carried.
         Open = "open",
+        /// It is probably settled. Seeds name it, with the reason.
+        Lapsed = "lapsed",
         /// It was closed or superseded.
         Closed = "closed",
         /// The user rewound the conversation past its opening.
@@ -39,6 +41,9 @@ pub struct Item {
     /// Whether work on it has begun.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub started: bool,
+    /// Whether a person or an agent has reopened it, after which it never lapses.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
     /// The reason for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
@@ -51,6 +56,19 @@ pub struct Item {
     /// How it was closed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed: Option<Closure>,
+    /// Why it lapsed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lapsed: Option<Lapse>,
+}
+
+/// Why an item lapsed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Lapse {
+    /// The `seq` of the event that lapsed it.
+    pub seq: u64,
+    /// What the guess rests on, in one line.
+    pub reason: String,
 }
 
 /// How an item was closed.
@@ -73,5 +91,20 @@ impl Item {
     /// Whether it must be carried.
     pub fn is_open(&self) -> bool {
         self.state == State::Open
+    }
+
+    /// Whether it is only presumed to be settled.
+    pub fn is_lapsed(&self) -> bool {
+        self.state == State::Lapsed
+    }
+
+    /// Whether it can be closed or superseded: it is open, or has only lapsed.
+    pub fn is_closable(&self) -> bool {
+        self.is_open() || self.is_lapsed()
+    }
+
+    /// Whether a guess may end it. Constraints, what the user opened and what is pinned never lapse.
+    pub fn may_lapse(&self) -> bool {
+        self.is_open() && self.kind != ItemKind::Constraint && self.by != By::User && !self.pinned
     }
 }

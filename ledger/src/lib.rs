@@ -18,12 +18,12 @@ pub mod gate;
 pub use budget::{Budget, Caps, Spend};
 pub use chain::Head;
 pub use event::{
-    Blob, Body, By, Closed, Ending, Event, ItemKind, Message, Noted, Notice, Opened, Reopened,
-    Tags, ToolText, Via,
+    Blob, Body, By, Closed, Ending, Event, ItemKind, Lapsed, Message, Noted, Notice, Opened,
+    Reopened, Tags, ToolText, Via,
 };
 pub use gate::Answer;
 pub use id::{Hash, Id, Malformed};
-pub use item::{Closure, Item, State};
+pub use item::{Closure, Item, Lapse, State};
 pub use names::UnknownWord;
 pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
 

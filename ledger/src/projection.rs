@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use crate::error::Result;
 use crate::store::params;
-use crate::{Body, Budget, Closure, Event, Id, Item, Ledger, Opened, State, Thread, Writer};
+use crate::{
+    Body, Budget, By, Closure, Event, Id, Item, Lapse, Ledger, Opened, State, Thread, Writer,
+};
 
 /// The items that an event adds or alters, as they stand after it.
 pub(crate) fn changes(
@@ -13,7 +15,7 @@ pub(crate) fn changes(
 ) -> Result<Vec<Item>> {
     let closed = |note: Option<String>, superseded_by| {
         let closed = Some(Closure { seq: event.seq, by: event.by, note, superseded_by });
-        move |item| Item { state: State::Closed, closed, ..item }
+        move |item| Item { state: State::Closed, closed, lapsed: None, ..item }
     };
     let mut changed = Vec::new();
     match &event.body {
@@ -32,19 +34,31 @@ pub(crate) fn changes(
                 seq,
                 state,
                 started: false,
+                pinned: false,
                 why,
                 refs,
                 topic,
                 closed: None,
+                lapsed: None,
             });
         }
         Body::Closed(closing) => {
             changed.extend(find(closing.closes)?.map(closed(closing.note.clone(), None)))
         }
+        Body::Lapsed(guess) => {
+            let lapsed = Some(Lapse { seq: event.seq, reason: guess.reason.clone() });
+            changed.extend(find(guess.lapses)?.map(|item| Item {
+                state: State::Lapsed,
+                lapsed,
+                ..item
+            }));
+        }
         Body::Reopened(back) => {
             changed.extend(find(back.reopens)?.map(|item| Item {
                 state: State::Open,
+                pinned: item.pinned || event.by != By::System,
                 closed: None,
+                lapsed: None,
                 ..item
             }));
         }
@@ -55,6 +69,7 @@ pub(crate) fn changes(
             for &id in retracts {
                 changed.extend(find(id)?.map(|item| Item {
                     state: State::Retracted,
+                    lapsed: None,
                     closed: None,
                     ..item
                 }));
@@ -88,7 +103,13 @@ impl Ledger {
         self.store.all(sql, params![thread.row], |row| row.json(0))
     }
 
-    /// Every item, closed ones too, oldest first.
+    /// The lapsed items, oldest first.
+    pub fn lapsed_items(&self, thread: &Thread) -> Result<Vec<Item>> {
+        let sql = "SELECT item FROM items WHERE thread = ?1 AND lapsed = 1 ORDER BY seq";
+        self.store.all(sql, params![thread.row], |row| row.json(0))
+    }
+
+    /// Every item, lapsed and closed ones too, oldest first.
     pub fn all_items(&self, thread: &Thread) -> Result<Vec<Item>> {
         let sql = "SELECT item FROM items WHERE thread = ?1 ORDER BY seq";
         self.store.all(sql, params![thread.row], |row| row.json(0))
@@ -102,10 +123,12 @@ impl Ledger {
 
     pub(crate) fn save_item(&self, thread: &Thread, item: &Item) -> Result<()> {
         let (id, json) = (item.id.to_string(), serde_json::to_string(item)?);
+        let (open, lapsed) = (u64::from(item.is_open()), u64::from(item.is_lapsed()));
         self.store.execute(
-            "INSERT INTO items (thread, id, seq, open, item) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT (thread, id) DO UPDATE SET open = excluded.open, item = excluded.item",
-            params![thread.row, &id, item.seq, u64::from(item.is_open()), &json],
+            "INSERT INTO items (thread, id, seq, open, lapsed, item) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (thread, id)
+             DO UPDATE SET open = excluded.open, lapsed = excluded.lapsed, item = excluded.item",
+            params![thread.row, &id, item.seq, open, lapsed, &json],
         )
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
         Ok(Appended { seq: event.seq, id: event.id })
     }
 
-    /// The draft that brings a closed item back.
+    /// The draft that brings a closed or lapsed item back.
     pub fn reopening(&self, by: By, item: Id) -> Result<Draft> {
         let Item { kind, text, why, refs, inferred, topic, .. } = self.item(item)?;
         let opened = Opened { why, refs, inferred, topic, ..Opened::new(kind, text) };
@@ -192,6 +192,10 @@ impl<'a> Writer<'a> {
                 closed.note.iter_mut().for_each(redact);
                 return Ok(());
             }
+            Body::Lapsed(lapsed) => {
+                redact(&mut lapsed.reason);
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         *blob = None;
@@ -205,7 +209,7 @@ impl<'a> Writer<'a> {
     /// Refuses an event that the thread's state doesn't allow.
     fn admit(&self, by: By, body: &Body) -> Result<()> {
         let may_close = |id: Id| match self.item(id)? {
-            item if !item.is_open() => Err(Error::NotOpen(id)),
+            item if !item.is_closable() => Err(Error::NotOpen(id)),
             item if item.by == By::User && by != By::User => Err(Error::UsersOwn(id)),
             _ => Ok(()),
         };
@@ -220,6 +224,15 @@ impl<'a> Writer<'a> {
                 opened.supersedes.map_or(Ok(()), may_close)
             }
             Body::Closed(closed) => may_close(closed.closes),
+            Body::Lapsed(lapsed) => match self.item(lapsed.lapses)? {
+                item if !item.is_open() => Err(Error::NotOpen(item.id)),
+                item if !item.may_lapse() || by != By::System => Err(Error::Invalid(format!(
+                    "item {} can't lapse: only the system lapses items, and never a constraint \
+                     or one that the user opened or that was reopened; close it instead",
+                    item.id
+                ))),
+                _ => Ok(()),
+            },
             Body::Reopened(Reopened { reopens, .. }) if self.item(*reopens)?.is_open() => {
                 Err(Error::AlreadyOpen(*reopens))
             }

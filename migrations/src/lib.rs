@@ -5,10 +5,12 @@
 
 /// The migrations of a SQLite store, in order.
 #[doc(hidden)]
-pub const SQLITE: &[&str] = &[include_str!("../sqlite/0001_ledger.sql")];
+pub const SQLITE: &[&str] =
+    &[include_str!("../sqlite/0001_ledger.sql"), include_str!("../sqlite/0002_lapsing.sql")];
 
 /// The migrations of a PostgreSQL store, in order.
 #[doc(hidden)]
-pub const POSTGRES: &[&str] = &[include_str!("../postgres/0001_ledger.sql")];
+pub const POSTGRES: &[&str] =
+    &[include_str!("../postgres/0001_ledger.sql"), include_str!("../postgres/0002_lapsing.sql")];
 
 const _: () = assert!(SQLITE.len() == POSTGRES.len(), "both stores share one format version");

@@ -41,6 +41,9 @@ fn assert_whole(sandbox: &Sandbox) {
         let now = sandbox.json(&Vec::from_iter(command.split(' ')));
         assert!(covers(&now, &then), "{command}: {now}");
     }
+    let items = sandbox.json(&["items"]);
+    let pinned = items.as_array().unwrap().iter().filter(|item| item["pinned"] == true);
+    assert_eq!(Vec::from_iter(pinned.map(|item| &item["text"])), ["Cap retries? 領収書"]);
     assert_eq!(sandbox.json(&["import", fixture("talk.jsonl").to_str().unwrap()])["events"], 0);
     sandbox.run(&["rebuild"]).ok();
     let ask = column(&sandbox.json(&["asks"]), "id").remove(0);

@@ -41,6 +41,7 @@ impl Items {
             }
             Body::Reopened(back) => self.open(back.reopens, &back.opened, seed),
             Body::Closed(closed) => self.close(&[closed.closes]),
+            Body::Lapsed(lapsed) => self.close(&[lapsed.lapses]),
             Body::Retracted { retracts } => self.close(retracts),
             _ => {}
         }

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Opened, Order, State};
+use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Opened, Order};
 
 use crate::capture::Board;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::extract::source_of;
 /// Keeps one event's list of ids well within the size limit.
 const IDS_PER_EVENT: usize = 10_000;
 
-/// Retracts the conversation's events after `seq`, and reopens the items that they had closed.
+/// Retracts the conversation's events after `seq`, and reopens the items that they had ended.
 pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Result<()> {
     let (ledger, thread) = (board.ledger(), board.writer.thread().clone());
     let is_own = |event: &Event| {
@@ -22,8 +22,8 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
             && (inherited || event.tags.session == board.tags.session)
     };
     let (mut said, mut spared) = (Vec::new(), HashSet::new());
-    // Each closed item, with the `seq` that closed it.
-    let mut closed: Vec<(Id, u64)> = Vec::new();
+    // Each item that was closed or lapsed, with the `seq` of that event.
+    let mut ended: Vec<(Id, u64)> = Vec::new();
     ledger.events(&thread, Order::After(seq), |event| {
         match &event.body {
             Body::Retracted { retracts } => spared.extend(retracts.iter().copied()),
@@ -31,8 +31,9 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
             body if is_own(&event) && is_talk(body) => {
                 said.push(event.id);
                 // The system closes only what was provisional, and that never comes back.
-                let item = ends(body).filter(|_| event.by != By::System);
-                closed.extend(item.map(|item| (item, event.seq)));
+                let was_provisional = event.by == By::System && matches!(body, Body::Closed(_));
+                let item = ends(body).filter(|_| !was_provisional);
+                ended.extend(item.map(|item| (item, event.seq)));
             }
             Body::Opened(item)
                 if source_of(item.topic.as_deref()).is_some_and(|id| said.contains(&id)) =>
@@ -47,9 +48,10 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
     for ids in said.chunks(IDS_PER_EVENT) {
         board.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
     }
-    for (id, closed_at) in closed {
-        let item = ledger.find_item(&thread, id)?.filter(|item| item.state == State::Closed);
-        if item.and_then(|item| item.closed).is_some_and(|closure| closure.seq == closed_at) {
+    for (id, ended_at) in ended {
+        let Some(item) = ledger.find_item(&thread, id)? else { continue };
+        let closed_at = item.closed.map(|closure| closure.seq);
+        if closed_at.or(item.lapsed.map(|lapse| lapse.seq)) == Some(ended_at) {
             let back = board.writer.reopening(By::System, id)?;
             board.append(By::System, back.body)?;
         }
@@ -95,6 +97,7 @@ fn is_talk(body: &Body) -> bool {
         | Body::Call(_)
         | Body::Result(_)
         | Body::Closed(_)
+        | Body::Lapsed(_)
         | Body::Started { .. } => true,
         _ => false,
     }
@@ -103,6 +106,7 @@ fn is_talk(body: &Body) -> bool {
 fn ends(body: &Body) -> Option<Id> {
     match body {
         Body::Closed(closed) => Some(closed.closes),
+        Body::Lapsed(lapsed) => Some(lapsed.lapses),
         Body::Opened(opened) => opened.supersedes,
         _ => None,
     }

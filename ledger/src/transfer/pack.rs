@@ -13,7 +13,7 @@ use crate::blob::MAX_TEXT_BYTES;
 use crate::error::{Error, Result};
 use crate::{Blob, Hash, Joined, Ledger, MAX_EVENT_BYTES, Mark, Span, Thread};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const MAX_HEADER_BYTES: usize = 64 << 10;
 const LEVEL: i32 = 3;
 
@@ -132,7 +132,7 @@ impl<R: BufRead> Unpacker<R> {
         let line = self.line(MAX_HEADER_BYTES).ok();
         let header = line.and_then(|line| serde_json::from_slice::<Header<Value>>(&line).ok());
         match header.ok_or_else(|| unreadable("it does not start as a noloss pack does"))? {
-            Header { noloss_pack: FORMAT, manifest } => {
+            Header { noloss_pack: 1..=FORMAT, manifest } => {
                 serde_json::from_value(manifest).map_err(unreadable)
             }
             Header { noloss_pack: found, .. } => Err(Error::NewerPack { found, supported: FORMAT }),

@@ -14,7 +14,8 @@ pub(crate) enum Step {
     Open(ItemKind, By, String),
     Supersede(Index, By, String),
     Close(Index, By),
-    Reopen(Index),
+    Lapse(Index),
+    Reopen(Index, By),
     Retract(Index),
     Spend(u32, Option<u32>),
 }
@@ -32,7 +33,8 @@ pub(crate) fn histories() -> impl Strategy<Value = History> {
         4 => (kind, by(), text()).prop_map(|(kind, by, text)| Step::Open(kind, by, text)),
         2 => (item(), by(), text()).prop_map(|(item, by, text)| Step::Supersede(item, by, text)),
         3 => (item(), by()).prop_map(|(item, by)| Step::Close(item, by)),
-        2 => item().prop_map(Step::Reopen),
+        3 => item().prop_map(Step::Lapse),
+        2 => (item(), prop_oneof![by(), Just(By::System)]).prop_map(|(item, by)| Step::Reopen(item, by)),
         1 => item().prop_map(Step::Retract),
         2 => any::<(u32, Option<u32>)>().prop_map(|(tokens, money)| Step::Spend(tokens, money)),
     ];
@@ -61,6 +63,9 @@ pub(crate) struct Known {
     pub(crate) text: String,
     by: By,
     pub(crate) open: bool,
+    lapsed: bool,
+    /// Whether it can never lapse.
+    pinned: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,9 +98,18 @@ impl Model {
         self.events += 1;
         match step {
             Step::Supersede(at, ..) | Step::Close(at, _) | Step::Retract(at) => {
-                at.get_mut(&mut self.items).open = false;
+                let item = at.get_mut(&mut self.items);
+                (item.open, item.lapsed) = (false, false);
             }
-            Step::Reopen(at) => at.get_mut(&mut self.items).open = true,
+            Step::Lapse(at) => {
+                let item = at.get_mut(&mut self.items);
+                (item.open, item.lapsed) = (false, true);
+            }
+            Step::Reopen(at, by) => {
+                let item = at.get_mut(&mut self.items);
+                (item.open, item.lapsed) = (true, false);
+                item.pinned |= *by != By::System;
+            }
             Step::Spend(tokens, money) => {
                 self.tokens += u64::from(*tokens);
                 self.money =
@@ -103,15 +117,25 @@ impl Model {
             }
             _ => {}
         }
-        if let Body::Opened(Opened { text, .. }) = draft.body {
-            self.items.push(Known { id: appended.id, text, by: draft.by, open: true });
+        if let Body::Opened(Opened { text, item, .. }) = draft.body {
+            let pinned = item == ItemKind::Constraint || draft.by == By::User;
+            self.items.push(Known {
+                id: appended.id,
+                text,
+                by: draft.by,
+                open: true,
+                lapsed: false,
+                pinned,
+            });
         }
     }
 
     /// The step's event, and whether it is allowed. There is none if it needs an item too soon.
     fn draft(&self, writer: &noloss_ledger::Writer<'_>, step: &Step) -> Option<(Draft, bool)> {
         let pick = |at: &Index| (!self.items.is_empty()).then(|| at.get(&self.items));
-        let may_end = |item: &Known, by| item.open && (by == By::User || item.by != By::User);
+        let may_end = |item: &Known, by| {
+            (item.open || item.lapsed) && (by == By::User || item.by != By::User)
+        };
         Some(match step {
             Step::Say(text) => (said(text), true),
             Step::Print(text) => (output(long(text)), true),
@@ -122,9 +146,11 @@ impl Model {
                 (Draft::open(*by, opened), may_end(pick(at)?, *by))
             }
             Step::Close(at, by) => (Draft::close(*by, pick(at)?.id, None), may_end(pick(at)?, *by)),
-            Step::Reopen(at) => {
-                (writer.reopening(By::User, pick(at)?.id).unwrap(), !pick(at)?.open)
+            Step::Lapse(at) => {
+                let item = pick(at)?;
+                (Draft::lapse(item.id, "it is old"), item.open && !item.pinned)
             }
+            Step::Reopen(at, by) => (writer.reopening(*by, pick(at)?.id).unwrap(), !pick(at)?.open),
             Step::Retract(at) => {
                 (Draft::new(By::System, Body::Retracted { retracts: vec![pick(at)?.id] }), true)
             }
@@ -140,6 +166,9 @@ impl Model {
         let thread = ledger.thread(name).unwrap();
         let stored = ledger.open_items(&thread).unwrap().into_iter().map(|it| (it.id, it.text));
         let known = self.items.iter().filter(|item| item.open).map(|it| (it.id, it.text.clone()));
+        assert_eq!(Vec::from_iter(stored), Vec::from_iter(known));
+        let stored = ledger.lapsed_items(&thread).unwrap().into_iter().map(|it| it.id);
+        let known = self.items.iter().filter(|item| item.lapsed).map(|it| it.id);
         assert_eq!(Vec::from_iter(stored), Vec::from_iter(known));
         let spend = thread.budget.spend;
         assert_eq!(

@@ -129,7 +129,7 @@ fn a_fitting_digest_does_not_excuse_a_bad_pack() {
         (forged(&file, without_blobs), "is missing or changed"),
         (forged(&file, |text| text.replace("\"after\":2", "\"after\":3")), "beyond its events"),
         (forged(&file, |text| format!("{text}{}\n", blob_of(1 << 40))), "past the limit"),
-        (forged(&file, |text| text.replace("_pack\":1", "_pack\":2")), "upgrade noloss"),
+        (forged(&file, |text| text.replace("_pack\":2", "_pack\":99")), "upgrade noloss"),
     ] {
         let message = refusal(unpack(&ledger, &file)).to_string();
         assert!(message.contains(named), "{message}");
