@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::reading::files::Folder;
 use crate::reading::log;
 use crate::reading::sink::Sink;
-use crate::{Cursor, Engine, Entry, EntryKind, Environment, ReadError, Reading, Via};
+use crate::{Cursor, Engine, Entry, EntryKind, Environment, ReadError, Reading, Role, Via};
 use crate::{claude, codex, gemini, opencode};
 
 type Describe = fn(&Path) -> Result<Option<Conversation>, ReadError>;
@@ -70,11 +70,13 @@ impl Conversation {
         let reading = self.read(&Cursor::default(), &mut |entry| {
             is_blank = matches!(
                 entry.what,
-                EntryKind::User { via: Via::Command, .. } | EntryKind::Injected { .. }
+                EntryKind::User { via: Via::Command, .. }
+                    | EntryKind::Injected { .. }
+                    | EntryKind::Context { role: Role::Background, unknown: false, .. }
             );
             if is_blank { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        is_blank && reading.is_ok_and(|end| end.unknown.is_empty() && end.unfinished_bytes == 0)
+        is_blank && reading.is_ok_and(|end| end.unfinished_bytes == 0)
     }
 }
 

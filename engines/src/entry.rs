@@ -22,8 +22,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// An entry with no time or position, for a transcript that is not an engine's.
-    #[doc(hidden)]
+    /// An entry with no time or position.
     pub fn new(id: impl Into<String>, what: EntryKind) -> Self {
         Self { id: id.into(), at: None, position: 0, what }
     }
@@ -45,19 +44,35 @@ pub enum EntryKind {
         branch_point: Option<String>,
     },
     /// Text that reached the model from a hook, a plugin or the engine, and holds a seed's marker.
-    #[non_exhaustive]
     Injected {
         /// The whole of that text.
         text: String,
     },
-    /// The assistant's visible prose.
+    /// Text under the user's role that is not the user's words, or a record of an unknown type.
     #[non_exhaustive]
+    Context {
+        /// The text.
+        text: String,
+        /// What kind of text it is, such as `<ide_selection>`. It holds none of the conversation.
+        shape: String,
+        /// How much a successor needs it.
+        role: Role,
+        /// Whether the reader didn't recognise it.
+        unknown: bool,
+        /// If so, the version of the engine that wrote it, where the transcript says.
+        version: Option<String>,
+    },
+    /// Something that belongs to the conversation and can't be seen, such as a deleted attachment.
+    Missing {
+        /// A noun phrase that names it.
+        what: String,
+    },
+    /// The assistant's visible prose.
     Assistant {
         /// The words.
         text: String,
     },
     /// What a sub-agent reported to the assistant.
-    #[non_exhaustive]
     Report {
         /// The report.
         text: String,
@@ -73,8 +88,13 @@ pub enum EntryKind {
         input: String,
         /// What the call sets out to do.
         action: Action,
+        /// The folder that a command starts in, if the engine says.
+        folder: Option<String>,
+        /// What it writes to the files that could be checklists: Markdown and plain text.
+        edits: Vec<FileEdit>,
     },
-    /// The result of an [`EntryKind::Call`].
+    /// The result of an [`EntryKind::Call`]. A call that went on in the background has a second
+    /// result once it ends.
     #[non_exhaustive]
     Result {
         /// The call's `call`.
@@ -89,13 +109,11 @@ pub enum EntryKind {
     /// One step of the plan was added or changed; the others stand.
     Task(Step),
     /// A plan, in prose, that the user approved.
-    #[non_exhaustive]
     PlanApproved {
         /// The plan.
         text: String,
     },
     /// A question put to the user through a tool. It stays open until an [`EntryKind::Answer`].
-    #[non_exhaustive]
     Question {
         /// Pairs the question with its answer.
         question: String,
@@ -105,7 +123,6 @@ pub enum EntryKind {
         options: Vec<String>,
     },
     /// The user's answer to an [`EntryKind::Question`].
-    #[non_exhaustive]
     Answer {
         /// The question's `question`.
         question: String,
@@ -115,13 +132,11 @@ pub enum EntryKind {
     /// Spend that no earlier entry has counted.
     Usage(Usage),
     /// The engine compacted the conversation.
-    #[non_exhaustive]
     Compacted {
         /// Its summary; empty if it can't be read.
         summary: String,
     },
     /// The engine gave up on a turn at a usage or rate limit.
-    #[non_exhaustive]
     Limit {
         /// The engine's message.
         text: String,
@@ -133,19 +148,16 @@ pub enum EntryKind {
     /// The user stopped the turn.
     Interrupted,
     /// The user took back an entry and all that followed it.
-    #[non_exhaustive]
     Rewound {
         /// The id of the first entry taken back.
         to: String,
     },
     /// The conversation went on where a prompt had seemed to rewind it, so both branches are live.
-    #[non_exhaustive]
     Restored {
         /// The id of that prompt.
         prompt: String,
     },
     /// Content that is noted but not kept.
-    #[non_exhaustive]
     Omitted {
         /// What it was.
         what: Omission,
@@ -153,7 +165,6 @@ pub enum EntryKind {
         bytes: u64,
     },
     /// A line or row that could not be read.
-    #[non_exhaustive]
     Unreadable {
         /// Where it is, such as `line 12`.
         place: String,
@@ -164,29 +175,33 @@ pub enum EntryKind {
     },
 }
 
-// The variants may gain fields, so the tests of noloss's other crates build them with these.
-#[doc(hidden)]
 impl EntryKind {
+    /// The user's words, at no branch point.
     pub fn user(text: String, via: Via) -> Self {
         Self::User { text, via, branch_point: None }
     }
 
+    /// The assistant's prose.
     pub fn assistant(text: String) -> Self {
         Self::Assistant { text }
     }
 
+    /// A tool call with no folder or edits.
     pub fn call(call: String, tool: String, input: String, action: Action) -> Self {
-        Self::Call { call, tool, input, action }
+        Self::Call { call, tool, input, action, folder: None, edits: Vec::new() }
     }
 
+    /// A tool call's result.
     pub fn result(call: String, output: String, outcome: Outcome) -> Self {
         Self::Result { call, output, outcome }
     }
 
+    /// A compaction with this summary.
     pub fn compacted(summary: String) -> Self {
         Self::Compacted { summary }
     }
 
+    /// A limit that gives no time at which it lifts.
     pub fn limit(text: String) -> Self {
         Self::Limit { text, resets_at: None, resumes: false }
     }
@@ -206,6 +221,44 @@ pub enum Via {
     Command,
     /// As the conversation's goal.
     Goal,
+}
+
+/// How much a successor needs a piece of context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// It is enough to know that it exists.
+    Background,
+    /// The user's last message needs it, as "rewrite this" needs the editor's selection.
+    Attached,
+    /// It started a turn in the user's place, as a timer or a parent agent's task does.
+    Prompt,
+}
+
+/// One change that a tool call makes to a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileEdit {
+    /// The file, named as in [`Action::Write`].
+    pub path: String,
+    /// What happens to it.
+    pub change: Change,
+}
+
+/// What a [`FileEdit`] does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    /// The file gets this content.
+    Whole(String),
+    /// A part of the file is replaced.
+    Replace {
+        /// The part as it was.
+        old: String,
+        /// The part as it becomes.
+        new: String,
+    },
+    /// The file is deleted.
+    Deleted,
 }
 
 /// What a tool call sets out to do.
@@ -245,7 +298,6 @@ pub enum Outcome {
 
 /// One entry of the assistant's plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Step {
     /// The engine's id for it. Without one, the text identifies it.
     pub id: Option<String>,
@@ -257,7 +309,7 @@ pub struct Step {
 
 impl Step {
     /// A step that is known by its text.
-    pub(crate) fn new(text: impl Into<String>, progress: Progress) -> Self {
+    pub fn new(text: impl Into<String>, progress: Progress) -> Self {
         Self { id: None, text: Some(text.into()), progress }
     }
 }

@@ -18,13 +18,13 @@ mod launch;
 mod model;
 mod opencode;
 mod program;
-mod reading;
+pub mod reading;
 mod setup;
 
 pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
-    Action, Entry, EntryKind, Omission, Outcome, Progress, Step, USER_SHELL, Usage, Via,
+    Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, Step, USER_SHELL, Usage, Via,
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};

@@ -98,7 +98,7 @@ impl Format for Reader {
                 self.busy = false;
                 self.spend.total(&serde_json::from_str(line)?, sink);
             }
-            unknown => sink.unknown(unknown),
+            unknown => sink.unknown_record(unknown, line),
         }
         if !row.uuid.is_empty() {
             self.last_row.replace_range(.., &row.uuid);
@@ -248,7 +248,7 @@ impl Reader {
         for block in &message.content.0 {
             match &*block.kind {
                 "text" | "" => sink.assistant(&block.text),
-                "tool_use" => self.tools.call(block, sink),
+                "tool_use" => self.tools.call(block, row, sink),
                 "thinking" | "redacted_thinking" => {
                     sink.omitted(Omission::Reasoning, block.thinking.bytes() + block.data.bytes());
                 }

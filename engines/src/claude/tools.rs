@@ -11,7 +11,7 @@ use crate::reading::files::saved_output;
 use crate::reading::json::{Raw, Text};
 use crate::reading::sink::Sink;
 use crate::reading::text::{append_line, digest};
-use crate::reading::tools::{Asked, plan, progress};
+use crate::reading::tools::{Asked, edit_change, plan, progress};
 use crate::{Action, EntryKind, Omission, Outcome, Progress, Step, Via};
 
 const REJECTIONS: &[&str] = &[
@@ -47,6 +47,7 @@ struct Input<'a> {
     command: Raw<'a>,
     file_path: Raw<'a>,
     notebook_path: Raw<'a>,
+    edits: Raw<'a>,
     description: Raw<'a>,
     todos: Raw<'a>,
     questions: Raw<'a>,
@@ -58,7 +59,7 @@ struct Input<'a> {
 }
 
 impl Tools {
-    pub(super) fn call(&mut self, block: &Block<'_>, sink: &mut Sink<'_>) {
+    pub(super) fn call(&mut self, block: &Block<'_>, row: &Row<'_>, sink: &mut Sink<'_>) {
         let (call, tool) = (&*block.id, &*block.name);
         let input: Input<'_> = block.input.or_default();
         if let Some(awaited) = signal(call, tool, &input, sink) {
@@ -66,9 +67,15 @@ impl Tools {
         }
         let mut shown = block.input.json().to_owned();
         let action = match tool {
-            "Bash" | "PowerShell" => return sink.command(call, tool, &input.command.text()),
+            "Bash" | "PowerShell" => {
+                return sink.command_in(call, tool, &input.command.text(), &row.cwd);
+            }
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
-                sink.writing([&*input.file_path.text(), &*input.notebook_path.text()])
+                let paths = [&*input.file_path.text(), &*input.notebook_path.text()];
+                return sink.write(call, tool, shown, paths, |_| {
+                    let edits = input.edits.parse().unwrap_or_else(|| vec![block.input]);
+                    edits.into_iter().filter_map(edit_change).collect()
+                });
             }
             "Read" | "Glob" | "Grep" | "LS" | "LSP" | "NotebookRead" | "WebFetch" | "WebSearch"
             | "ToolSearch" | "TodoRead" | "TaskList" | "TaskGet" => Action::Look,

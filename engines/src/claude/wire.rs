@@ -14,6 +14,8 @@ pub(super) struct Row<'a> {
     pub(super) uuid: Text<'a>,
     pub(super) parent_uuid: Text<'a>,
     pub(super) timestamp: Text<'a>,
+    pub(super) cwd: Text<'a>,
+    pub(super) version: Text<'a>,
     pub(super) request_id: Text<'a>,
     pub(super) message: Option<Message<'a>>,
     pub(super) tool_use_result: Raw<'a>,

@@ -20,11 +20,13 @@ pub(crate) const REMEMBERED: usize = 64;
 pub struct Cursor(serde_json::Value);
 
 impl Cursor {
-    pub(crate) fn pack(saved: &impl Serialize) -> Self {
+    /// A cursor that holds a reader's state.
+    pub fn pack(saved: &impl Serialize) -> Self {
         Self(serde_json::to_value((VERSION, saved)).unwrap_or_default())
     }
 
-    pub(crate) fn unpack<T: DeserializeOwned>(&self) -> Option<T> {
+    /// The state that [`Cursor::pack`] was given, unless the reader must start again.
+    pub fn unpack<T: DeserializeOwned>(&self) -> Option<T> {
         let (version, saved) = <(u32, T)>::deserialize(&self.0).ok()?;
         (version == VERSION).then_some(saved)
     }
@@ -36,8 +38,8 @@ impl Cursor {
 pub struct Reading {
     /// Where the next read starts.
     pub cursor: Cursor,
-    /// How many records of each unknown type this read passed over.
-    pub unknown: BTreeMap<String, u64>,
+    /// How many pieces of each kind of boilerplate this read passed over.
+    pub boilerplate: BTreeMap<&'static str, u64>,
     /// The size of a half-written last line, which waits for the next read.
     pub unfinished_bytes: u64,
 }

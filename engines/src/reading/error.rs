@@ -56,6 +56,19 @@ pub enum ReadError {
         /// The limit, in bytes.
         limit: u64,
     },
+    /// The engine has written the conversation in a form that this version can't read.
+    #[error(
+        "{} was written by a newer engine than this version of noloss can read: {cause}; \
+         upgrade noloss",
+        path.display()
+    )]
+    #[non_exhaustive]
+    TooNew {
+        /// The file.
+        path: PathBuf,
+        /// What shows that.
+        cause: String,
+    },
     /// The file doesn't hold the session that was asked for.
     #[error("{} holds no session {session}; `noloss sessions` lists their ids", path.display())]
     #[non_exhaustive]
@@ -77,11 +90,18 @@ pub enum ReadError {
 }
 
 impl ReadError {
-    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Self {
+    /// Makes an error of the system's into one that names the file.
+    pub fn io(path: &Path) -> impl Fn(io::Error) -> Self {
         move |cause| Self::Io { path: path.to_owned(), cause }
     }
 
-    pub(crate) fn not_transcript(path: &Path, cause: impl Into<String>) -> Self {
+    /// Reading only the part that this version understands would lose the rest.
+    pub fn too_new(path: &Path, cause: impl Into<String>) -> Self {
+        Self::TooNew { path: path.to_owned(), cause: cause.into() }
+    }
+
+    /// The file is no conversation's transcript.
+    pub fn not_transcript(path: &Path, cause: impl Into<String>) -> Self {
         Self::NotTranscript { path: path.to_owned(), cause: cause.into() }
     }
 

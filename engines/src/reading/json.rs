@@ -35,6 +35,18 @@ pub(crate) fn mend(json: &str) -> Cow<'_, str> {
     mended
 }
 
+/// The JSON with its strings unescaped, so that their text can be read and searched.
+pub(crate) fn unescaped(json: &str) -> String {
+    let (mut plain, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(quote) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<Text<'_>>();
+        let Some(Ok(text)) = strings.next() else { break };
+        plain.extend([&rest[..=quote], &text, "\""]);
+        rest = &rest[quote + strings.byte_offset()..];
+    }
+    plain + rest
+}
+
 /// The value, if `json` has that shape.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Option<T> {
     serde_json::from_str(json).ok()

@@ -16,8 +16,9 @@ use super::text::digest;
 /// How much of a file's start, and of what precedes the cursor, must be unchanged.
 const WITNESS_BYTES: u64 = 4 << 10;
 
-/// An engine's reader. Its fields are what it remembers between lines, and go into the cursor.
-pub(crate) trait Format: Default + Serialize + DeserializeOwned {
+/// A reader of JSON Lines. Its fields are what it remembers between records, and go into the
+/// cursor, so they must hold none of the conversation's text.
+pub trait Format: Default + Serialize + DeserializeOwned {
     /// Reports what one line says, or why it can't be read.
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()>;
 }
@@ -47,8 +48,8 @@ pub(crate) fn resume<F: Format>(path: &Path, cursor: &Cursor) -> Option<(Place, 
     (place.offset > 0 && !grew && place.witness(path)? == place.witness).then_some((place, format))
 }
 
-/// Reads what is new in a conversation that is one file.
-pub(crate) fn read<F: Format>(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
+/// Reads what is new in a conversation that is one JSON Lines file, and gives the next cursor.
+pub fn read<F: Format>(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
     let path = &sink.conversation.path;
     let (place, mut format) = resume::<F>(path, cursor).unwrap_or_default();
     read_from(path, place, &mut format, sink)

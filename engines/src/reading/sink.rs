@@ -1,4 +1,4 @@
-//! Where a reader puts what it finds: gives entries their ids and counts what was passed over.
+//! Where a reader puts what it finds.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -6,19 +6,27 @@ use std::ops::ControlFlow;
 use jiff::Timestamp;
 
 use super::cursor::{Cursor, Reading};
+use super::element::opening_tag;
+use super::json::unescaped;
+use super::partition::{Class, Partition};
 use super::text::digest;
-use crate::{Conversation, Entry, EntryKind, Omission, SEED_MARK, Via};
+use crate::{Conversation, Entry, EntryKind, Omission, Role, SEED_MARK, Via};
 
-/// Unknown types past this many, and those with longer names, are counted together.
-const MAX_UNKNOWN_TYPES: usize = 64;
+/// The longest name of a record type, origin, tag or version that is passed on.
+const MAX_NAME_CHARS: usize = 64;
 
-pub(crate) struct Sink<'a> {
-    pub(crate) conversation: &'a Conversation,
-    pub(crate) position: u64,
-    pub(crate) unfinished_bytes: u64,
+/// Takes what a reader finds, gives each entry its id and time, and passes it on.
+pub struct Sink<'a> {
+    /// The conversation that is being read.
+    pub conversation: &'a Conversation,
+    /// How many bytes of the transcript have been read.
+    pub position: u64,
+    /// The size of what is half-written, and waits for the next read.
+    pub unfinished_bytes: u64,
     receiver: &'a mut dyn FnMut(Entry) -> ControlFlow<()>,
     stopped: bool,
-    unknown: BTreeMap<String, u64>,
+    boilerplate: BTreeMap<&'static str, u64>,
+    version: String,
     record: String,
     at: Option<Timestamp>,
     /// How many entries of each kind the record has given.
@@ -36,7 +44,8 @@ impl<'a> Sink<'a> {
             unfinished_bytes: 0,
             receiver,
             stopped: false,
-            unknown: BTreeMap::new(),
+            boilerplate: BTreeMap::new(),
+            version: String::new(),
             record: String::new(),
             at: None,
             given: Vec::new(),
@@ -44,18 +53,19 @@ impl<'a> Sink<'a> {
     }
 
     /// Starts a record. `key` tells it from all others, and is the same in a fork's copy.
-    pub(crate) fn begin(&mut self, key: &[&str], at: Option<Timestamp>) {
+    /// `at` is when it was said; without it, the record has the time of the one before.
+    pub fn begin(&mut self, key: &[&str], at: Option<Timestamp>) {
         self.record.clear();
         for part in key {
             self.record.push_str(part);
             self.record.push('\0');
         }
-        self.at = at;
+        self.at = at.or(self.at);
         self.given.clear();
     }
 
     /// Passes on one entry of the record, and gives its id.
-    pub(crate) fn emit(&mut self, what: EntryKind) -> String {
+    pub fn emit(&mut self, what: EntryKind) -> String {
         let (kind, words) = identity(&what);
         let index = self.given.iter().position(|(given, _)| *given == kind).unwrap_or_else(|| {
             self.given.push((kind, 0));
@@ -72,14 +82,73 @@ impl<'a> Sink<'a> {
         id
     }
 
-    /// Passes on the user's words, unless they are blank.
-    pub(crate) fn user(&mut self, text: &str, via: Via) -> Option<String> {
-        let said = || EntryKind::User { text: text.to_owned(), via, branch_point: None };
-        (!text.trim().is_empty()).then(|| self.emit(said()))
+    /// Passes on a message under the user's role: the user's words as one entry, whose id this
+    /// gives, and then each piece of context.
+    pub fn message(&mut self, message: Partition<'_>, via: Via) -> Option<String> {
+        self.message_at(message, via, None)
+    }
+
+    /// The same for a prompt that replaces any earlier one at its `branch_point`.
+    pub fn message_at(
+        &mut self,
+        message: Partition<'_>,
+        via: Via,
+        branch_point: Option<String>,
+    ) -> Option<String> {
+        let words = Some(message.words()).filter(|words| !words.trim().is_empty());
+        let id = words.map(|text| self.emit(EntryKind::User { text: text.into(), via, branch_point }));
+        message.each_piece(|text, class| self.piece(text, class));
+        id
+    }
+
+    /// Passes on a message that is all the user's words, and gives its id unless it is blank.
+    pub fn user(&mut self, text: &str, via: Via) -> Option<String> {
+        let mut message = Partition::new();
+        message.mark(text, Class::Words);
+        self.message(message, via)
+    }
+
+    /// Passes on a text that is all of one class.
+    pub fn context(&mut self, text: &str, class: Class<'_>) {
+        match class {
+            Class::Words => drop(self.user(text, Via::Prompt)),
+            _ => self.piece(text, class),
+        }
+    }
+
+    fn piece(&mut self, text: &str, class: Class<'_>) {
+        let (shape, role, unknown) = match class {
+            _ if text.trim().is_empty() => return,
+            Class::Words => return,
+            Class::Boilerplate(name) => return *self.boilerplate.entry(name).or_default() += 1,
+            _ if text.contains(SEED_MARK) => {
+                return drop(self.emit(EntryKind::Injected { text: text.to_owned() }));
+            }
+            Class::Context(shape, role) => (shape.to_owned(), role, false),
+            Class::Unknown(place, role) => {
+                let tag = opening_tag(text).map(|tag| format!(" <{}>", name(tag)));
+                (name(place) + &tag.unwrap_or_default(), role, true)
+            }
+        };
+        let version = (unknown && !self.version.is_empty()).then(|| name(&self.version));
+        self.emit(EntryKind::Context { text: text.trim().to_owned(), shape, role, unknown, version });
+    }
+
+    /// Keeps a record, or a part of one, of a type that the reader doesn't know.
+    pub fn unknown_record(&mut self, kind: &str, json: &str) {
+        let place = format!("record:{}", if kind.is_empty() { "untyped" } else { kind });
+        self.piece(&unescaped(json), Class::Unknown(&place, Role::Background));
+    }
+
+    /// Notes the version of the engine that wrote what follows.
+    pub fn set_version(&mut self, version: &str) {
+        if !version.is_empty() {
+            version.clone_into(&mut self.version);
+        }
     }
 
     /// Passes on the assistant's words, unless they are blank.
-    pub(crate) fn assistant(&mut self, text: &str) {
+    pub fn assistant(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.emit(EntryKind::Assistant { text: text.to_owned() });
         }
@@ -92,33 +161,51 @@ impl<'a> Sink<'a> {
         }
     }
 
-    pub(crate) fn omitted(&mut self, what: Omission, bytes: u64) {
+    pub(crate) fn unknown(&mut self, kind: &str) {
+        self.unknown_record(kind, "{}");
+    }
+
+    /// Notes content that is not kept.
+    pub fn omitted(&mut self, what: Omission, bytes: u64) {
         self.emit(EntryKind::Omitted { what, bytes });
     }
 
-    pub(crate) fn unreadable(&mut self, place: String, cause: String, text: &str) {
+    /// Notes a binary attachment of the user's. A recording may be all that they said, so it is
+    /// named as missing rather than counted.
+    pub fn media(&mut self, media_type: &str, bytes: u64) {
+        if media_type.starts_with("audio/") {
+            self.missing(&format!("an audio recording that the user sent ({})", name(media_type)));
+        } else {
+            self.omitted(Omission::Image, bytes);
+        }
+    }
+
+    /// Names something that belongs to the conversation and can't be seen. `what` is a noun phrase,
+    /// which seeds print.
+    pub fn missing(&mut self, what: &str) {
+        self.emit(EntryKind::Missing { what: what.to_owned() });
+    }
+
+    /// Keeps a part of the transcript that can't be read. It ends the current record.
+    pub fn unreadable(&mut self, place: String, cause: String, text: &str) {
         self.begin(&[&self.conversation.session, &place], None);
         self.emit(EntryKind::Unreadable { place, cause, text: text.to_owned() });
     }
 
-    /// Counts a record of a type that this version doesn't know.
-    pub(crate) fn unknown(&mut self, kind: &str) {
-        let has_room = self.unknown.len() < MAX_UNKNOWN_TYPES && kind.len() <= MAX_UNKNOWN_TYPES;
-        let name = match kind {
-            "" => "untyped",
-            _ if has_room || self.unknown.contains_key(kind) => kind,
-            _ => "other",
-        };
-        *self.unknown.entry(name.to_owned()).or_default() += 1;
-    }
-
-    pub(crate) fn is_stopped(&self) -> bool {
+    /// Whether the receiver wants no more, so that the reader can stop.
+    pub fn is_stopped(&self) -> bool {
         self.stopped
     }
 
     pub(crate) fn finish(self, cursor: Cursor) -> Reading {
-        Reading { cursor, unknown: self.unknown, unfinished_bytes: self.unfinished_bytes }
+        Reading { cursor, boilerplate: self.boilerplate, unfinished_bytes: self.unfinished_bytes }
     }
+}
+
+/// As much of a name from a transcript as can't be prose.
+fn name(text: &str) -> String {
+    let is_name = |c: &char| c.is_ascii_alphanumeric() || "-_.:/$+".contains(*c);
+    text.chars().take_while(is_name).take(MAX_NAME_CHARS).collect()
 }
 
 /// What an entry adds to its id. Stored ids depend on these names.
@@ -128,6 +215,8 @@ fn identity(what: &EntryKind) -> (&'static str, &str) {
     match what {
         EntryKind::User { text, .. } => ("user", text),
         EntryKind::Injected { text } => ("injected", text),
+        EntryKind::Context { text, .. } => ("context", text),
+        EntryKind::Missing { what } => ("missing", what),
         EntryKind::Assistant { text } => ("assistant", text),
         EntryKind::Report { text } => ("report", text),
         EntryKind::Call { .. } => ("call", ""),

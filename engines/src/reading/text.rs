@@ -2,6 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+pub(crate) use super::element::opening_tag;
+
 /// 128 bits of SHA-256 over the parts and their lengths, in hex.
 pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
     let mut hasher = Sha256::new();
@@ -22,17 +24,6 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     let mut hex = String::with_capacity(bytes.len() * 2);
     hex.extend(nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)));
     hex
-}
-
-/// The name of the tag that `text` opens with.
-pub(crate) fn opening_tag(text: &str) -> Option<&str> {
-    let rest = text.trim_start().strip_prefix('<')?;
-    let (name, after) = rest.split_at(rest.find(|c: char| !is_tag_char(c))?);
-    (!name.is_empty() && after.starts_with(['>', ' '])).then_some(name)
-}
-
-fn is_tag_char(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '-' || c == '_'
 }
 
 /// What lies between the first `<tag>` and the last `</tag>`.

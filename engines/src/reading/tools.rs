@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::json::{Parts, Raw, Text};
 use super::sink::Sink;
-use crate::{Action, EntryKind, Outcome, Progress, Step};
+use crate::{Action, Change, EntryKind, FileEdit, Outcome, Progress, Step};
 
 /// One step of a whole-list plan.
 #[derive(Default, Deserialize)]
@@ -72,40 +72,133 @@ impl Asked<'_> {
 }
 
 impl Sink<'_> {
-    pub(crate) fn call(&mut self, call: &str, tool: &str, input: String, action: Action) {
-        self.emit(EntryKind::Call { call: call.to_owned(), tool: tool.to_owned(), input, action });
+    /// Reports a tool call.
+    pub fn call(&mut self, call: &str, tool: &str, input: String, action: Action) {
+        self.emit(EntryKind::call(call.to_owned(), tool.to_owned(), input, action));
     }
 
-    /// Reports a call that runs a command line.
-    pub(crate) fn command(&mut self, call: &str, tool: &str, line: &str) {
-        self.call(call, tool, line.to_owned(), Action::Run(line.to_owned()));
+    /// Reports a call that runs a command line, in a folder that the engine doesn't name.
+    pub fn command(&mut self, call: &str, tool: &str, line: &str) {
+        self.command_in(call, tool, line, "");
+    }
+
+    /// Reports a call that runs a command line in `folder`, which may be relative to the
+    /// conversation's.
+    pub fn command_in(&mut self, call: &str, tool: &str, line: &str, folder: &str) {
+        let base = self.conversation.cwd.as_deref().unwrap_or(Path::new(""));
+        let folder = match folder.trim_start_matches("file://") {
+            "" | "." => base.to_owned(),
+            folder => base.join(folder),
+        };
+        self.emit(EntryKind::Call {
+            call: call.to_owned(),
+            tool: tool.to_owned(),
+            input: line.to_owned(),
+            action: Action::Run(line.to_owned()),
+            folder: folder.into_os_string().into_string().ok().filter(|name| !name.is_empty()),
+            edits: Vec::new(),
+        });
     }
 
     /// Reports a command that the user ran from the prompt.
-    pub(crate) fn user_command(&mut self, call: &str, line: &str) {
+    pub fn user_command(&mut self, call: &str, line: &str) {
         self.command(call, crate::USER_SHELL, line);
     }
 
-    pub(crate) fn result(&mut self, call: &str, output: String, outcome: Outcome) {
+    /// Reports a call that writes these files. `changes` is asked only about those that could be
+    /// checklists.
+    pub fn write<'p>(
+        &mut self,
+        call: &str,
+        tool: &str,
+        input: String,
+        paths: impl IntoIterator<Item = &'p str>,
+        mut changes: impl FnMut(&str) -> Vec<Change>,
+    ) {
+        let mut edits = Vec::new();
+        let action = self.writing(paths.into_iter().inspect(|path| {
+            if could_be_checklist(path) {
+                let edit = |change| FileEdit { path: self.relative(path), change };
+                edits.extend(changes(path).into_iter().map(edit));
+            }
+        }));
+        let (call, tool) = (call.to_owned(), tool.to_owned());
+        self.emit(EntryKind::Call { call, tool, input, action, folder: None, edits });
+    }
+
+    /// Reports a call that applies an `apply_patch` envelope.
+    pub fn patch(&mut self, call: &str, tool: &str, patch: &str) {
+        let changes = |path: &str| patch_changes(patch, path);
+        self.write(call, tool, patch.to_owned(), patched_files(patch), changes);
+    }
+
+    /// Reports how a call ended.
+    pub fn result(&mut self, call: &str, output: String, outcome: Outcome) {
         self.emit(EntryKind::Result { call: call.to_owned(), output, outcome });
     }
 
-    pub(crate) fn answer(&mut self, call: &str, key: &str, text: String) {
+    /// Reports the user's answer to the question that is known as `call:key`.
+    pub fn answer(&mut self, call: &str, key: &str, text: String) {
         if !text.trim().is_empty() {
             self.emit(EntryKind::Answer { question: format!("{call}:{key}"), text });
         }
     }
 
-    /// Writing these files, each relative to the conversation's folder if it is inside it.
+    /// The action of writing these files.
     pub(crate) fn writing<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Action {
-        let cwd = self.conversation.cwd.as_deref().and_then(Path::to_str);
-        let relative = |path: &'p str| {
-            let below = cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
-            below.or(path.strip_prefix("./")).unwrap_or(path).to_owned()
-        };
-        let paths: Vec<_> = paths.into_iter().filter(|p| !p.is_empty()).map(relative).collect();
+        let named = paths.into_iter().filter(|path| !path.is_empty());
+        let paths: Vec<_> = named.map(|path| self.relative(path)).collect();
         if paths.is_empty() { Action::Other } else { Action::Write(paths) }
     }
+
+    /// A path, relative to the conversation's folder if it is inside it.
+    fn relative(&self, path: &str) -> String {
+        let cwd = self.conversation.cwd.as_deref().and_then(Path::to_str);
+        let below = cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
+        below.or(path.strip_prefix("./")).unwrap_or(path).to_owned()
+    }
+}
+
+fn could_be_checklist(path: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["md", "markdown", "mdx", "txt", "todo", "plan"];
+    let last = path.rsplit(['.', '/', '\\']).next().unwrap_or_default();
+    ENDINGS.iter().any(|ending| last.eq_ignore_ascii_case(ending))
+}
+
+/// The change that an edit tool's `content`, or its `old_string` and `new_string`, describe.
+pub(crate) fn edit_change(arguments: Raw<'_>) -> Option<Change> {
+    let fields = arguments.fields();
+    let text = |name: &str| fields.get(name)?.parse::<String>();
+    let replace = || Some(Change::Replace { old: text("old_string")?, new: text("new_string")? });
+    text("content").map(Change::Whole).or_else(replace)
+}
+
+/// What an `apply_patch` envelope does to one file.
+fn patch_changes(patch: &str, path: &str) -> Vec<Change> {
+    let sections = patch.split("\n*** ").filter_map(|section| {
+        let (head, body) = section.split_once('\n').unwrap_or((section, ""));
+        let (verb, named) = head.split_once(": ")?;
+        (named.trim() == path).then_some((verb, body))
+    });
+    let changes = sections.flat_map(|(verb, body)| match verb {
+        "Add File" => vec![Change::Whole(side(body.lines(), '+'))],
+        "Delete File" => vec![Change::Deleted],
+        _ => hunks(body),
+    });
+    changes.collect()
+}
+
+/// The replacements that the hunks of a diff make.
+pub(crate) fn hunks(diff: &str) -> Vec<Change> {
+    let lines: Vec<&str> = diff.lines().collect();
+    let hunks = lines.split(|line| line.starts_with("@@")).filter(|hunk| !hunk.is_empty());
+    let text = |hunk: &[&str], sign| side(hunk.iter().copied(), sign);
+    hunks.map(|hunk| Change::Replace { old: text(hunk, '-'), new: text(hunk, '+') }).collect()
+}
+
+/// A hunk's unchanged lines, and those with this sign.
+fn side<'a>(lines: impl Iterator<Item = &'a str>, sign: char) -> String {
+    lines.filter_map(|line| line.strip_prefix([' ', sign])).flat_map(|line| [line, "\n"]).collect()
 }
 
 /// The files that an `apply_patch` envelope adds, changes, moves or deletes.

@@ -317,13 +317,12 @@ fn saved_output_is_read_only_from_the_sessions_own_folder() {
 }
 
 #[test]
-fn rows_of_an_unknown_type_are_counted_whatever_their_shape() {
+fn rows_of_an_unknown_type_are_kept_whatever_their_shape() {
     let new = || json!({"type": "weather", "message": 7});
     let rows = chain([user("Hello."), new(), new(), json!({"type": "progress"})]);
     let home = Home::new();
-    let (entries, reading) = read_on(&home.open("t.jsonl", jsonl(&rows)), &Cursor::default());
-    assert_eq!(told(&entries), ["Prompt: Hello."]);
-    assert_eq!(reading.unknown, [("weather".to_owned(), 2)].into());
+    let entries = read(&home.open("t.jsonl", jsonl(&rows)));
+    assert_eq!(told(&entries), ["Prompt: Hello.", "unknown record:weather", "unknown record:weather"]);
 }
 
 #[test]

@@ -89,6 +89,9 @@ fn line(what: &EntryKind, all: &[Entry]) -> Option<String> {
         EntryKind::User { text, via, .. } => format!("{via:?}: {text}"),
         EntryKind::Assistant { text, .. } => format!("assistant: {text}"),
         EntryKind::Injected { .. } => "injected".to_owned(),
+        EntryKind::Context { shape, unknown: true, .. } => format!("unknown {shape}"),
+        EntryKind::Context { shape, role, .. } => format!("{role:?} {shape}"),
+        EntryKind::Missing { what } => format!("missing {what}"),
         EntryKind::Report { text, .. } => format!("report: {text}"),
         EntryKind::Call { action, .. } => format!("{action:?}").replace('"', ""),
         EntryKind::Result { output, outcome, .. } => {

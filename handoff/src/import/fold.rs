@@ -1,14 +1,13 @@
 //! Takes each entry once, and deals with seeds and rewinds before capture sees the rest.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use noloss_engines::{Entry, EntryKind, Reading, Via};
-use noloss_ledger::{Joined, Mark, Noted, Notice, Tags, Writer};
+use noloss_engines::{Entry, EntryKind, Reading, Role, Via};
+use noloss_ledger::{Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Tags, Writer};
 
 use super::marks::Marks;
 use super::{Origin, Resume, rewind, seeds};
-use crate::capture::{Board, Capture, Lineage};
+use crate::capture::{Board, Capture};
 use crate::error::Result;
 use crate::receipt::Finding;
 
@@ -25,10 +24,7 @@ pub(super) struct Fold<'a> {
     capture: Capture<'a>,
     forked_at: u64,
     marks: Marks,
-    /// Whether the reader began at the first entry, once it has given one.
-    from_start: Option<bool>,
     heard_the_user: bool,
-    unknown: BTreeMap<String, u64>,
     arrivals: seeds::Arrivals,
 }
 
@@ -52,9 +48,7 @@ impl<'a> Fold<'a> {
             capture,
             forked_at: joined.forked_at,
             marks: Marks::new(!is_new),
-            from_start: None,
             heard_the_user: false,
-            unknown: resume.unknown,
             arrivals: seeds::Arrivals::after(
                 resume.arrival,
                 matches!(origin, Origin::SecondReceiver(_)),
@@ -67,8 +61,6 @@ impl<'a> Fold<'a> {
     }
 
     pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
-        let lineage = self.capture.lineage();
-        self.from_start.get_or_insert_with(|| Lineage::starting_with(&id) == *lineage);
         self.heard_the_user |= matches!(what, EntryKind::User { .. } | EntryKind::Answer { .. });
         let mark = entry_mark(&id);
         if self.marks.has(&self.capture.board.writer, mark)? {
@@ -83,6 +75,12 @@ impl<'a> Fold<'a> {
             EntryKind::Injected { text, .. } => {
                 drop(self.arrivals.sift(&self.capture.board.writer, text)?)
             }
+            EntryKind::Context { text, shape, role, unknown, version, .. } => {
+                let mut context = Context::new(text, shape, context_role(role));
+                (context.unknown, context.version) = (unknown, version);
+                self.capture.board.append(By::System, Body::Context(context))?;
+            }
+            EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what))?,
             EntryKind::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
             EntryKind::Restored { prompt, .. } => self.restore(&prompt)?,
             other => self.capture.take(other)?,
@@ -139,21 +137,19 @@ impl<'a> Fold<'a> {
 
     /// Gives back the writer, what the next import needs, and the receipts to record.
     pub(super) fn finish(mut self, reading: Reading) -> Result<(Writer<'a>, Resume, Vec<Finding>)> {
-        for (kind, count) in reading.unknown {
-            let noted = self.unknown.entry(kind.clone()).or_default();
-            // A read from the start counts them all again.
-            let new =
-                if self.from_start == Some(true) { count.saturating_sub(*noted) } else { count };
-            *noted += new;
-            if new > 0 {
-                self.capture.note(Noted::new(Notice::UnknownRecords, kind).counting(new, 0))?;
-            }
-        }
         self.marks.store(&self.capture.board.writer)?;
         let (board, memory) = self.capture.finish()?;
         let (findings, arrival) = self.arrivals.judge(board.ledger())?;
         let Reading { cursor, unfinished_bytes, .. } = reading;
-        let resume = Resume { cursor, memory, arrival, unknown: self.unknown, unfinished_bytes };
+        let resume = Resume { cursor, memory, arrival, unfinished_bytes };
         Ok((board.writer, resume, findings))
+    }
+}
+
+fn context_role(role: Role) -> ContextRole {
+    match role {
+        Role::Attached => ContextRole::Attached,
+        Role::Prompt => ContextRole::Prompt,
+        _ => ContextRole::Background,
     }
 }

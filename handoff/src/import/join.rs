@@ -103,6 +103,10 @@ impl Opening {
         let (mut opening, mut entries) = (Self::default(), 0);
         let mut sharing: Vec<Thread> = Vec::new();
         read(conversation, &Cursor::default(), |entry| {
+            // What counts as context differs between versions, so it can't show a fork.
+            if matches!(entry.what, EntryKind::Context { .. } | EntryKind::Missing { .. }) {
+                return Ok(ControlFlow::Continue(()));
+            }
             let mark = entry_mark(&entry.id);
             entries += 1;
             if entries == 1 {

@@ -7,7 +7,6 @@ mod marks;
 mod rewind;
 mod seeds;
 
-use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -73,8 +72,6 @@ struct Resume {
     memory: Memory,
     /// The parts of a seed that has yet to arrive whole.
     arrival: Option<Arrival>,
-    /// How many records of each unknown type have been noted.
-    unknown: BTreeMap<String, u64>,
     /// The size of a half-written last line.
     unfinished_bytes: u64,
 }

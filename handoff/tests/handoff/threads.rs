@@ -54,7 +54,7 @@ fn nothing_new_writes_nothing() {
     assert_eq!(desk.import(&talk).events, 0);
     assert_eq!((desk.events("main"), desk.ledger.conversations().unwrap()), before);
     let is_unknown =
-        |body: &Body| matches!(body, Body::Noted(noted) if noted.what == Notice::UnknownRecords);
+        |body: &Body| matches!(body, Body::Context(context) if context.unknown);
     assert!(before.0.iter().any(|event| is_unknown(&event.body)));
 }
 
