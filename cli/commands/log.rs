@@ -12,7 +12,7 @@ use crate::error::{Exit, Failure, Result};
 use crate::output::{BOLD, DIM, local_time};
 use crate::threads::View;
 
-const KINDS: [&str; 12] = [
+const KINDS: [&str; 13] = [
     "message",
     "opened",
     "closed",
@@ -25,6 +25,7 @@ const KINDS: [&str; 12] = [
     "call",
     "result",
     "noted",
+    "context",
 ];
 
 #[derive(Args)]

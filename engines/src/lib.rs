@@ -24,7 +24,8 @@ mod setup;
 pub use conversation::{Conversation, find, find_session, recognise};
 pub use engine::{Engine, UnknownEngine};
 pub use entry::{
-    Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, Step, USER_SHELL, Usage, Via,
+    Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, Step,
+    USER_SHELL, Usage, Via,
 };
 pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};

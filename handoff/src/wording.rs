@@ -62,6 +62,7 @@ pub fn describe(event: &Event) -> String {
             label(&result.tool),
             result.ending.map_or("answered", |ending| ending.name())
         ),
+        Body::Context(context) => format!("context ({})", label(&context.shape)),
         Body::Noted(noted) => format!("noted {}", noted.what),
         _ => "an event of another kind".to_owned(),
     }

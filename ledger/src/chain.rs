@@ -162,7 +162,7 @@ impl<'a> Line<'a> {
 
     /// Whether the event is talk or tool traffic, which opens, closes and spends nothing.
     pub fn is_traffic(&self) -> bool {
-        matches!(self.kind, b"message" | b"call" | b"result" | b"noted")
+        matches!(self.kind, b"message" | b"call" | b"result" | b"noted" | b"context")
     }
 
     /// Parses the whole event.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::names::words;
-use crate::{Caps, Hash, Id, Spend};
+use crate::{Caps, Context, Hash, Id, Spend};
 
 words! {
     /// Whose words an event holds.
@@ -125,6 +125,8 @@ pub enum Body {
     Result(ToolText),
     /// Something about the conversation itself.
     Noted(Noted),
+    /// Text under the user's role that is not the user's words, or a record of an unknown type.
+    Context(Context),
     /// A kind that this version doesn't know. It can be read, never appended.
     #[serde(other)]
     #[schemars(skip)]
@@ -140,6 +142,7 @@ impl Body {
             | Self::Reopened(Reopened { opened: Opened { text, .. }, .. })
             | Self::Call(ToolText { text, .. })
             | Self::Result(ToolText { text, .. })
+            | Self::Context(Context { text, .. })
             | Self::Noted(Noted { text, .. }) => Some(text),
             Self::Closed(closed) => closed.note.as_deref(),
             Self::Lapsed(lapsed) => Some(&lapsed.reason),
@@ -153,6 +156,7 @@ impl Body {
             Self::Message(Message { blob, .. })
             | Self::Call(ToolText { blob, .. })
             | Self::Result(ToolText { blob, .. })
+            | Self::Context(Context { blob, .. })
             | Self::Noted(Noted { blob, .. }) => *blob,
             _ => None,
         }
@@ -385,8 +389,10 @@ words! {
         Reasoning = "reasoning",
         /// A part of the transcript that could not be read; the text says where and holds it.
         Unreadable = "unreadable",
-        /// Records of a type that the reader doesn't know; the text is the type.
+        /// In format 1, records of a type that the reader didn't know; the text is the type.
         UnknownRecords = "unknown_records",
+        /// Something that belongs to the conversation and can't be seen; the text names it.
+        Missing = "missing",
     }
 }
 

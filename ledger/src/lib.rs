@@ -6,6 +6,7 @@
 
 mod budget;
 mod chain;
+mod context;
 mod event;
 mod id;
 mod item;
@@ -17,6 +18,7 @@ pub mod gate;
 
 pub use budget::{Budget, Caps, Spend};
 pub use chain::Head;
+pub use context::{Context, ContextRole};
 pub use event::{
     Blob, Body, By, Closed, Ending, Event, ItemKind, Lapsed, Message, Noted, Notice, Opened,
     Reopened, Tags, ToolText, Via,

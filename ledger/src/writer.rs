@@ -183,6 +183,13 @@ impl<'a> Writer<'a> {
                 redact(&mut noted.text);
                 (&mut noted.text, &mut noted.blob, TOOL_TEXT_BYTES)
             }
+            Body::Context(context) => {
+                redact(&mut context.text);
+                context.version.iter_mut().chain([&mut context.shape]).for_each(redact);
+                let is_quoted = context.role != crate::ContextRole::Background;
+                let limit = if is_quoted { PROSE_BYTES } else { TOOL_TEXT_BYTES };
+                (&mut context.text, &mut context.blob, limit)
+            }
             Body::Opened(opened) => {
                 redact(&mut opened.text);
                 opened.why.iter_mut().chain(&mut opened.topic).for_each(redact);

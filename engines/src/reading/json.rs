@@ -39,7 +39,8 @@ pub(crate) fn mend(json: &str) -> Cow<'_, str> {
 pub(crate) fn unescaped(json: &str) -> String {
     let (mut plain, mut rest) = (String::with_capacity(json.len()), json);
     while let Some(quote) = rest.find('"') {
-        let mut strings = serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<Text<'_>>();
+        let mut strings =
+            serde_json::Deserializer::from_str(&rest[quote..]).into_iter::<Text<'_>>();
         let Some(Ok(text)) = strings.next() else { break };
         plain.extend([&rest[..=quote], &text, "\""]);
         rest = &rest[quote + strings.byte_offset()..];

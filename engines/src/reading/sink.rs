@@ -96,7 +96,8 @@ impl<'a> Sink<'a> {
         branch_point: Option<String>,
     ) -> Option<String> {
         let words = Some(message.words()).filter(|words| !words.trim().is_empty());
-        let id = words.map(|text| self.emit(EntryKind::User { text: text.into(), via, branch_point }));
+        let id =
+            words.map(|text| self.emit(EntryKind::User { text: text.into(), via, branch_point }));
         message.each_piece(|text, class| self.piece(text, class));
         id
     }
@@ -131,7 +132,13 @@ impl<'a> Sink<'a> {
             }
         };
         let version = (unknown && !self.version.is_empty()).then(|| name(&self.version));
-        self.emit(EntryKind::Context { text: text.trim().to_owned(), shape, role, unknown, version });
+        self.emit(EntryKind::Context {
+            text: text.trim().to_owned(),
+            shape,
+            role,
+            unknown,
+            version,
+        });
     }
 
     /// Keeps a record, or a part of one, of a type that the reader doesn't know.

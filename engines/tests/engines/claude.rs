@@ -1,9 +1,9 @@
 //! Reading Claude Code's transcripts.
 
-use noloss_engines::{Cursor, EntryKind};
+use noloss_engines::EntryKind;
 use serde_json::{Value, json};
 
-use crate::transcripts::{CWD, Home, SEED, entries, ids, jsonl, read, read_on, spend, told, with};
+use crate::transcripts::{CWD, Home, SEED, entries, ids, jsonl, read, spend, told, with};
 
 pub(crate) fn user(content: impl Into<Value>) -> Value {
     json!({"type": "user", "message": {"role": "user", "content": content.into()}})
@@ -322,7 +322,10 @@ fn rows_of_an_unknown_type_are_kept_whatever_their_shape() {
     let rows = chain([user("Hello."), new(), new(), json!({"type": "progress"})]);
     let home = Home::new();
     let entries = read(&home.open("t.jsonl", jsonl(&rows)));
-    assert_eq!(told(&entries), ["Prompt: Hello.", "unknown record:weather", "unknown record:weather"]);
+    assert_eq!(
+        told(&entries),
+        ["Prompt: Hello.", "unknown record:weather", "unknown record:weather"]
+    );
 }
 
 #[test]

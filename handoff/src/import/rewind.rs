@@ -94,6 +94,7 @@ fn is_talk(body: &Body) -> bool {
         Body::Opened(opened) => opened.item != ItemKind::Artifact,
         Body::Noted(noted) => matches!(noted.what, Notice::Compaction | Notice::Interrupt),
         Body::Message(_)
+        | Body::Context(_)
         | Body::Call(_)
         | Body::Result(_)
         | Body::Closed(_)

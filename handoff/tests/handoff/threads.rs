@@ -2,7 +2,7 @@
 
 use noloss_handoff::{Error, refresh};
 use noloss_ledger::ItemKind::{Artifact, Question, Work};
-use noloss_ledger::{Body, By, Draft, Notice, Opened};
+use noloss_ledger::{Body, By, Draft, Opened};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -53,8 +53,7 @@ fn nothing_new_writes_nothing() {
     let before = (desk.events("main"), desk.ledger.conversations().unwrap());
     assert_eq!(desk.import(&talk).events, 0);
     assert_eq!((desk.events("main"), desk.ledger.conversations().unwrap()), before);
-    let is_unknown =
-        |body: &Body| matches!(body, Body::Context(context) if context.unknown);
+    let is_unknown = |body: &Body| matches!(body, Body::Context(context) if context.unknown);
     assert!(before.0.iter().any(|event| is_unknown(&event.body)));
 }
 

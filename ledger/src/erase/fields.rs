@@ -18,7 +18,7 @@ const STRUCTURE: &[&str] = &[
     "id", "at", "by", "kind", "hash", "session", "item", "refs", "supersedes", "closes", "reopens",
     "starts", "retires", "retracts", "via", "ending", "what", "blob", "handoff", "began", "status",
     "mode", "head", "bundle", "brief", "seed", "ask", "delivery", "about", "answer", "was",
-    "carried", "lapses",
+    "carried", "role", "lapses",
 ];
 /// The same within a violation, or within something that a seed left out.
 const INNER_STRUCTURE: &[&str] = &["rule", "item", "messages"];
