@@ -11,11 +11,11 @@ use noloss_verifier::quote::excerpt;
 use serde::{Deserialize, Serialize};
 
 use super::Capture;
-use super::board::Card;
 use super::command::Check;
 use super::likeness::Stems;
 use super::shell::{may_hide_status, program, simple_commands};
 use super::topic::{Lineage, Source};
+use super::tracker::Card;
 use super::verdict::{reports_failure, reports_success};
 use crate::error::Result;
 use crate::survey::tail;
@@ -243,7 +243,7 @@ fn complaint(ledger: &Ledger, output: &str) -> Option<String> {
 
 impl Capture<'_> {
     pub(super) fn result(&mut self, id: &str, output: String, outcome: Outcome) -> Result<()> {
-        let ledger = self.board.ledger();
+        let ledger = self.tracker.ledger();
         let outcome = self.memory.calls.judge(id, &output, outcome);
         // Redacted once, so that its secrets are counted once.
         let output =
@@ -256,12 +256,12 @@ impl Capture<'_> {
             });
         let tool = call.as_ref().map_or("", |call| &call.tool);
         let result = ToolText::new(tool, output, ending(outcome));
-        self.board.append(By::Tool, Body::Result(result))?;
+        self.tracker.append(By::Tool, Body::Result(result))?;
         let Some(call) = call else { return Ok(()) };
         match (&call.action, outcome) {
             (Action::Write(paths), Outcome::Succeeded) => {
                 self.memory.has_written = true;
-                paths.iter().try_for_each(|path| self.board.add_file(path))
+                paths.iter().try_for_each(|path| self.tracker.add_file(path))
             }
             (Action::Run(_), Outcome::Succeeded) => self.passed(&call),
             (Action::Run(_), Outcome::Failed) if is_checks_fault => self.failed(&call, why),
@@ -272,12 +272,12 @@ impl Capture<'_> {
     fn passed(&mut self, call: &Call) -> Result<()> {
         let checks = call.checks(&self.folder);
         let is_mended = |card: &Card| checks.iter().any(|check| check.covers(&card.topic));
-        let mut mended = self.board.ids(is_mended);
+        let mut mended = self.tracker.ids(is_mended);
         if mended.is_empty() {
             return Ok(());
         }
         // The assistant's own account of the failure ends with it.
-        for failure in self.board.cards().filter(|card| is_mended(card)) {
+        for failure in self.tracker.cards().filter(|card| is_mended(card)) {
             let printed = Stems::of(&format!(
                 "{} {}",
                 failure.topic,
@@ -287,22 +287,22 @@ impl Capture<'_> {
                 self.own(|card| card.kind == ItemKind::Finding && card.stems.are_in(&printed, 40)),
             );
         }
-        self.board.close(mended, &format!("{} passed", call.title(self.board.ledger())))
+        self.tracker.close(mended, &format!("{} passed", call.title(self.tracker.ledger())))
     }
 
     /// Of several checks in one command, the last is the one that has yet to pass.
     fn failed(&mut self, call: &Call, why: Option<String>) -> Result<()> {
         let Some(check) = call.checks(&self.folder).pop() else { return Ok(()) };
-        let ledger = self.board.ledger();
+        let ledger = self.tracker.ledger();
         let topic = ledger.redact(&check.topic()).into_owned();
         let text = format!("{} failed on its last run", call.title(ledger));
-        let old = self.board.about(&topic).filter(|card| !card.is_users);
+        let old = self.tracker.about(&topic).filter(|card| !card.is_users);
         if old.is_some_and(|card| card.text == text && card.why == why) {
             return Ok(());
         }
         let mut item = Opened::new(ItemKind::Finding, text).about(topic);
         (item.why, item.supersedes) = (why, old.map(|card| card.id));
-        self.board.open(item).map(drop)
+        self.tracker.open(item).map(drop)
     }
 }
 

@@ -6,11 +6,11 @@ use noloss_ledger::{Id, ItemKind, Opened, by_suffix};
 use noloss_verifier::quote::excerpt;
 
 use super::Capture;
-use super::board::Card;
 use super::likeness::{Stems, swaps_a_name, wording};
 use super::prose::{self, Statement};
 use super::reply::{only_urges_on, opens_as_answer, picks_an_option};
 use super::topic::{Lineage, Source};
+use super::tracker::Card;
 use crate::error::Result;
 
 /// How many inferred items of one kind a conversation keeps open. The oldest lapse.
@@ -62,12 +62,12 @@ impl Capture<'_> {
     pub(super) fn end_turn(&mut self, reply: &str) -> Result<()> {
         let said = std::mem::take(&mut self.memory.closing_words);
         let stems = Stems::of(reply.split_at(reply.floor_char_boundary(2000)).0);
-        let answered = self.board.ids(|card| {
+        let answered = self.tracker.ids(|card| {
             card.kind == ItemKind::Question
                 && self.memory.lineage.made(&[Source::Said, Source::Asked], &card.topic)
                 && card.stems.are_in(&stems, 50)
         });
-        self.board.close(answered, "the user came back to it")?;
+        self.tracker.close(answered, "the user came back to it")?;
         if std::mem::take(&mut self.memory.has_written) {
             self.memory.working_turns += 1;
             self.age()?;
@@ -103,18 +103,19 @@ impl Capture<'_> {
             return Ok(());
         };
         self.memory.working_turns = 0;
-        let again = said.iter().filter_map(|each| self.board.repeated_by(&each.to_item(lineage)));
+        let again = said.iter().filter_map(|each| self.tracker.repeated_by(&each.to_item(lineage)));
         let again: Vec<Id> = again.map(|card| card.id).collect();
-        let past =
-            self.board.ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
-        self.board.close(past, note)
+        let past = self
+            .tracker
+            .ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
+        self.tracker.close(past, note)
     }
 
     fn infer(&mut self, statement: &Statement) -> Result<()> {
         let item = statement.to_item(&self.memory.lineage);
-        let id = match self.board.repeated_by(&item) {
+        let id = match self.tracker.repeated_by(&item) {
             Some(card) => card.id,
-            None => self.board.open(item)?,
+            None => self.tracker.open(item)?,
         };
         let mut of_kind = self.own(|card| card.kind == statement.kind);
         if matches!(statement.kind, ItemKind::Question | ItemKind::Finding) && of_kind.contains(&id)
@@ -122,22 +123,22 @@ impl Capture<'_> {
             self.memory.ageing.restart(id);
         }
         of_kind.truncate(of_kind.len().saturating_sub(MAX_OF_A_KIND));
-        self.board.close(of_kind, "lapsed: many later statements have followed it")
+        self.tracker.close(of_kind, "lapsed: many later statements have followed it")
     }
 
     /// A list that is still the last word replaces no other yet, but must not repeat one.
     fn close_restated(&mut self, statement: &Statement) -> Result<()> {
         let lineage = &self.memory.lineage;
         if statement.kind != ItemKind::Work
-            || self.board.repeated_by(&statement.to_item(lineage)).is_some()
+            || self.tracker.repeated_by(&statement.to_item(lineage)).is_some()
         {
             return Ok(());
         }
         let stems = Stems::of(&statement.text);
-        let restated = self.board.ids(|card| {
+        let restated = self.tracker.ids(|card| {
             lineage.made(&[Source::Proposed], &card.topic) && card.stems.are_in(&stems, 50)
         });
-        self.board.close(restated, "said again in other words")
+        self.tracker.close(restated, "said again in other words")
     }
 
     fn close_done(&mut self, reports: &[&str]) -> Result<()> {
@@ -147,16 +148,16 @@ impl Capture<'_> {
                 && (lineage.made(Source::PROSE, &card.topic)
                     || lineage.made(&[Source::Dropped], &card.topic))
         };
-        if reports.is_empty() || !self.board.cards().any(is_to_do) {
+        if reports.is_empty() || !self.tracker.cards().any(is_to_do) {
             return Ok(());
         }
         for report in reports {
             let stems = Stems::of(report);
-            let done = self.board.ids(|card| {
+            let done = self.tracker.ids(|card| {
                 is_to_do(card) && card.stems.are_in(&stems, 60) && !swaps_a_name(&card.text, report)
             });
             if !done.is_empty() {
-                self.board.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
+                self.tracker.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
             }
         }
         Ok(())
@@ -164,7 +165,8 @@ impl Capture<'_> {
 
     /// This conversation's inferred items that match, oldest first.
     pub(super) fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<Id> {
-        self.board.ids(|card| matches(card) && self.memory.lineage.made(Source::PROSE, &card.topic))
+        self.tracker
+            .ids(|card| matches(card) && self.memory.lineage.made(Source::PROSE, &card.topic))
     }
 
     /// Closes what the lines `closes: ID[, ID…] [note]` name.
@@ -175,7 +177,7 @@ impl Capture<'_> {
                 let from_word = rest.trim_start_matches([' ', ',', '`', '*']);
                 let after = from_word.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
                 let word = from_word.split_at(from_word.len() - after.len()).0;
-                let id = by_suffix(self.board.open_ids(), word).ok().flatten();
+                let id = by_suffix(self.tracker.open_ids(), word).ok().flatten();
                 match id.filter(|_| word.len() >= MIN_SUFFIX) {
                     Some(id) => ids.push(id),
                     None if word.parse::<Id>().is_ok() => {}
@@ -184,7 +186,7 @@ impl Capture<'_> {
                 rest = after;
             }
             let note = rest.trim_start_matches([' ', '`', '*', ':', '-', '—', '–', ',', '.']);
-            self.board.close(ids, note.trim_end())?;
+            self.tracker.close(ids, note.trim_end())?;
         }
         Ok(())
     }

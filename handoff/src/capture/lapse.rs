@@ -32,7 +32,7 @@ impl Capture<'_> {
             *turns > WORKING_TURNS
         });
         let lapsed: Vec<Id> = lapsed.map(|(id, _)| id).collect();
-        self.board
+        self.tracker
             .close(lapsed, "lapsed, perhaps unfinished: much work went on without a word of it")
     }
 }

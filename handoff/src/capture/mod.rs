@@ -3,7 +3,6 @@
 //! Capture is a fold over the entries. All that it carries from one to the next is the thread's
 //! open items and a [`Memory`], so a transcript read in several goes ends as one read does.
 
-mod board;
 mod calls;
 mod command;
 mod inferred;
@@ -15,6 +14,7 @@ mod questions;
 pub(crate) mod reply;
 mod shell;
 mod topic;
+mod tracker;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,12 +25,12 @@ use noloss_ledger::{Body, By, Id, Ledger, Message, Noted, Notice, Opened, Spend,
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-pub(crate) use board::Board;
-use board::Provisional;
 use calls::Calls;
 use lapse::Ageing;
 use prose::Statement;
 pub(crate) use topic::Lineage;
+use tracker::Provisional;
+pub(crate) use tracker::Tracker;
 
 /// How many statements of one turn's closing messages are kept.
 const MAX_CLOSING_WORDS: usize = 40;
@@ -104,24 +104,28 @@ impl Memory {
 
 /// The fold over one conversation's new entries.
 pub(crate) struct Capture<'a> {
-    pub(crate) board: Board<'a>,
+    pub(crate) tracker: Tracker<'a>,
     memory: Memory,
     /// The folder that the conversation was held in, if known.
-    pub(crate) folder: String,
+    folder: String,
     /// The count and size of what is noted but not kept.
     omitted: BTreeMap<Omission, (u64, u64)>,
 }
 
 impl<'a> Capture<'a> {
-    pub(crate) fn resume(mut board: Board<'a>, mut memory: Memory) -> Result<Self> {
-        board.provisional = std::mem::take(&mut memory.provisional);
-        board.load()?;
-        Ok(Self { board, memory, folder: String::new(), omitted: BTreeMap::new() })
+    pub(crate) fn resume(mut tracker: Tracker<'a>, mut memory: Memory) -> Result<Self> {
+        tracker.provisional = std::mem::take(&mut memory.provisional);
+        tracker.load()?;
+        Ok(Self { tracker, memory, folder: String::new(), omitted: BTreeMap::new() })
     }
 
     /// Takes over the loose ends that a fork has copied from its parent.
     pub(crate) fn inherit(&mut self) {
-        self.board.hold(&self.memory.loose_ends(self.board.ledger()));
+        self.tracker.hold(&self.memory.loose_ends(self.tracker.ledger()));
+    }
+
+    pub(crate) fn set_folder(&mut self, folder: Option<&std::path::Path>) {
+        self.folder = folder.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
     }
 
     pub(crate) fn lineage(&self) -> &Lineage {
@@ -138,7 +142,7 @@ impl<'a> Capture<'a> {
     }
 
     /// Records the user's words.
-    pub(crate) fn hear(&mut self, text: String, via: noloss_engines::Via) -> Result<()> {
+    pub(crate) fn record_words(&mut self, text: String, via: noloss_engines::Via) -> Result<()> {
         self.say(By::User, text, channel(via))
     }
 
@@ -146,7 +150,7 @@ impl<'a> Capture<'a> {
     pub(crate) fn take(&mut self, what: EntryKind) -> Result<()> {
         match what {
             EntryKind::Assistant { text, .. } => {
-                let text = self.board.ledger().redact(&text).into_owned();
+                let text = self.tracker.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
                 self.memory.calls.hear_the_assistant();
                 self.heed(&text)
@@ -192,20 +196,20 @@ impl<'a> Capture<'a> {
     /// Catches up with a rewind that has just been recorded.
     pub(crate) fn rewound(&mut self) -> Result<()> {
         self.memory.forget_turn();
-        self.board.release()?;
-        self.board.load()
+        self.tracker.release()?;
+        self.tracker.load()
     }
 
     /// Records what is open now that the transcript ends, and gives what the next import needs.
-    pub(crate) fn finish(mut self) -> Result<(Board<'a>, Memory)> {
+    pub(crate) fn finish(mut self) -> Result<(Tracker<'a>, Memory)> {
         for (what, (count, bytes)) in std::mem::take(&mut self.omitted) {
             let notice =
                 if what == Omission::Reasoning { Notice::Reasoning } else { Notice::Images };
             self.note(Noted::new(notice, "").counting(count, bytes))?;
         }
-        self.board.settle(self.memory.loose_ends(self.board.ledger()))?;
-        self.memory.provisional = std::mem::take(&mut self.board.provisional);
-        Ok((self.board, self.memory))
+        self.tracker.settle(self.memory.loose_ends(self.tracker.ledger()))?;
+        self.memory.provisional = std::mem::take(&mut self.tracker.provisional);
+        Ok((self.tracker, self.memory))
     }
 
     pub(crate) fn note(&mut self, noted: Noted) -> Result<()> {
@@ -222,7 +226,7 @@ impl<'a> Capture<'a> {
     }
 
     fn record(&mut self, by: By, body: Body) -> Result<()> {
-        self.board.append(by, body).map(drop)
+        self.tracker.append(by, body).map(drop)
     }
 }
 

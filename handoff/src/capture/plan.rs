@@ -6,9 +6,9 @@ use noloss_engines::{Progress, Step};
 use noloss_ledger::{Id, ItemKind, Opened};
 
 use super::Capture;
-use super::board::Card;
 use super::likeness::{Stems, keeps_particulars, wording};
 use super::topic::Source;
+use super::tracker::Card;
 use crate::error::Result;
 
 const DROPPED: &str = "It left the plan unfinished, so it may have been done or given up.";
@@ -45,7 +45,7 @@ impl Capture<'_> {
         }
         let lineage = &self.memory.lineage;
         let vanished = self
-            .board
+            .tracker
             .ids(|card| lineage.made(&[Source::Plan], &card.topic) && !listed.contains(&card.id));
         vanished.into_iter().try_for_each(|id| self.vanish(id, &newcomers))
     }
@@ -58,7 +58,7 @@ impl Capture<'_> {
 
     fn text_of(&self, step: &Step) -> Option<String> {
         let text = step.text.as_deref().map(str::trim).filter(|text| !text.is_empty())?;
-        Some(self.board.ledger().redact(text).into_owned())
+        Some(self.tracker.ledger().redact(text).into_owned())
     }
 
     fn name_of(&self, step: &Step) -> Option<String> {
@@ -75,7 +75,7 @@ impl Capture<'_> {
             let key = lineage.topic(Source::Plan, &words);
             let is_it =
                 |card: &Card| card.wording == words && lineage.made(&[Source::Plan], &card.topic);
-            if !before.contains(&key) && !self.board.cards().any(is_it) {
+            if !before.contains(&key) && !self.tracker.cards().any(is_it) {
                 newcomers.push(text);
             }
             self.memory.planned.insert(key);
@@ -88,8 +88,8 @@ impl Capture<'_> {
         let known = self.memory.aliases.get(&topic).copied();
         let text = match (self.text_of(step), known) {
             (Some(text), _) => Some(text),
-            (None, Some(id)) => self.board.item(id)?.map(|item| item.text),
-            (None, None) => self.board.about(&topic).map(|card| card.text.clone()),
+            (None, Some(id)) => self.tracker.item(id)?.map(|item| item.text),
+            (None, None) => self.tracker.about(&topic).map(|card| card.text.clone()),
         };
         let Some(text) = text else { return Ok(None) };
         let item = Opened::new(ItemKind::Work, text).about(&topic);
@@ -98,15 +98,19 @@ impl Capture<'_> {
             HookReply::InPlan(taken) => !taken.contains(&card.id),
             HookReply::Alone => is_own(card) || !self.is_a_task(card),
         };
-        let same = self.board.all_repeated_by(&item).filter(is_free);
+        let same = self.tracker.all_repeated_by(&item).filter(is_free);
         let same = same.min_by_key(|card| (!is_own(card), self.is_guess(card)));
         let kept = same.filter(|card| !self.is_guess(card)).map(|card| card.id);
-        let old = same.or_else(|| self.board.about(&topic).filter(is_free));
+        let old = same.or_else(|| self.tracker.about(&topic).filter(is_free));
         let replaced = old.filter(|card| !card.is_users).map(|card| card.id);
         let old = old.map(|card| card.id);
         let id = match step.progress {
-            Progress::Completed => self.board.close(old, "completed in the plan").map(|()| old)?,
-            Progress::Cancelled => self.board.close(old, "cancelled in the plan").map(|()| old)?,
+            Progress::Completed => {
+                self.tracker.close(old, "completed in the plan").map(|()| old)?
+            }
+            Progress::Cancelled => {
+                self.tracker.close(old, "cancelled in the plan").map(|()| old)?
+            }
             _ => Some(self.keep_open(item, kept, replaced, step.progress)?),
         };
         if let (Some(id), Some(_)) = (id, &step.id) {
@@ -136,9 +140,9 @@ impl Capture<'_> {
         progress: Progress,
     ) -> Result<Id> {
         item.supersedes = replaced;
-        let id = kept.map_or_else(|| self.board.open(item), Ok)?;
+        let id = kept.map_or_else(|| self.tracker.open(item), Ok)?;
         if progress == Progress::InProgress {
-            self.board.start(id)?;
+            self.tracker.start(id)?;
             self.memory.ageing.restart(id);
         } else {
             self.memory.ageing.stop(id);
@@ -148,28 +152,28 @@ impl Capture<'_> {
 
     /// A step that is no longer listed stays in sight, unless a new one says all that it said.
     fn vanish(&mut self, id: Id, newcomers: &[String]) -> Result<()> {
-        let Some(card) = self.board.cards().find(|card| card.id == id) else { return Ok(()) };
+        let Some(card) = self.tracker.cards().find(|card| card.id == id) else { return Ok(()) };
         let rewords = |text: &&String| {
             card.stems.are_in(&Stems::of(text), 100)
                 && keeps_particulars(&card.wording, &wording(text))
         };
         if let Some(text) = newcomers.iter().find(rewords) {
-            return self.board.close([id], &format!("reworded in the plan as: {text}"));
+            return self.tracker.close([id], &format!("reworded in the plan as: {text}"));
         }
         let topic = self.memory.lineage.topic(Source::Dropped, &card.wording);
         let mut dropped = Opened::new(ItemKind::Work, &card.text).because(DROPPED).about(topic);
         (dropped.inferred, dropped.supersedes) = (true, Some(id));
-        self.board.open(dropped).map(drop)
+        self.tracker.open(dropped).map(drop)
     }
 
     /// An approved plan stands until the next is approved.
     pub(super) fn approve(&mut self, plan: &str) -> Result<()> {
         let topic = self.memory.lineage.topic(Source::Approved, "");
-        let mut item = Opened::new(ItemKind::Decision, self.board.ledger().redact(plan.trim()))
+        let mut item = Opened::new(ItemKind::Decision, self.tracker.ledger().redact(plan.trim()))
             .because("The user approved this plan.");
-        if !item.text.is_empty() && self.board.repeated_by(&item).is_none() {
-            item.supersedes = self.board.about(&topic).map(|card| card.id);
-            self.board.open(item.about(topic))?;
+        if !item.text.is_empty() && self.tracker.repeated_by(&item).is_none() {
+            item.supersedes = self.tracker.about(&topic).map(|card| card.id);
+            self.tracker.open(item.about(topic))?;
         }
         Ok(())
     }

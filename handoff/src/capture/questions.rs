@@ -10,17 +10,17 @@ use crate::error::Result;
 impl Capture<'_> {
     pub(super) fn ask(&mut self, question: &str, text: &str, options: &[String]) -> Result<()> {
         let topic = self.memory.lineage.topic(Source::Asked, question);
-        let text = self.board.ledger().redact(text.trim());
+        let text = self.tracker.ledger().redact(text.trim());
         if text.is_empty() {
             return Ok(());
         }
         let mut item = Opened::new(ItemKind::Question, text).about(&topic);
         item.why = (!options.is_empty()).then(|| format!("The choices: {}", options.join("; ")));
-        let id = match self.board.repeated_by(&item) {
+        let id = match self.tracker.repeated_by(&item) {
             Some(card) => card.id,
             None => {
                 // One that was dismissed never gets an answer.
-                let id = self.board.open(item)?;
+                let id = self.tracker.open(item)?;
                 self.memory.ageing.restart(id);
                 id
             }
@@ -35,14 +35,14 @@ impl Capture<'_> {
         }
         let topic = self.memory.lineage.topic(Source::Asked, question);
         let known = self.memory.aliases.remove(&topic);
-        let id = known.or_else(|| self.board.about(&topic).map(|card| card.id));
-        let mut message = Message::new(self.board.ledger().redact(text));
+        let id = known.or_else(|| self.tracker.about(&topic).map(|card| card.id));
+        let mut message = Message::new(self.tracker.ledger().redact(text));
         let note = format!("answered: {}", excerpt(&message.text, 200));
         message.via = Some(Via::Answer);
         if let Some(id) = id {
-            message.answers = self.board.item(id)?.map(|item| item.text);
+            message.answers = self.tracker.item(id)?.map(|item| item.text);
         }
-        self.board.append(By::User, Body::Message(message))?;
-        self.board.close(id, &note)
+        self.tracker.append(By::User, Body::Message(message))?;
+        self.tracker.close(id, &note)
     }
 }

@@ -7,7 +7,7 @@ use noloss_ledger::{Body, By, Context, ContextRole, Joined, Mark, Noted, Notice,
 
 use super::marks::Marks;
 use super::{Origin, Resume, rewind, seeds};
-use crate::capture::{Board, Capture};
+use crate::capture::{Capture, Tracker};
 use crate::error::Result;
 use crate::receipt::Finding;
 
@@ -38,8 +38,8 @@ impl<'a> Fold<'a> {
     ) -> Result<Self> {
         let mut tags = Tags::default();
         (tags.engine, tags.session) = (Some(joined.engine.clone()), Some(joined.session.clone()));
-        let mut capture = Capture::resume(Board::new(writer, tags), resume.memory)?;
-        capture.folder = folder.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+        let mut capture = Capture::resume(Tracker::new(writer, tags), resume.memory)?;
+        capture.set_folder(folder);
         if matches!(origin, Origin::Fork(_)) {
             capture.inherit();
         }
@@ -63,29 +63,29 @@ impl<'a> Fold<'a> {
     pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
         self.heard_the_user |= matches!(what, EntryKind::User { .. } | EntryKind::Answer { .. });
         let mark = entry_mark(&id);
-        if self.marks.has(&self.capture.board.writer, mark)? {
+        if self.marks.has(&self.capture.tracker.writer, mark)? {
             return Ok(());
         }
-        self.capture.board.at = at.or(self.capture.board.at);
+        self.capture.tracker.at = at.or(self.capture.tracker.at);
         let mut before = self.seq();
         match what {
             EntryKind::User { text, via, branch_point, .. } => {
                 before = self.hear(&id, text, via, branch_point)?
             }
             EntryKind::Injected { text, .. } => {
-                drop(self.arrivals.sift(&self.capture.board.writer, text)?)
+                drop(self.arrivals.sift(&self.capture.tracker.writer, text)?)
             }
             EntryKind::Context { text, shape, role, unknown, version, .. } => {
                 let mut context = Context::new(text, shape, context_role(role));
                 (context.unknown, context.version) = (unknown, version);
-                self.capture.board.append(By::System, Body::Context(context))?;
+                self.capture.tracker.append(By::System, Body::Context(context))?;
             }
             EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what))?,
             EntryKind::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
             EntryKind::Restored { prompt, .. } => self.restore(&prompt)?,
             other => self.capture.take(other)?,
         }
-        self.marks.add(&self.capture.board.writer, mark, before)
+        self.marks.add(&self.capture.tracker.writer, mark, before)
     }
 
     /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
@@ -101,48 +101,48 @@ impl<'a> Fold<'a> {
         if let Some(branch) = branch {
             self.rewind(id, branch)?;
         }
-        let text = self.arrivals.sift(&self.capture.board.writer, text)?;
+        let text = self.arrivals.sift(&self.capture.tracker.writer, text)?;
         self.capture.end_turn_at(&text, via)?;
         let before = self.seq();
-        self.capture.hear(text, via)?;
+        self.capture.record_words(text, via)?;
         if let Some(branch) = branch {
-            self.marks.add(&self.capture.board.writer, branch, before)?;
+            self.marks.add(&self.capture.tracker.writer, branch, before)?;
         }
         Ok(before)
     }
 
     /// Takes back what was imported from this mark on, if the thread has it.
     fn rewind(&mut self, id: &str, to: Mark) -> Result<()> {
-        let (now, board) = (self.seq(), &mut self.capture.board);
-        if let Some(before) = self.marks.start_of(&board.writer, to)? {
-            rewind::take_back(board, before, self.forked_at)?;
+        let (now, tracker) = (self.seq(), &mut self.capture.tracker);
+        if let Some(before) = self.marks.start_of(&tracker.writer, to)? {
+            rewind::take_back(tracker, before, self.forked_at)?;
             self.capture.rewound()?;
-            self.marks.add(&self.capture.board.writer, retraction_mark(id), now)?;
+            self.marks.add(&self.capture.tracker.writer, retraction_mark(id), now)?;
         }
         Ok(())
     }
 
     /// Says again what this prompt took back, if anything.
     fn restore(&mut self, prompt: &str) -> Result<()> {
-        let board = &mut self.capture.board;
-        if let Some(before) = self.marks.start_of(&board.writer, retraction_mark(prompt))? {
-            rewind::bring_back(board, before)?;
+        let tracker = &mut self.capture.tracker;
+        if let Some(before) = self.marks.start_of(&tracker.writer, retraction_mark(prompt))? {
+            rewind::bring_back(tracker, before)?;
         }
         Ok(())
     }
 
     fn seq(&self) -> u64 {
-        self.capture.board.writer.thread().head.seq
+        self.capture.tracker.writer.thread().head.seq
     }
 
     /// Gives back the writer, what the next import needs, and the receipts to record.
     pub(super) fn finish(mut self, reading: Reading) -> Result<(Writer<'a>, Resume, Vec<Finding>)> {
-        self.marks.store(&self.capture.board.writer)?;
-        let (board, memory) = self.capture.finish()?;
-        let (findings, arrival) = self.arrivals.judge(board.ledger())?;
+        self.marks.store(&self.capture.tracker.writer)?;
+        let (tracker, memory) = self.capture.finish()?;
+        let (findings, arrival) = self.arrivals.judge(tracker.ledger())?;
         let Reading { cursor, unfinished_bytes, .. } = reading;
         let resume = Resume { cursor, memory, arrival, unfinished_bytes };
-        Ok((board.writer, resume, findings))
+        Ok((tracker.writer, resume, findings))
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Opened, Order};
 
-use crate::capture::Board;
+use crate::capture::Tracker;
 use crate::error::Result;
 use crate::extract::source_of;
 
@@ -14,12 +14,12 @@ use crate::extract::source_of;
 const IDS_PER_EVENT: usize = 10_000;
 
 /// Retracts the conversation's events after `seq`, and reopens the items that they had ended.
-pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Result<()> {
-    let (ledger, thread) = (board.ledger(), board.writer.thread().clone());
+pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> Result<()> {
+    let (ledger, thread) = (tracker.ledger(), tracker.writer.thread().clone());
     let is_own = |event: &Event| {
         let inherited = event.seq <= forked_at && event.tags.session.is_some();
-        event.tags.engine == board.tags.engine
-            && (inherited || event.tags.session == board.tags.session)
+        event.tags.engine == tracker.tags.engine
+            && (inherited || event.tags.session == tracker.tags.session)
     };
     let (mut said, mut spared) = (Vec::new(), HashSet::new());
     // Each item that was closed or lapsed, with the `seq` of that event.
@@ -46,22 +46,22 @@ pub(super) fn take_back(board: &mut Board<'_>, seq: u64, forked_at: u64) -> Resu
     })?;
     said.retain(|id| !spared.contains(id));
     for ids in said.chunks(IDS_PER_EVENT) {
-        board.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
+        tracker.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
     }
     for (id, ended_at) in ended {
         let Some(item) = ledger.find_item(&thread, id)? else { continue };
         let closed_at = item.closed.map(|closure| closure.seq);
         if closed_at.or(item.lapsed.map(|lapse| lapse.seq)) == Some(ended_at) {
-            let back = board.writer.reopening(By::System, id)?;
-            board.append(By::System, back.body)?;
+            let back = tracker.writer.reopening(By::System, id)?;
+            tracker.append(By::System, back.body)?;
         }
     }
     Ok(())
 }
 
 /// Records anew the messages, and the items still open, that were retracted straight after `seq`.
-pub(super) fn bring_back(board: &mut Board<'_>, seq: u64) -> Result<()> {
-    let (ledger, thread) = (board.ledger(), board.writer.thread().clone());
+pub(super) fn bring_back(tracker: &mut Tracker<'_>, seq: u64) -> Result<()> {
+    let (ledger, thread) = (tracker.ledger(), tracker.writer.thread().clone());
     let mut gone = Vec::new();
     ledger.events(&thread, Order::After(seq), |event| match event.body {
         Body::Retracted { retracts } => {
@@ -81,12 +81,12 @@ pub(super) fn bring_back(board: &mut Board<'_>, seq: u64) -> Result<()> {
                 if let Some(blob) = message.blob {
                     message.text = ledger.blob(&thread, blob)?;
                 }
-                board.append(event.by, Body::Message(message))?;
+                tracker.append(event.by, Body::Message(message))?;
             }
             _ => {}
         }
     }
-    opened.into_iter().try_for_each(|(_, item)| board.open_again(item))
+    opened.into_iter().try_for_each(|(_, item)| tracker.open_again(item))
 }
 
 fn is_talk(body: &Body) -> bool {

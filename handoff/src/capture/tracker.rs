@@ -48,7 +48,7 @@ pub(super) struct Provisional {
 }
 
 /// Appends a conversation's events, and knows what is open.
-pub(crate) struct Board<'a> {
+pub(crate) struct Tracker<'a> {
     pub(crate) writer: Writer<'a>,
     /// The time of the entry in hand.
     pub(crate) at: Option<Timestamp>,
@@ -58,8 +58,8 @@ pub(crate) struct Board<'a> {
     pub(super) provisional: Vec<Provisional>,
 }
 
-impl<'a> Board<'a> {
-    /// An empty board; [`Board::load`] fills it.
+impl<'a> Tracker<'a> {
+    /// An empty tracker; [`Tracker::load`] fills it.
     pub(crate) fn new(writer: Writer<'a>, tags: Tags) -> Self {
         Self { writer, at: None, tags, cards: vec![], files: HashMap::new(), provisional: vec![] }
     }
