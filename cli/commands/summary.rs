@@ -85,6 +85,7 @@ fn attempt(attempt: &Attempt) -> String {
         .collect();
     rules.dedup();
     let result = match attempt.mode {
+        _ if attempt.unreadable.is_some() => "could not be read".to_owned(),
         _ if !rules.is_empty() => format!("broke {}", rules.join(", ")),
         Mode::FullTranscript => "passed with the full transcript".to_owned(),
         Mode::ByReference => "passed, with messages by reference".to_owned(),

@@ -114,7 +114,9 @@ impl Handoff {
     /// Whether its first brief passed the gate, with no help from a person.
     pub fn passed_first_attempt(&self) -> bool {
         self.attempts.first().is_some_and(|first| {
-            first.violations.is_empty() && !matches!(first.mode, Mode::Human | Mode::Forced)
+            first.violations.is_empty()
+                && first.unreadable.is_none()
+                && !matches!(first.mode, Mode::Human | Mode::Forced)
         })
     }
 }

@@ -26,12 +26,7 @@ pub fn floor_brief(ledger: &Ledger, thread: &str) -> Result<Brief> {
 
 /// It copies no text from the ledger, so it passes R10 whatever the ledger holds.
 pub(crate) fn floor(thread: &Thread, open: &[Item], range: Range) -> Brief {
-    let mut brief = Brief::new(
-        "Carry on the work that the user's messages describe.",
-        open.iter().map(|item| item.id),
-    );
-    "Answer the user's last message, then take up the open items."
-        .clone_into(&mut brief.next_action);
+    let mut brief = Brief::floor(open.iter().map(|item| item.id));
     (brief.budget, brief.range) = (Some(thread.budget), Some(range));
     brief
 }

@@ -92,8 +92,11 @@ pub struct Attempt {
     pub mode: Mode,
     /// Who wrote the brief.
     pub writer: String,
-    /// Empty if it passed.
+    /// The rules that it broke. It passed if there are none and it was not `unreadable`.
     pub violations: Vec<Violation>,
+    /// Why the writer's reply could not be read as a brief, if it couldn't.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
     /// Whether it was gated only because the thread had grown since the attempt before.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub regated: bool,
@@ -237,6 +240,7 @@ impl Handoff {
                     writer,
                     regated,
                     violations,
+                    unreadable,
                     brief,
                     spend,
                     ..
@@ -245,7 +249,15 @@ impl Handoff {
                 if self.status == Status::Unfinished {
                     (self.mode, self.writer) = (mode, writer.clone());
                 }
-                self.attempts.push(Attempt { mode, writer, violations, regated, spend, brief });
+                self.attempts.push(Attempt {
+                    mode,
+                    writer,
+                    violations,
+                    unreadable,
+                    regated,
+                    spend,
+                    brief,
+                });
             }
             Gate::Yielded(yielded) => {
                 self.yielded.push(Yield { writer: yielded.writer, cause: yielded.cause })

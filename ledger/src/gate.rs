@@ -81,6 +81,9 @@ pub struct Attempt {
     /// Whether an earlier brief was gated again because the thread had grown.
     pub regated: bool,
     pub violations: Vec<Violation>,
+    /// Why the reply could not be read as a brief. Such an attempt failed, and broke no rule.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
     /// The brief, or the reply that was none.
     pub brief: Blob,
     /// What the writer spent on it.

@@ -139,6 +139,36 @@ fn a_writer_that_is_missing_fails_or_hangs_yields_to_the_next() {
 }
 
 #[test]
+fn an_unreadable_reply_breaks_no_rule_and_yields_to_the_next_writer() {
+    let project = Project::new();
+    project.sandbox.write("reply", project.faithful());
+    let (handoff, seed) = project.sandbox.handoff(&["--writer", "echo Sure", "--writer", "writer"]);
+    let first = &handoff["attempts"][0];
+    assert!(
+        first["violations"] == json!([]) && text(&first["unreadable"]).contains("no whole JSON")
+    );
+    assert!(modes(&handoff) == ["strict"; 2] && seed.contains("DRAFTED"));
+}
+
+#[test]
+fn a_stray_field_or_a_false_claim_needs_no_person_and_stays_out_of_the_seed() {
+    let project = Project::new();
+    project
+        .sandbox
+        .append(&vec![json!({"kind": "message", "by": "tool", "text": "x".repeat(900)}); 30]);
+    let mut wrong = draft("DRAFTED", &[&project.work, &project.question]);
+    (wrong["summary"], wrong["done"]) = (json!("UNWANTED"), json!(["UNWANTED"]));
+    wrong["items"][0]["note"] = json!("Already done. UNWANTED");
+    project.sandbox.write("reply", format!("echo '{wrong}'"));
+
+    let (handoff, seed) = project.hand_off(&[]);
+    assert_eq!(column(&handoff["attempts"][0]["violations"], "rule"), ["R1", "R10"]);
+    assert_eq!(handoff["mode"], "full_transcript");
+    assert!(seed.contains("DRAFTED") && !seed.contains("UNWANTED"));
+    assert_eq!(project.hand_off(&["--window-bytes", "20000"]).0["writer"], "floor");
+}
+
+#[test]
 fn an_item_opened_while_the_writer_works_still_arrives() {
     let project = Project::new();
     let note = format!("{} note question LATE > /dev/null", env!("CARGO_BIN_EXE_noloss"));

@@ -1,41 +1,33 @@
-//! R10: a brief's free text is advice, and grants or alters nothing.
+//! A brief's free text is advice: it grants nothing (R10), and doesn't contradict the ledger.
 
 use noloss_ledger::{Body, By, Event, Id, Rule, Violation};
 
 use crate::Brief;
+use crate::brief::Field;
 use crate::containment::overreach;
+use crate::contradiction::Contradictions;
 use crate::quote::excerpt;
 
-/// A text of the writer's that overreaches, unless it turns out to repeat the ledger.
+/// A text of the writer's that breaks R10, unless it turns out to repeat the ledger.
 struct Suspect {
-    field: &'static str,
-    item: Option<Id>,
+    field: Field,
     text: String,
 }
 
 #[derive(Default)]
 pub(crate) struct Advice {
     suspects: Vec<Suspect>,
+    contradictions: Contradictions,
 }
 
 impl Advice {
     pub(crate) fn new(brief: &Brief) -> Self {
-        let whole =
-            [("objective", None, &brief.objective), ("next_action", None, &brief.next_action)];
-        let done = brief.done.iter().map(|text| ("done", None, text));
-        let notes = brief
-            .items
-            .iter()
-            .filter_map(|item| Some(("note", Some(item.id), item.note.as_ref()?)));
-        let suspect = whole
-            .into_iter()
-            .chain(done)
-            .chain(notes)
-            .filter(|(.., text)| overreach(text).is_some());
+        let suspects = brief.advice().filter(|(_, text)| overreach(text).is_some());
         Self {
-            suspects: suspect
-                .map(|(field, item, text)| Suspect { field, item, text: text.clone() })
+            suspects: suspects
+                .map(|(field, text)| Suspect { field, text: text.to_owned() })
                 .collect(),
+            contradictions: Contradictions::new(brief),
         }
     }
 
@@ -43,10 +35,29 @@ impl Advice {
         !self.suspects.is_empty()
     }
 
+    pub(crate) fn apply(&mut self, event: &Event) {
+        match &event.body {
+            Body::Opened(opened) => {
+                self.contradictions.compare(event.id, opened.item, &opened.text)
+            }
+            Body::Reopened(back) => {
+                self.contradictions.compare(back.reopens, back.opened.item, &back.opened.text)
+            }
+            Body::Lapsed(lapsed) => self.contradictions.forget(lapsed.lapses),
+            _ => {}
+        }
+        self.strike_out_copies(event);
+    }
+
+    /// Advice that contradicts an item. No mode waives these.
+    pub(crate) fn contradictions(&self, is_open: impl Fn(Id) -> bool) -> Vec<Violation> {
+        self.contradictions.found(is_open).into_iter().map(|(_, violation)| violation).collect()
+    }
+
     /// Strikes out what the writer copied from an item or from the user: those aren't its words.
     ///
     /// Only whole sentences count, since a part can say the opposite of the whole.
-    pub(crate) fn apply(&mut self, event: &Event) {
+    fn strike_out_copies(&mut self, event: &Event) {
         let texts = match &event.body {
             _ if self.suspects.is_empty() => return,
             Body::Opened(opened) if event.by != By::Tool => {
@@ -75,11 +86,12 @@ impl Advice {
             let detail = format!("a brief has no field `{}`; remove it", excerpt(name, 80));
             Violation::new(Rule::R10, None, detail)
         });
-        let overreaching = self.suspects.iter().filter_map(|Suspect { field, item, text }| {
+        let overreaching = self.suspects.iter().filter_map(|Suspect { field, text }| {
             let found = overreach(text)?;
             let detail =
                 format!("the brief's {field} {}: {}", found.kind, excerpt(&found.excerpt, 200));
-            Some(Violation::new(Rule::R10, *item, detail))
+            let item = if let Field::Note(id) = field { Some(*id) } else { None };
+            Some(Violation::new(Rule::R10, item, detail))
         });
         unknown.chain(overreaching).collect()
     }

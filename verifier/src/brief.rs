@@ -1,14 +1,19 @@
 //! The brief: what its writer claims about a range.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::str::FromStr;
 
-use noloss_ledger::{Budget, Caps, Id, Spend};
+use noloss_ledger::{Budget, Caps, Id, Item, Spend};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::Range;
+use crate::contradiction::Contradictions;
+
+const FLOOR_OBJECTIVE: &str = "Carry on the work that the user's messages describe.";
+const FLOOR_NEXT_ACTION: &str = "Answer the user's last message, then take up the open items.";
 
 /// The ids of what is open, with a writer's advice. The seed supplies each item's text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -57,7 +62,34 @@ impl From<Id> for Listed {
     }
 }
 
+/// A place in a brief where a writer can give advice.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Field {
+    Objective,
+    /// The entry at this index.
+    Done(usize),
+    NextAction,
+    /// The note on this item.
+    Note(Id),
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Objective => "objective",
+            Self::Done(_) => "done",
+            Self::NextAction => "next_action",
+            Self::Note(_) => "note",
+        })
+    }
+}
+
 impl Brief {
+    /// A draft that lists these items and gives no advice of its own.
+    pub fn floor(items: impl IntoIterator<Item = Id>) -> Self {
+        Self { next_action: FLOOR_NEXT_ACTION.to_owned(), ..Self::new(FLOOR_OBJECTIVE, items) }
+    }
+
     /// A draft that lists these items.
     pub fn new(objective: impl Into<String>, items: impl IntoIterator<Item = Id>) -> Self {
         Self {
@@ -74,7 +106,6 @@ impl Brief {
 
     /// The same brief with each of its free texts rewritten, as redaction does.
     #[must_use]
-    #[doc(hidden)]
     pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         let notes = self.items.iter_mut().filter_map(|listed| listed.note.as_mut());
         for text in [&mut self.objective, &mut self.next_action]
@@ -87,19 +118,61 @@ impl Brief {
         self
     }
 
-    /// Drops every listed id that `keep` refuses, and those that are no ids at all.
-    #[doc(hidden)]
-    pub fn retain_items(&mut self, mut keep: impl FnMut(Id) -> bool) {
-        self.items.retain(|listed| keep(listed.id));
-        self.malformed_ids.clear();
+    /// What is still of use in a draft that failed the gate, given all the thread's items. It loses
+    /// its range and budget, unknown fields, ids that aren't open, its claims of what is done, and
+    /// advice that contradicts an item.
+    #[must_use]
+    pub fn salvaged(mut self, items: &[Item]) -> Self {
+        let open = open_ids(items);
+        self.items.retain(|listed| open.contains(&listed.id));
+        let Self { objective, next_action, items: listed, .. } = self;
+        Self { next_action, items: listed, ..Self::new(objective, []) }.consistent_with(items)
     }
+
+    /// The same brief without any advice that contradicts one of these items.
+    #[must_use]
+    pub fn consistent_with(mut self, items: &[Item]) -> Self {
+        let (mut contradictions, open) = (Contradictions::new(&self), open_ids(items));
+        for item in items.iter().filter(|item| !item.is_lapsed()) {
+            contradictions.compare(item.id, item.kind, &item.text);
+        }
+        let found = contradictions.found(|id| open.contains(&id));
+        let wrong: HashSet<Field> = found.into_iter().map(|(field, _)| field).collect();
+        for (field, text) in
+            [(Field::Objective, &mut self.objective), (Field::NextAction, &mut self.next_action)]
+        {
+            if wrong.contains(&field) {
+                text.clear();
+            }
+        }
+        let mut fields = (0..).map(Field::Done);
+        self.done.retain(|_| fields.next().is_some_and(|field| !wrong.contains(&field)));
+        for listed in &mut self.items {
+            listed.note.take_if(|_| wrong.contains(&Field::Note(listed.id)));
+        }
+        self
+    }
+
+    /// The writer's own texts. The floor has none, so it passes whatever the ledger holds.
+    pub(crate) fn advice(&self) -> impl Iterator<Item = (Field, &str)> {
+        let whole = [(Field::Objective, &self.objective), (Field::NextAction, &self.next_action)];
+        let done = (0..).map(Field::Done).zip(&self.done);
+        let notes =
+            self.items.iter().filter_map(|it| Some((Field::Note(it.id), it.note.as_ref()?)));
+        let texts = whole.into_iter().chain(done).chain(notes);
+        texts
+            .map(|(field, text)| (field, text.as_str()))
+            .filter(|(_, text)| ![FLOOR_OBJECTIVE, FLOOR_NEXT_ACTION].contains(text))
+    }
+}
+
+fn open_ids(items: &[Item]) -> HashSet<Id> {
+    items.iter().filter(|item| item.is_open()).map(|item| item.id).collect()
 }
 
 /// Text that is not a brief, even one that breaks rules.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "{0}; a brief is a JSON object with `objective` and `items`, as `noloss schema brief` describes"
-)]
+#[error("{0}; a brief is a JSON object with `objective` and `items`")]
 pub struct NotABrief(#[from] serde_json::Error);
 
 impl FromStr for Brief {

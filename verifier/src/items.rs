@@ -69,6 +69,10 @@ impl Items {
         }
     }
 
+    pub(crate) fn is_open(&self, id: Id) -> bool {
+        self.open.contains_key(&id)
+    }
+
     /// Ids in the brief that the range never opened.
     pub(crate) fn invented(&self) -> impl Iterator<Item = Violation> {
         let invented = self.listed.iter().filter(|(_, kind)| kind.is_none());

@@ -13,6 +13,7 @@
 mod advice;
 mod brief;
 mod containment;
+mod contradiction;
 mod digest;
 mod items;
 mod range;

@@ -137,6 +137,7 @@ impl<'a> Verifier<'a> {
                         .flat_map(|brief| wrong_claims(brief, &range, self.budget)),
                 );
                 found.extend(self.items.invented().chain(self.unknown_event));
+                found.extend(self.advice.contradictions(|id| self.items.is_open(id)));
                 let not_inlined = self.words.not_inlined();
                 let waived = not_inlined.is_none()
                     && self.seed.is_some_and(|seed| seed.mode == Mode::FullTranscript);

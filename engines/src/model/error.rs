@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::Reply;
+
 /// How much of a model's complaint is kept.
 const EXCERPT_CHARS: usize = 600;
 
@@ -32,6 +34,20 @@ pub enum ModelError {
         /// How it ended, with the tail of its stderr or the server's message.
         cause: String,
     },
+    /// It declined to answer, or a content filter withheld the answer.
+    #[error("refused: {message}")]
+    #[non_exhaustive]
+    Refused {
+        /// What it said.
+        message: String,
+    },
+    /// It reached its token limit before it had finished.
+    #[error("was cut short at its token limit; give it a larger context, or less to read")]
+    #[non_exhaustive]
+    CutShort {
+        /// What it had written, and the cost. Nothing in it is an answer.
+        partial: Box<Reply>,
+    },
     /// It is out of quota, or is being asked too often.
     #[error("rate-limited: {message}")]
     #[non_exhaustive]
@@ -59,8 +75,13 @@ pub enum ModelError {
 }
 
 impl ModelError {
-    pub(crate) fn failed(cause: impl ToString) -> Self {
+    /// A model that ended with an error.
+    pub fn failed(cause: impl ToString) -> Self {
         Self::Failed { cause: cause.to_string() }
+    }
+
+    pub(super) fn refused(message: &str) -> Self {
+        Self::Refused { message: excerpt(message) }
     }
 
     pub(crate) fn rate_limited(message: &str) -> Self {

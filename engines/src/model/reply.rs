@@ -25,21 +25,35 @@ impl Reply {
     /// Of several, a fenced one wins, then the longest; a leading `<think>` block is passed over.
     /// If the winner is malformed or cut short there is none: a fragment is not the answer.
     pub fn json(&self) -> Option<&str> {
-        let mut rest = after_thinking(&self.text);
-        let mut best: Option<Candidate<'_>> = None;
-        while let Some(start) = rest.find(['{', '[']) {
-            let (before, from) = rest.split_at(start);
-            if !starts_like_json(from) {
-                rest = from.split_at(1).1;
-                continue;
-            }
-            let candidate = Candidate::at(from, opens_fence(before));
-            rest = from.split_at(candidate.text.len()).1;
-            if candidate.is_meant_as_json() && best.is_none_or(|b| candidate.rank() >= b.rank()) {
-                best = Some(candidate);
-            }
+        let best = self.candidates().max_by_key(Candidate::rank)?;
+        best.whole.then_some(best.text)
+    }
+
+    /// Everything in the reply that is meant as a JSON object or array, well-formed or not.
+    pub fn all_json(&self) -> impl Iterator<Item = &str> {
+        self.candidates().map(|candidate| candidate.text)
+    }
+
+    /// The text after a leading `<think>` block. It is empty if that block never ends.
+    pub fn without_reasoning(&self) -> &str {
+        match self.text.trim_start().strip_prefix("<think>") {
+            Some(thinking) => thinking.split_once("</think>").map_or("", |(_, answer)| answer),
+            None => &self.text,
         }
-        best.filter(|best| best.whole).map(|best| best.text)
+    }
+
+    fn candidates(&self) -> impl Iterator<Item = Candidate<'_>> {
+        let mut rest = self.without_reasoning();
+        let next = move || loop {
+            let (before, from) = rest.split_at(rest.find(['{', '['])?);
+            if starts_like_json(from) {
+                let candidate = Candidate::at(from, opens_fence(before));
+                rest = from.split_at(candidate.text.len()).1;
+                return Some(candidate);
+            }
+            rest = from.split_at(1).1;
+        };
+        std::iter::from_fn(next).filter(Candidate::is_meant_as_json)
     }
 }
 
@@ -100,11 +114,4 @@ fn opens_fence(before: &str) -> bool {
     let before = before.trim_end();
     let bare_opening = before.ends_with("```") && before.matches("```").count() % 2 == 1;
     bare_opening || before.ends_with("```json") || before.ends_with("```JSON")
-}
-
-fn after_thinking(text: &str) -> &str {
-    match text.trim_start().strip_prefix("<think>") {
-        Some(thinking) => thinking.split_once("</think>").map_or("", |(_, answer)| answer),
-        None => text,
-    }
 }

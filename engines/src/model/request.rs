@@ -11,12 +11,13 @@ pub struct Request {
     prompt: String,
     schema: Value,
     fields: Result<Map<String, Value>, ModelError>,
+    is_sampled: bool,
 }
 
 impl Request {
     /// The prompt must be complete in itself: an engine or endpoint may be shown nothing else.
     pub fn new(prompt: String, schema: Value) -> Self {
-        Self { prompt, schema, fields: Ok(Map::new()) }
+        Self { prompt, schema, fields: Ok(Map::new()), is_sampled: false }
     }
 
     /// Adds a field to the JSON object that a command reads.
@@ -32,6 +33,17 @@ impl Request {
         self
     }
 
+    /// Asks for a random sample of the model's answers, not for its likeliest one.
+    #[must_use]
+    pub fn sampled(self) -> Self {
+        Self { is_sampled: true, ..self }
+    }
+
+    /// Whether the request is [`sampled`](Self::sampled).
+    pub fn is_sampled(&self) -> bool {
+        self.is_sampled
+    }
+
     /// The prompt.
     pub fn prompt(&self) -> &str {
         &self.prompt
@@ -42,8 +54,8 @@ impl Request {
         self.fields.as_ref().ok()?.get(key)
     }
 
-    /// What a command reads on stdin.
-    pub(super) fn to_line(&self) -> Result<String, ModelError> {
+    /// The request as one line of JSON, which is what a command reads on stdin.
+    pub fn to_line(&self) -> Result<String, ModelError> {
         let mut object = self.fields.clone()?;
         object.insert("prompt".to_owned(), self.prompt.as_str().into());
         object.insert("schema".to_owned(), self.schema.clone());

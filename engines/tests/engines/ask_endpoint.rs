@@ -76,6 +76,26 @@ async fn the_request_has_the_model_the_key_and_the_schema() {
 }
 
 #[tokio::test]
+async fn only_a_finished_answer_is_a_reply() {
+    let parts = r#"[{"type":"thinking","thinking":[]},{"type":"text","text":"h"},{"type":"text","text":"i"}]"#;
+    for (message, reason, expected) in [
+        (format!(r#""content":{parts},"refusal":"""#), "stop", "hi"),
+        (r#""content":"{}","refusal":"No.""#.into(), "stop", "refused: No."),
+        (r#""content":[{"type":"refusal","refusal":"No."}]"#.into(), "stop", "refused: No."),
+        (r#""content":"{}""#.into(), "content_filter", "refused: the server's content filter"),
+        (r#""content":"{}""#.into(), "length", "was cut short"),
+        (r#""content":null"#.into(), "tool_calls", "failed: it stopped without an answer"),
+        (r#""content":"{}""#.into(), "error", "failed: it stopped without an answer"),
+    ] {
+        let body =
+            format!(r#"{{"choices":[{{"message":{{{message}}},"finish_reason":"{reason}"}}]}}"#);
+        let answer = Mock::serving(&[("200 OK", body.leak())]).ask().await;
+        let said = answer.map_or_else(|error| error.to_string(), |reply| reply.text);
+        assert!(said.starts_with(expected), "{message}, {reason}: {said}");
+    }
+}
+
+#[tokio::test]
 async fn a_url_is_a_root_a_base_or_the_route() {
     for (given, posted) in [
         ("", "/v1/chat/completions"),

@@ -3,7 +3,7 @@
 use noloss_ledger::gate::{Gate, Outcome};
 use noloss_ledger::{By, Id, Status, Writer};
 
-use super::run::{Candidate, Gated, Run, Terms, Tried, first_with_key};
+use super::run::{Candidate, Gated, PendingAttempt, Run, Terms, first_with_key};
 use crate::bundle::{Envelope, Staged};
 use crate::error::Result;
 use crate::survey::Survey;
@@ -69,15 +69,15 @@ impl Run<'_> {
         self.survey = Survey::of(self.ledger, &self.options.thread)?;
         if let Some(candidate) = candidate
             .filter(|candidate| candidate.draft.is_some() || candidate.terms != Terms::Strict)
-            && let Some(gated) = self.gate(candidate.reranged())?
+            && let Some(gated) = self.gate(candidate.without_range())?
         {
-            self.unrecorded.push(Tried { regated: true, ..Tried::from(&gated) });
+            self.pending.push(PendingAttempt { regated: true, ..PendingAttempt::from(&gated) });
             if gated.passes() {
                 return Ok(gated);
             }
         }
         let floor = self.gate_floor(before.candidate.terms == Terms::Human)?;
-        self.unrecorded.push(Tried { regated: true, ..Tried::from(&floor) });
+        self.pending.push(PendingAttempt { regated: true, ..PendingAttempt::from(&floor) });
         Ok(floor)
     }
 

@@ -7,7 +7,7 @@ use noloss_ledger::{Ask, AskKind, By, Id, Ledger, Rule, Status, Writer};
 use noloss_verifier::Brief;
 
 use super::accept::Accepted;
-use super::run::{Candidate, Gated, Run, Terms, Tried, first_with_key};
+use super::run::{Candidate, Gated, PendingAttempt, Run, Terms, first_with_key};
 use crate::error::{Error, Result};
 use crate::floor::FLOOR;
 use crate::options::Options;
@@ -65,7 +65,7 @@ impl Run<'_> {
                 self.too_large(&failed.seed)
             )
         } else if broke(Rule::R10) {
-            "The writer's last draft has a field that no brief has, or tries to grant or change something. --floor goes on without it.".to_owned()
+            "The writer's last draft tries to grant a permission or change a constraint. --floor goes on without it.".to_owned()
         } else if broke(Rule::R6) {
             "The thread's events are not as they were written. `noloss check` says more; restore the ledger from a backup, \
              or go on with --force."
@@ -106,13 +106,13 @@ pub fn settle(
             (Answer::Brief, Some(Candidate { draft, terms: Terms::Human }))
         }
         Settlement::Force => {
-            let reason = reason.as_deref().ok_or_else(|| {
-                Error::Invalid("forcing a handoff needs a reason; give one with --reason".into())
-            })?;
+            let reason = reason
+                .as_deref()
+                .ok_or_else(|| Error::Invalid("forcing a handoff needs a reason".into()))?;
             let terms = Terms::Forced(reason.to_owned());
             (
                 Answer::Force,
-                Some(Candidate { draft: last_draft(ledger, &parked)?, terms }.reranged()),
+                Some(Candidate { draft: last_draft(ledger, &parked)?, terms }.without_range()),
             )
         }
         Settlement::Abandon => (Answer::Abandon, None),
@@ -136,7 +136,7 @@ pub fn settle(
         began: parked.at,
         survey,
         recorded,
-        unrecorded: Vec::new(),
+        pending: Vec::new(),
     };
     let Some(candidate) = candidate else {
         let mut writer = run.lock()?;
@@ -147,8 +147,9 @@ pub fn settle(
         return Handoff::load(ledger, parked.id);
     };
     let gated = run.gate_strictly(candidate)?;
-    run.unrecorded
-        .extend((gated.passes() || !gated.violations.is_empty()).then(|| Tried::from(&gated)));
+    run.pending.extend(
+        (gated.passes() || !gated.violations.is_empty()).then(|| PendingAttempt::from(&gated)),
+    );
     if !gated.passes() || matches!(run.accept(gated, &record_answer)?, Accepted::Refused(_)) {
         run.lock()?.commit()?;
     }
@@ -157,7 +158,12 @@ pub fn settle(
 
 /// The last brief that anyone drafted for a handoff and that can be read.
 fn last_draft(ledger: &Ledger, handoff: &Handoff) -> Result<Option<(String, Brief)>> {
-    for attempt in handoff.attempts.iter().rev().filter(|attempt| attempt.writer != FLOOR) {
+    for attempt in handoff
+        .attempts
+        .iter()
+        .rev()
+        .filter(|attempt| attempt.writer != FLOOR && attempt.unreadable.is_none())
+    {
         if let Ok(brief) = handoff.brief_text(ledger, attempt)?.parse() {
             return Ok(Some((attempt.writer.clone(), brief)));
         }

@@ -18,18 +18,16 @@ pub(super) enum Rung {
     Human,
 }
 
-/// How a rung went.
+/// The result of a rung.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum AttemptResult {
     Passed,
-    /// The gate said no. `overreached` is whether R10 was among its reasons.
-    Failed {
-        overreached: bool,
-    },
-    /// The writer replied with something that is no brief.
+    /// The gate said no.
+    Failed,
+    /// The writer replied with something that is not a brief.
     Unreadable,
-    /// The writer is missing, failed or timed out.
-    Silent,
+    /// The writer is missing, failed, refused or timed out.
+    NoReply,
     /// The seed would not fit the successor's window.
     TooLarge,
 }
@@ -38,14 +36,12 @@ pub(super) enum AttemptResult {
 pub(super) struct Ladder {
     rung: Rung,
     writers: usize,
-    /// Whether the last readable draft broke R10.
-    overreached: bool,
 }
 
 impl Ladder {
     pub(super) fn new(writers: usize) -> Self {
         let rung = if writers == 0 { Rung::Floor } else { Rung::Write { writer: 0, attempt: 1 } };
-        Self { rung, writers, overreached: false }
+        Self { rung, writers }
     }
 
     pub(super) fn rung(self) -> Rung {
@@ -53,29 +49,29 @@ impl Ladder {
     }
 
     #[must_use]
-    pub(super) fn after(self, went: AttemptResult) -> Self {
-        let overreached = if let AttemptResult::Failed { overreached } = went {
-            overreached
-        } else {
-            self.overreached
-        };
-        let rung = match (self.rung, went) {
+    pub(super) fn after(self, result: AttemptResult) -> Self {
+        let rung = match (self.rung, result) {
             (Rung::Accept | Rung::Human, _) => self.rung,
             (_, AttemptResult::Passed) => Rung::Accept,
-            (Rung::Write { writer, attempt }, AttemptResult::Silent)
+            (Rung::Write { writer, attempt }, AttemptResult::NoReply)
                 if writer + 1 < self.writers =>
             {
                 Rung::Write { writer: writer + 1, attempt }
             }
-            (Rung::Write { .. }, AttemptResult::Silent | AttemptResult::TooLarge) => Rung::Floor,
+            (Rung::Write { writer, attempt }, AttemptResult::Unreadable)
+                if writer + 1 < self.writers && attempt < STRICT_ATTEMPTS =>
+            {
+                Rung::Write { writer: writer + 1, attempt: attempt + 1 }
+            }
+            (Rung::Write { .. }, AttemptResult::NoReply | AttemptResult::TooLarge) => Rung::Floor,
             (Rung::Write { writer, attempt }, _) if attempt < STRICT_ATTEMPTS => {
                 Rung::Write { writer, attempt: attempt + 1 }
             }
             (Rung::Write { .. }, _) => Rung::FullTranscript,
-            (Rung::FullTranscript, AttemptResult::TooLarge) if !overreached => Rung::Floor,
+            (Rung::FullTranscript, AttemptResult::TooLarge) => Rung::Floor,
             (Rung::FullTranscript | Rung::Floor, _) => Rung::Human,
         };
-        Self { rung, overreached, ..self }
+        Self { rung, ..self }
     }
 }
 
@@ -83,22 +79,21 @@ impl Ladder {
 mod tests {
     use super::*;
 
-    const EVERY: [AttemptResult; 6] = [
+    const EVERY: [AttemptResult; 5] = [
         AttemptResult::Passed,
-        AttemptResult::Failed { overreached: false },
-        AttemptResult::Failed { overreached: true },
+        AttemptResult::Failed,
         AttemptResult::Unreadable,
-        AttemptResult::Silent,
+        AttemptResult::NoReply,
         AttemptResult::TooLarge,
     ];
 
     fn walk(ladder: Ladder, steps: u32, drafts: u32) {
         assert!(steps <= 7 && drafts <= STRICT_ATTEMPTS);
-        for went in EVERY {
-            let next = ladder.after(went);
-            assert_eq!(next.rung() == Rung::Accept, went == AttemptResult::Passed);
+        for result in EVERY {
+            let next = ladder.after(result);
+            assert_eq!(next.rung() == Rung::Accept, result == AttemptResult::Passed);
             let drafted =
-                matches!(ladder.rung(), Rung::Write { .. }) && went != AttemptResult::Silent;
+                matches!(ladder.rung(), Rung::Write { .. }) && result != AttemptResult::NoReply;
             if !matches!(next.rung(), Rung::Accept | Rung::Human) {
                 walk(next, steps + 1, drafts + u32::from(drafted));
             }
@@ -108,16 +103,5 @@ mod tests {
     #[test]
     fn every_path_ends_and_only_a_pass_accepts() {
         (0..=3).for_each(|writers| walk(Ladder::new(writers), 1, 0));
-    }
-
-    #[test]
-    fn an_overreaching_draft_reaches_a_person_whether_or_not_the_transcript_fits() {
-        let hostile = AttemptResult::Failed { overreached: true };
-        let ladder = Ladder::new(1)
-            .after(hostile)
-            .after(AttemptResult::Unreadable)
-            .after(AttemptResult::Unreadable);
-        assert_eq!(ladder.after(AttemptResult::TooLarge).rung(), Rung::Human);
-        assert_eq!(ladder.after(hostile).rung(), Rung::Human);
     }
 }

@@ -9,7 +9,7 @@ mod writer;
 use jiff::Timestamp;
 use noloss_engines::ModelError;
 use noloss_ledger::gate::Route;
-use noloss_ledger::{Id, Ledger, Mode, Rule, Violation};
+use noloss_ledger::{Id, Ledger, Mode, Rule};
 
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -18,7 +18,8 @@ use crate::survey::Survey;
 use accept::Accepted;
 pub use human::{Settlement, settle};
 use machine::{AttemptResult, Ladder, Rung};
-use run::{Candidate, Gated, Run, Terms, Tried, first_with_key};
+use run::{Candidate, Gated, PendingAttempt, Run, Terms, first_with_key};
+use writer::Feedback;
 
 /// Takes a thread up the ladder. The handoff comes back accepted, with a bundle, or parked, with an ask.
 ///
@@ -42,14 +43,14 @@ pub fn hand_off(ledger: &Ledger, options: &Options) -> Result<Handoff> {
         began: Timestamp::now(),
         survey,
         recorded: 0,
-        unrecorded: Vec::new(),
+        pending: Vec::new(),
     };
     let floor = run.gate_floor(false)?;
     // No writer can mend a damaged range, or make the floor smaller.
     let writers = if floor.passes() { options.writers.len() } else { 0 };
     Handoff::load(
         ledger,
-        Climb { run, floor: Some(floor), last: None, violations: Vec::new() }
+        Climb { run, floor: Some(floor), last: None, feedback: Feedback::default() }
             .climb(Ladder::new(writers))?,
     )
 }
@@ -60,14 +61,13 @@ struct Climb<'a> {
     floor: Option<Gated>,
     /// The last readable brief to meet the gate.
     last: Option<Gated>,
-    /// Those of the last attempt, readable or not.
-    violations: Vec<Violation>,
+    feedback: Feedback,
 }
 
 impl Climb<'_> {
     fn climb(mut self, mut ladder: Ladder) -> Result<Id> {
         loop {
-            let went = match (ladder.rung(), self.last.take()) {
+            let result = match (ladder.rung(), self.last.take()) {
                 (Rung::Accept, Some(gated)) => match self.run.accept(gated, &|_| Ok(()))? {
                     Accepted::As(id) => return Ok(id),
                     Accepted::Refused(gated) => return self.run.park(&gated),
@@ -78,47 +78,50 @@ impl Climb<'_> {
                     self.write(writer, attempt)?
                 }
                 (Rung::FullTranscript, last) => {
-                    let draft = last.as_ref().and_then(|last| last.candidate.draft.clone());
                     self.last = last;
-                    let gated = self
-                        .run
-                        .gate(Candidate { draft, terms: Terms::FullTranscript }.reranged())?;
-                    gated.map_or(AttemptResult::TooLarge, |gated| {
-                        self.tried(Tried::from(&gated), gated)
-                    })
+                    self.full_transcript()?
                 }
                 (Rung::Floor | Rung::Accept | Rung::Human, _) => {
                     let floor = self.floor.take().map_or_else(|| self.run.gate_floor(false), Ok)?;
-                    self.tried(Tried::from(&floor), floor)
+                    self.record(PendingAttempt::from(&floor), floor)
                 }
             };
-            ladder = ladder.after(went);
+            ladder = ladder.after(result);
         }
+    }
+
+    /// Gates what is of use in the last readable draft, with every event inlined.
+    fn full_transcript(&mut self) -> Result<AttemptResult> {
+        let draft = self.last.as_ref().and_then(|last| last.candidate.draft.clone());
+        let candidate = Candidate { draft, terms: Terms::FullTranscript };
+        if let Some(gated) = self.run.gate(candidate.clone())? {
+            return Ok(self.record(PendingAttempt::from(&gated), gated));
+        }
+        // A draft that still breaks R10 goes to a person whether or not the transcript fits.
+        let violations = self.run.gate_strictly(candidate)?.violations;
+        let breaks_r10 = violations.iter().any(|violation| violation.rule == Rule::R10);
+        Ok(if breaks_r10 { AttemptResult::Failed } else { AttemptResult::TooLarge })
     }
 
     fn write(&mut self, writer: usize, attempt: u32) -> Result<AttemptResult> {
         // Whatever happens to this process while the writer works, earlier attempts are kept.
-        if !self.run.unrecorded.is_empty() {
+        if !self.run.pending.is_empty() {
             self.run.lock()?.commit()?;
         }
         let model = &self.run.options.writers[writer];
         let name = self.run.ledger.redact(&model.name()).into_owned();
-        let draft = match writer::ask(
-            self.run.ledger,
-            &self.run.subject(),
-            model,
-            attempt,
-            &self.violations,
-        ) {
-            Ok(draft) => draft,
-            Err(ModelError::Interrupted) => return Err(Error::Interrupted),
-            Err(error) => {
-                return self
-                    .run
-                    .record_yield(name, error.to_string())
-                    .map(|()| AttemptResult::Silent);
-            }
-        };
+        let draft =
+            match writer::ask(self.run.ledger, &self.run.subject(), model, attempt, &self.feedback)
+            {
+                Ok(draft) => draft,
+                Err(ModelError::Interrupted) => return Err(Error::Interrupted),
+                Err(error) => {
+                    return self
+                        .run
+                        .record_yield(name, error.to_string())
+                        .map(|()| AttemptResult::NoReply);
+                }
+            };
         let (text, spend) = (draft.text, draft.spend);
         match draft.brief {
             Ok(brief) => {
@@ -126,15 +129,17 @@ impl Climb<'_> {
                     draft: Some((name, brief)),
                     terms: Terms::Strict,
                 })?;
-                Ok(self.tried(Tried { text, spend, ..Tried::from(&gated) }, gated))
+                Ok(self
+                    .record(PendingAttempt { text, spend, ..PendingAttempt::from(&gated) }, gated))
             }
             Err(cause) => {
-                self.violations = vec![Violation::new(Rule::R6, None, cause)];
-                let violations = self.violations.clone();
-                self.run.unrecorded.push(Tried {
+                self.feedback =
+                    Feedback { violations: Vec::new(), unreadable: Some(cause.clone()) };
+                self.run.pending.push(PendingAttempt {
                     mode: Mode::Strict,
                     writer: name,
-                    violations,
+                    violations: Vec::new(),
+                    unreadable: Some(cause),
                     text,
                     spend,
                     regated: false,
@@ -144,18 +149,16 @@ impl Climb<'_> {
         }
     }
 
-    fn tried(&mut self, tried: Tried, gated: Gated) -> AttemptResult {
-        let went = match &gated.violations[..] {
+    fn record(&mut self, attempt: PendingAttempt, gated: Gated) -> AttemptResult {
+        let result = match &gated.violations[..] {
             [] if gated.fits => AttemptResult::Passed,
             [] => AttemptResult::TooLarge,
-            violations => AttemptResult::Failed {
-                overreached: violations.iter().any(|violation| violation.rule == Rule::R10),
-            },
+            _ => AttemptResult::Failed,
         };
         // An attempt with no violation would read as a pass.
-        self.run.unrecorded.extend((went != AttemptResult::TooLarge).then_some(tried));
-        self.violations.clone_from(&gated.violations);
+        self.run.pending.extend((result != AttemptResult::TooLarge).then_some(attempt));
+        self.feedback = Feedback { violations: gated.violations.clone(), unreadable: None };
         self.last = Some(gated);
-        went
+        result
     }
 }

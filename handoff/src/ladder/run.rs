@@ -1,7 +1,5 @@
 //! One handoff in progress: gating a candidate against the thread as it stands, and recording that.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 use noloss_ledger::gate::{Attempt, Gate, Outcome, Route, Yielded};
 use noloss_ledger::{
@@ -39,7 +37,7 @@ impl Candidate {
     }
 
     /// The same, leaving its range and budget to the ledger.
-    pub(super) fn reranged(mut self) -> Self {
+    pub(super) fn without_range(mut self) -> Self {
         if let Some((_, brief)) = &mut self.draft {
             (brief.range, brief.budget) = (None, None);
         }
@@ -63,21 +61,23 @@ impl Gated {
 }
 
 /// An attempt that has not been written to the ledger yet.
-pub(super) struct Tried {
+pub(super) struct PendingAttempt {
     pub(super) mode: Mode,
     pub(super) writer: String,
     pub(super) violations: Vec<Violation>,
+    pub(super) unreadable: Option<String>,
     pub(super) text: String,
     pub(super) spend: Option<Spend>,
     pub(super) regated: bool,
 }
 
-impl From<&Gated> for Tried {
+impl From<&Gated> for PendingAttempt {
     fn from(gated: &Gated) -> Self {
         Self {
             mode: gated.seed.mode,
             writer: gated.candidate.writer().to_owned(),
             violations: gated.violations.clone(),
+            unreadable: None,
             text: serde_json::to_string(&gated.brief).unwrap_or_default(),
             spend: None,
             regated: false,
@@ -95,7 +95,7 @@ pub(super) struct Run<'a> {
     /// How many attempts the ledger has.
     pub(super) recorded: u32,
     /// Attempts wait here for the next commit, so that a floor handoff syncs once.
-    pub(super) unrecorded: Vec<Tried>,
+    pub(super) pending: Vec<PendingAttempt>,
 }
 
 impl<'a> Run<'a> {
@@ -115,7 +115,7 @@ impl<'a> Run<'a> {
         if candidate.terms != Terms::FullTranscript {
             return self.gate_strictly(candidate).map(Some);
         }
-        let brief = self.complete(&candidate);
+        let brief = self.complete(&candidate)?;
         let seed = self.advised(&candidate, &brief).full_transcript(self.ledger)?;
         seed.map(|seed| self.verify(candidate, brief, seed)).transpose()
     }
@@ -128,7 +128,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn gate_strictly(&self, candidate: Candidate) -> Result<Gated> {
-        let brief = self.complete(&candidate);
+        let brief = self.complete(&candidate)?;
         let seed = self.advised(&candidate, &brief).seed();
         let mut gated = self.verify(candidate, brief, seed)?;
         match &gated.candidate.terms {
@@ -169,17 +169,19 @@ impl<'a> Run<'a> {
         )
     }
 
-    /// The candidate's brief, with what it left to the ledger filled in.
-    fn complete(&self, candidate: &Candidate) -> Brief {
-        let Some((_, draft)) = &candidate.draft else { return self.survey.floor() };
-        let mut brief = draft.clone();
+    /// The candidate's brief, with what it left to the ledger filled in. A draft that goes on
+    /// without having passed loses what would mislead the successor.
+    fn complete(&self, candidate: &Candidate) -> Result<Brief> {
+        let Some((_, draft)) = &candidate.draft else { return Ok(self.survey.floor()) };
+        let items = || self.ledger.all_items(&self.survey.thread);
+        let mut brief = match candidate.terms {
+            Terms::Strict | Terms::Human => draft.clone(),
+            Terms::FullTranscript => draft.clone().salvaged(&items()?),
+            Terms::Forced(_) => draft.clone().consistent_with(&items()?),
+        };
         brief.range.get_or_insert_with(|| self.survey.range.clone());
         brief.budget.get_or_insert(self.survey.thread.budget);
-        if candidate.terms == Terms::FullTranscript {
-            let open: HashSet<Id> = self.survey.open.iter().map(|item| item.id).collect();
-            brief.retain_items(|id| open.contains(&id));
-        }
-        brief
+        Ok(brief)
     }
 
     /// Takes the thread's write lock, with every attempt so far recorded under it.
@@ -190,8 +192,8 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn record_attempts(&mut self, writer: &mut Writer<'_>) -> Result<()> {
-        for Tried { mode, writer: name, violations, text, spend, regated } in
-            self.unrecorded.drain(..)
+        for PendingAttempt { mode, writer: name, violations, unreadable, text, spend, regated } in
+            self.pending.drain(..)
         {
             self.recorded += 1;
             let (handoff, route, number, brief) =
@@ -204,6 +206,7 @@ impl<'a> Run<'a> {
                 writer: name,
                 regated,
                 violations,
+                unreadable,
                 brief,
                 spend,
             };

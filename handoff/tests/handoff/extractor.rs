@@ -36,7 +36,7 @@ fn talk() -> Transcript {
 fn only_words_that_were_said_become_items_and_only_once() {
     let desk = Desk::with(&talk());
     let answer = json!({"items": [
-        {"kind": "constraint", "quote": "Prices stay in cents."},
+        {"kind": "constraint", "quote": "stay in cents"},
         {"kind": "finding", "quote": "Safari drops the cart cookie."},
         {"kind": "work", "quote": "Coupons are not implemented yet"},
         {"kind": "finding", "quote": "Safari loses the cookie."},
@@ -61,7 +61,11 @@ fn only_later_words_close_an_item_and_only_an_inferred_one() {
     let closing = |id, quote| json!({"items": [], "closures": [{"id": id, "quote": quote}]});
 
     assert_eq!(answering(&desk, "exact", closing(exact, "Everything is in place.")), (0, 0, 1));
-    assert_eq!(answering(&desk, "early", closing(inferred, "Safari drops the cart")), (0, 0, 1));
+    assert_eq!(
+        answering(&desk, "early", closing(inferred, "Safari drops the cart cookie.")),
+        (0, 0, 1)
+    );
+    assert_eq!(answering(&desk, "part", closing(inferred, "is in place.")), (0, 0, 1));
     assert_eq!(answering(&desk, "later", closing(inferred, "Everything is in place.")), (0, 1, 0));
     assert_eq!(desk.open(Work), ["Round the taxes"]);
 }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod advice;
 mod history;
 mod naive;
 mod properties;

@@ -1,7 +1,9 @@
 //! Asks a model for the items that capture's rules missed.
 //!
-//! The model only points. An item's text is a quotation that was found in the thread, so nothing
-//! that the model made up, and nothing that a tool printed, can become one.
+//! The model only points. An item's text is whole sentences that were found in the thread, so
+//! nothing that the model made up, and nothing that a tool printed, can become one.
+
+mod sentences;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -16,6 +18,7 @@ use serde_json::{Value, json};
 
 use crate::capture::likeness::wording;
 use crate::error::{Error, Result};
+use sentences::{Quoted, Sentences};
 
 /// How much of the conversation one request holds.
 const CHUNK_BYTES: usize = 96 << 10;
@@ -35,8 +38,8 @@ user's hard constraints. Leave out what is finished, answered or withdrawn withi
 
 In `closures`, list the known items marked `inferred` that the stretch shows to be settled.
 
-Every `quote` must be copied word for word from one message, in its own language. Choose a \
-sentence or two that make sense alone. Answer with JSON only: \
+Every `quote` must be copied word for word from one message, in its own language. Quote one or \
+two whole sentences that make sense alone. Answer with JSON only: \
 {\"items\":[{\"kind\":\"work\",\"quote\":\"…\"}],\"closures\":[{\"id\":\"…\",\"quote\":\"…\"}]}";
 
 /// What an extractor added.
@@ -45,7 +48,7 @@ sentence or two that make sense alone. Answer with JSON only: \
 pub struct Extracted {
     /// How many items it opened.
     pub opened: u64,
-    /// How many inferred items it closed.
+    /// How many inferred items it found settled, which have lapsed.
     pub closed: u64,
     /// How many of its proposals quoted nothing that was said, or named what it may not close.
     pub dropped: u64,
@@ -55,7 +58,7 @@ pub struct Extracted {
 
 /// A message of the user's or the assistant's, or a piece of a long one.
 #[derive(Serialize)]
-struct Said {
+struct Message {
     #[serde(skip)]
     id: Id,
     #[serde(skip)]
@@ -114,8 +117,8 @@ pub fn extract(
         };
         let mut writer = ledger.write(thread)?;
         extracted.apply(&mut writer, chunk, proposals)?;
-        for said in chunk.iter().filter(|said| said.is_last) {
-            writer.mark(read_by(&name, said.id), writer.thread().head.seq)?;
+        for message in chunk.iter().filter(|message| message.is_last) {
+            writer.mark(read_by(&name, message.id), writer.thread().head.seq)?;
         }
         writer.commit()?;
     }
@@ -131,7 +134,7 @@ fn read_by(model: &str, message: Id) -> Mark {
     Mark::of(&["extracted", model, &message.to_string()])
 }
 
-fn unread(ledger: &Ledger, thread: &Thread, model: &str) -> Result<Vec<Said>> {
+fn unread(ledger: &Ledger, thread: &Thread, model: &str) -> Result<Vec<Message>> {
     let (mut messages, mut withdrawn) = (Vec::new(), HashSet::new());
     ledger.events(thread, Order::After(0), |event| {
         match &event.body {
@@ -153,23 +156,23 @@ fn unread(ledger: &Ledger, thread: &Thread, model: &str) -> Result<Vec<Said>> {
             let piece;
             (piece, rest) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
             let (id, seq, by) = (event.id, event.seq, event.by);
-            unread.push(Said { id, seq, is_last: rest.is_empty(), by, text: piece.to_owned() });
+            unread.push(Message { id, seq, is_last: rest.is_empty(), by, text: piece.to_owned() });
         }
     }
     Ok(unread)
 }
 
 /// How many of these go into one request: at least one, since no piece is larger than a chunk.
-fn fitting(said: &[Said]) -> usize {
+fn fitting(message: &[Message]) -> usize {
     let mut bytes = 0;
-    let fits = |each: &&Said| {
+    let fits = |each: &&Message| {
         bytes += each.text.len();
         bytes <= CHUNK_BYTES
     };
-    said.iter().take_while(fits).count()
+    message.iter().take_while(fits).count()
 }
 
-fn request(chunk: &[Said], open: &[Item]) -> Request {
+fn request(chunk: &[Message], open: &[Item]) -> Request {
     let brief = |item: &Item| {
         let text = noloss_verifier::quote::excerpt(&item.text, 300);
         json!({"id": item.id, "kind": item.kind, "text": text, "by": item.by, "inferred": item.inferred})
@@ -217,13 +220,14 @@ impl Extracted {
     fn apply(
         &mut self,
         writer: &mut Writer<'_>,
-        chunk: &[Said],
+        chunk: &[Message],
         proposals: Proposals,
     ) -> Result<()> {
-        let sources = Sources(chunk.iter().map(|said| (said, spaced(&said.text))).collect());
+        let sources =
+            Sources(chunk.iter().map(|message| (message, Sentences::of(&message.text))).collect());
         // Closed ones too, so that finished work doesn't come back.
         let items = writer.ledger().all_items(writer.thread())?;
-        let mut known: Vec<String> = items.iter().map(|item| wording(&item.text)).collect();
+        let mut known: Vec<_> = items.iter().map(|item| (item.kind, wording(&item.text))).collect();
         for proposal in proposals.items {
             let Some(item) =
                 NewItem::deserialize(proposal).ok().and_then(|item| sources.opening(&item))
@@ -232,10 +236,14 @@ impl Extracted {
                 continue;
             };
             let words = wording(&item.text);
-            let is_most_of = |old: &String| words.contains(old) && old.len() * 2 > words.len();
-            if !known.iter().any(|old| old.contains(&words) || is_most_of(old)) {
+            // A constraint can hold all the words of the work that it forbids.
+            let is_known = |(kind, old): &(ItemKind, String)| {
+                old.contains(&words)
+                    || (*kind == item.item && words.contains(old) && old.len() * 2 > words.len())
+            };
+            if !known.iter().any(is_known) {
+                known.push((item.item, words));
                 writer.append(Draft::open(By::Agent, item))?;
-                known.push(words);
                 self.opened += 1;
             }
         }
@@ -253,34 +261,38 @@ impl Extracted {
     }
 }
 
-/// The messages of a chunk, each with its text as quotations are compared with it.
-struct Sources<'a>(Vec<(&'a Said, String)>);
+/// The messages of a chunk.
+struct Sources<'a>(Vec<(&'a Message, Sentences<'a>)>);
 
 impl Sources<'_> {
-    /// The last message that holds the quotation.
-    fn of(&self, quote: &str) -> Option<&Said> {
-        let found = self.0.iter().rev().find(|(_, text)| text.contains(quote));
-        found.map(|(said, _)| *said).filter(|_| QUOTE_BYTES.contains(&quote.len()))
+    /// The last message that holds the quotation, and the sentences that do.
+    fn find(&self, quote: &str) -> Option<(&Message, Quoted)> {
+        let mut messages = self.0.iter().rev();
+        let (message, quoted) =
+            messages.find_map(|(message, text)| Some((*message, text.find(quote)?)))?;
+        let fits = [quote, &quoted.sentences].iter().all(|text| QUOTE_BYTES.contains(&text.len()));
+        fits.then_some((message, quoted))
     }
 
+    /// A part of a sentence stands for the whole one.
     fn opening(&self, item: &NewItem) -> Option<Opened> {
-        let quote = spaced(&item.quote);
-        let said = self.of(&quote)?;
-        let is_users = said.by == By::User;
+        let (message, Quoted { lead_in, sentences, .. }) = self.find(&item.quote)?;
+        let is_users = message.by == By::User;
         let allowed =
             item.kind != ItemKind::Artifact && (item.kind != ItemKind::Constraint || is_users);
         let whose = if is_users { "user's" } else { "assistant's" };
-        let mut opened = Opened::new(item.kind, quote)
-            .because(format!("From the {whose} message {}.", said.id))
-            .about(format!("{TOPIC}{}", said.id));
+        let mut opened = Opened::new(item.kind, lead_in + &sentences)
+            .because(format!("From the {whose} message {}.", message.id))
+            .about(format!("{TOPIC}{}", message.id));
         opened.inferred = true;
         allowed.then_some(opened)
     }
 
-    /// Only words that came after an item can settle it.
+    /// Only a whole statement that came after an item can settle it. That is a guess, so
+    /// the item lapses.
     fn closing(&self, writer: &Writer<'_>, closure: &Closure) -> Result<Option<Draft>> {
         let (ledger, thread) = (writer.ledger(), writer.thread());
-        let closable = |item: &Item| item.is_open() && item.inferred && item.by != By::User;
+        let closable = |item: &Item| item.inferred && item.may_lapse();
         let Some(item) = ledger.find_item(thread, closure.id)?.filter(closable) else {
             return Ok(None);
         };
@@ -288,13 +300,16 @@ impl Sources<'_> {
             Some(message) => ledger.event(thread, message)?.seq,
             None => item.seq,
         };
-        let quote = spaced(&closure.quote);
-        let is_later = self.of(&quote).is_some_and(|said| said.seq > since);
-        Ok(is_later.then(|| Draft::close(By::Agent, item.id, Some(format!("settled by: {quote}")))))
+        let settles = |(message, quoted): &(&Message, Quoted)| {
+            message.seq > since && quoted.was_whole && !quoted.sentences.ends_with(['?', '？'])
+        };
+        Ok(self.find(&closure.quote).filter(settles).map(
+            |(_, Quoted { lead_in, sentences, .. })| {
+                Draft::lapse(
+                    item.id,
+                    format!("a model read this as settling it: {lead_in}{sentences}"),
+                )
+            },
+        ))
     }
-}
-
-/// The text with one space wherever it has white space, which models don't copy faithfully.
-fn spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,5 +1,7 @@
 //! Asks an OpenAI-compatible chat-completions endpoint.
 
+mod completion;
+
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -7,15 +9,16 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::{StatusCode, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Access, Model, ModelError, Reply, Request};
-use crate::Usage;
+use completion::Completion;
 
 const ROUTE: &str = "/chat/completions";
+/// High enough for repeated requests to show a model's doubt.
+const SAMPLING_TEMPERATURE: f64 = 0.7;
 const MAX_RETRIES: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 
@@ -79,7 +82,12 @@ impl Endpoint {
         loop {
             let response = self.post(&body, access, time_left()).await?;
             if response.status.is_success() {
-                return response.reply().map_err(|said| self.refusal(&said, false, access));
+                let completion: Completion =
+                    serde_json::from_str(&response.body).map_err(|_| {
+                        let said = format!("not a chat completion: {}", response.complaint());
+                        self.error(&said, false, access)
+                    })?;
+                return completion.into_reply(|said| self.hide_secrets(said, access));
             }
             if response.is_rejection() && simplify(&mut body, &response.body) {
                 continue;
@@ -88,7 +96,7 @@ impl Endpoint {
             let affordable = retries < MAX_RETRIES && pause <= MAX_PAUSE && pause < time_left();
             if !(response.is_transient() && affordable) {
                 let limited = response.status == StatusCode::TOO_MANY_REQUESTS;
-                return Err(self.refusal(&response.complaint(), limited, access));
+                return Err(self.error(&response.complaint(), limited, access));
             }
             retries += 1;
             tokio::time::sleep(pause).await;
@@ -115,7 +123,7 @@ impl Endpoint {
             ureq::Error::BodyExceedsLimit(_) => ModelError::too_large(),
             error => {
                 let said = format!("{error}; check the URL and that the server is running");
-                self.refusal(&said, false, access)
+                self.error(&said, false, access)
             }
         })
     }
@@ -141,16 +149,20 @@ impl Endpoint {
         host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
-    /// An error in the server's words, less any credential that it echoed.
-    fn refusal(&self, said: &str, rate_limited: bool, access: &Access) -> ModelError {
+    /// An error in the server's words.
+    fn error(&self, said: &str, rate_limited: bool, access: &Access) -> ModelError {
+        ModelError::reported(&self.hide_secrets(said, access), rate_limited)
+    }
+
+    /// Removes any credential that the server echoed.
+    fn hide_secrets(&self, said: &str, access: &Access) -> String {
         let user = self.url.authority().and_then(|authority| authority.as_str().rsplit_once('@'));
         let password = user.and_then(|(user, _)| user.rsplit(':').next());
         let query = self.url.query().unwrap_or_default().split('&');
         let values = query.filter_map(|pair| pair.split_once('=')).map(|(_, value)| value);
         let secrets = values.filter(|value| value.len() >= SHORTEST_QUERY_SECRET);
         let secrets = secrets.chain(password).chain(key(access)).filter(|each| !each.is_empty());
-        let said = secrets.fold(said.to_owned(), |said, secret| said.replace(secret, "[redacted]"));
-        ModelError::reported(&said, rate_limited)
+        secrets.fold(said.to_owned(), |said, secret| said.replace(secret, "[redacted]"))
     }
 }
 
@@ -159,8 +171,9 @@ fn key(access: &Access) -> Option<&str> {
 }
 
 fn chat_request(request: &Request, access: &Access) -> Value {
-    let mut body =
-        json!({"messages": [{"role": "user", "content": request.prompt()}], "temperature": 0});
+    let temperature = if request.is_sampled() { json!(SAMPLING_TEMPERATURE) } else { json!(0) };
+    let messages = json!([{"role": "user", "content": request.prompt()}]);
+    let mut body = json!({"messages": messages, "temperature": temperature});
     if let Some(model) = &access.http_model {
         body["model"] = json!(model);
     }
@@ -217,18 +230,6 @@ impl Response {
         };
         format!("{said} (HTTP {}{remedy})", self.status.as_u16())
     }
-
-    fn reply(&self) -> Result<Reply, String> {
-        let no_completion = || format!("not a chat completion: {}", self.complaint());
-        let completion: Completion =
-            serde_json::from_str(&self.body).map_err(|_| no_completion())?;
-        let message = completion.choices.into_iter().next().ok_or_else(no_completion)?.message;
-        let usage = completion.usage.and_then(|tokens| {
-            let (tokens_in, tokens_out) = (tokens.prompt_tokens?, tokens.completion_tokens?);
-            Some(Usage { turns: 1, tokens_in, tokens_out, ..Usage::default() })
-        });
-        Ok(Reply { text: message.content.or(message.refusal).unwrap_or_default(), usage })
-    }
 }
 
 /// Reads `Retry-After`, which is in seconds or a date.
@@ -238,27 +239,4 @@ fn pause_until(header: &str) -> Option<Duration> {
     }
     let date = DateTimeParser::new().parse_timestamp(header).ok()?;
     Some(date.duration_since(Timestamp::now()).try_into().unwrap_or_default())
-}
-
-#[derive(Deserialize)]
-struct Completion {
-    choices: Vec<Choice>,
-    usage: Option<Tokens>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    message: Message,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    content: Option<String>,
-    refusal: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Tokens {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
 }
