@@ -135,7 +135,11 @@ impl<'a> Context<'a> {
                 let named = self.environment.text("NOLOSS_PROJECT").or(settings.project.as_deref());
                 let project =
                     named.map_or_else(|| self.project.stored_id(), |name| Ok(name.to_owned()))?;
-                Ledger::connect(url, self.environment.text("PGPASSWORD"), &project)?
+                Ledger::connect(
+                    url,
+                    |name| self.environment.text(name).map(str::to_owned),
+                    &project,
+                )?
             }
         };
         Ok(ledger.allowing(settings.redaction.allow.clone()))

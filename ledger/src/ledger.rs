@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,7 +14,13 @@ use crate::redact::Redactor;
 use crate::store::{Intent, Row, Store, params};
 use crate::{Budget, Head, Id};
 
+/// Tells the time at which an event is written.
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
 /// One project's threads, in SQLite or PostgreSQL.
+///
+/// It is one connection, so it is `Send` and not `Sync`. Any number of them, in one process or in
+/// many, can use the same store at once.
 ///
 /// ```
 /// use noloss_ledger::{By, Draft, ItemKind, Ledger, Opened};
@@ -29,6 +37,7 @@ pub struct Ledger {
     pub(crate) store: Box<dyn Store>,
     pub(crate) project: String,
     redactor: Redactor,
+    clock: Clock,
     pub(crate) erased: RefCell<Fingerprints>,
     redacted: Cell<u64>,
     depth: Cell<u32>,
@@ -106,12 +115,20 @@ impl Ledger {
         Self::on(crate::store::sqlite::Sqlite::in_memory()?, "")
     }
 
-    /// Opens one project's ledger in a PostgreSQL database. `password` is used if the URL has none.
+    /// Opens one project's ledger in a PostgreSQL database.
+    ///
+    /// What the URL leaves out comes from libpq's variables (`PGHOST`, `PGPASSWORD` and so on) and
+    /// from its files under `HOME`, such as `.pgpass`. `variable` looks those variables up:
+    /// `|name| std::env::var(name).ok()` reads this process's.
     ///
     /// The client blocks, so use the ledger outside any async runtime.
     #[cfg(feature = "postgres")]
-    pub fn connect(url: &str, password: Option<&str>, project: &str) -> Result<Self> {
-        Self::on(crate::store::postgres::Postgres::connect(url, password)?, project)
+    pub fn connect(
+        url: &str,
+        variable: impl Fn(&str) -> Option<String>,
+        project: &str,
+    ) -> Result<Self> {
+        Self::on(crate::store::postgres::Postgres::connect(url, &variable)?, project)
     }
 
     fn on(store: impl Store + 'static, project: &str) -> Result<Self> {
@@ -119,6 +136,7 @@ impl Ledger {
             store: Box::new(store),
             project: project.to_owned(),
             redactor: Redactor::default(),
+            clock: Arc::new(Timestamp::now),
             erased: RefCell::default(),
             redacted: Cell::new(0),
             depth: Cell::new(0),
@@ -133,6 +151,17 @@ impl Ledger {
     /// The same ledger, leaving these exact strings unredacted.
     pub fn allowing(self, not_secret: Vec<String>) -> Self {
         Self { redactor: Redactor::allowing(not_secret), ..self }
+    }
+
+    /// The same ledger, taking the time from `clock` instead of the system.
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The time by the ledger's clock, to the millisecond.
+    pub fn now(&self) -> Timestamp {
+        let now = (self.clock)();
+        Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
     }
 
     /// Where the ledger is, with no password.

@@ -74,7 +74,7 @@ pub use {
     draft::Draft,
     error::Error,
     gate_log::{Answering, Ask},
-    ledger::{Ledger, Thread},
+    ledger::{Clock, Ledger, Thread},
     scan::Order,
     transfer::Received,
     writer::{Appended, Writer},

@@ -279,7 +279,7 @@ impl<'a> Writer<'a> {
         subject: Option<&str>,
     ) -> Result<Event<B>> {
         let mut head = self.thread.head_of(stream);
-        let at = at.unwrap_or_else(now);
+        let at = at.unwrap_or_else(|| self.ledger.now());
         let event = Event { seq: head.seq + 1, id: Id::mint(), at, by, body, tags };
         let mut json = std::mem::take(&mut self.buffer);
         json.clear();
@@ -353,9 +353,4 @@ fn check_tag(name: &str, value: &str) -> Result<()> {
         return Err(Error::Invalid(format!("the {name} is too long or holds a NUL; {rule}")));
     }
     Ok(())
-}
-
-fn now() -> Timestamp {
-    let now = Timestamp::now();
-    Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
 }

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -27,6 +28,10 @@ const NOT_A_LEDGER: &str = "point --db at a noloss ledger, or at a path that is 
 const NOT_WRITABLE: &str = "make it and its folder writable, or choose another with --db";
 const MAKE_ROOM: &str = "check that the disk has room, then run the command again";
 
+/// Closing a file drops every lock that the process holds on it, so no other thread may connect
+/// while a new file is still open outside SQLite.
+static CREATING: Mutex<()> = Mutex::new(());
+
 pub(crate) struct Sqlite {
     connection: Connection,
     place: String,
@@ -36,8 +41,10 @@ impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let place = path.display().to_string();
         // SQLite gives its journals the mode of the file, so making it private first covers them.
-        let created =
-            OpenOptions::new().write(true).create_new(true).mode(0o600).open(path).map(drop);
+        let created = {
+            let _alone = CREATING.lock();
+            OpenOptions::new().write(true).create_new(true).mode(0o600).open(path).map(drop)
+        };
         if let Some(error) = created.err().filter(|error| error.kind() != ErrorKind::AlreadyExists)
         {
             let cause = format!("can't be created ({error})");

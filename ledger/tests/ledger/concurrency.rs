@@ -1,7 +1,7 @@
 //! Many clients on one store.
 
 use std::collections::HashSet;
-use std::sync::Barrier;
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use crate::database::Database;
@@ -56,4 +56,13 @@ fn a_consistent_read_neither_sees_nor_holds_up_a_writer() {
         reader.open_items(&thread)
     });
     assert_eq!(seen.unwrap().len(), 1);
+}
+
+#[test]
+fn a_ledger_moves_between_threads_with_its_clock() {
+    let (database, noon) = (Database::new(), "2026-01-01T12:00:00Z".parse().unwrap());
+    let ledger = Mutex::new(database.open().with_clock(Arc::new(move || noon)));
+    together(|client| append(&ledger.lock().unwrap(), "main", work(client.to_string())));
+    let times = events(&database.open(), "main").into_iter().map(|event| event.at);
+    assert_eq!(Vec::from_iter(times), [noon; 8]);
 }

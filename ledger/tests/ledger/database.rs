@@ -59,7 +59,7 @@ impl Database {
 
     pub(crate) fn try_open(&self) -> Result<Ledger, Error> {
         match &self.url {
-            Some(url) => Ledger::connect(url, None, "project"),
+            Some(url) => Ledger::connect(url, |_| None, "project"),
             None => Ledger::open(self.path()),
         }
     }

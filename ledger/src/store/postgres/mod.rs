@@ -1,6 +1,9 @@
 //! The PostgreSQL store: one database, for many projects and machines.
 
 mod connect;
+mod error;
+mod parameters;
+mod tls;
 
 use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
@@ -11,7 +14,9 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::ToSql;
 use postgres::{Client, Statement};
 
-use self::connect::{Server, explain};
+use self::connect::Server;
+use self::error::explain;
+use self::parameters::Variables;
 use super::{Intent, Param, Row, Store, params, pending};
 use crate::error::{Error, Result};
 
@@ -46,8 +51,8 @@ struct Session {
 }
 
 impl Postgres {
-    pub(crate) fn connect(url: &str, password: Option<&str>) -> Result<Self> {
-        let server = Server::parse(url, password)?;
+    pub(crate) fn connect(url: &str, variables: Variables<'_>) -> Result<Self> {
+        let server = Server::parse(url, variables)?;
         let (client, place) = (server.connect()?, server.place());
         let session =
             Session { client, statements: HashMap::new(), held: HashMap::new(), held_bytes: 0 };
