@@ -7,7 +7,7 @@ use std::ops::ControlFlow::Continue;
 use std::path::Path;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use noloss_engines::{Cursor, recognise};
+use noloss_engines::{Cursor, Registry};
 use noloss_handoff::{Placement, floor_brief, import};
 use noloss_ledger::{By, Draft, ItemKind, Ledger, Opened, Order};
 use noloss_verifier::{RangeDigest, verify};
@@ -34,7 +34,7 @@ fn fill(ledger: &Ledger) {
 
 fn transcript(criterion: &mut Criterion) {
     let text = std::fs::read_to_string(SAMPLE).unwrap();
-    let conversation = recognise(Path::new(SAMPLE), None).unwrap();
+    let conversation = Registry::builtin().recognise(Path::new(SAMPLE), None).unwrap();
     let (ledger, placement) = (empty(), Placement::new(".".into()));
     let mut group = criterion.benchmark_group("transcript");
     group.throughput(Throughput::Bytes(text.len() as u64));

@@ -1,16 +1,13 @@
 //! Staying with a running engine until it ends, and the signals that arrive meanwhile.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
 
-use noloss_engines::{Engine, Interrupt, Launch, Running, Surface};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::flag;
-use signal_hook::iterator::Signals;
+use noloss_engines::{EngineRef, Interrupt, Launch, Running, Surface};
+use noloss_platform::{StopSignal, StopSignals, defer_stop_signals, ended_by_interrupt};
 
 use crate::context::Context;
 use crate::error::{Failure, Result};
@@ -31,7 +28,7 @@ pub(crate) enum Ended<T> {
 }
 
 impl<T> Ended<T> {
-    pub(crate) fn check(&self, engine: Engine) -> Result<()> {
+    pub(crate) fn check(&self, engine: &EngineRef) -> Result<()> {
         let title = engine.title();
         match self {
             Self::Well | Self::For(_) => Ok(()),
@@ -61,11 +58,11 @@ impl Context<'_> {
         let surface = launch.surface();
         let launch = if self.out.is_json() { launch.stdout_to_stderr() } else { launch };
         let interrupt = self.interrupt()?;
-        let mut signals = Signals::new(ending_signals()).map_err(uncaught)?;
+        let signals = StopSignals::watch().map_err(uncaught)?;
         self.out.flush();
         interrupt.idle().store(false, SeqCst);
         let ended = launch.spawn().map_err(Failure::from).and_then(|mut running| {
-            let ended = follow(&mut running, surface, &mut signals, reason_to_end);
+            let ended = follow(&mut running, surface, &signals, reason_to_end);
             let gone = match ended {
                 Ok(Ended::Well | Ended::Failed(_)) => Ok(()),
                 _ => running.end(GRACE).map(drop),
@@ -79,7 +76,7 @@ impl Context<'_> {
         interrupt.idle().store(true, SeqCst);
         // A signal that came while the engine was being ended must not start another.
         match ended? {
-            Ended::For(_) if signals.pending().next().is_some() => Ok(Ended::Interrupted),
+            Ended::For(_) if !signals.take().is_empty() => Ok(Ended::Interrupted),
             ended => Ok(ended),
         }
     }
@@ -88,19 +85,19 @@ impl Context<'_> {
 fn follow<T>(
     running: &mut Running,
     surface: Surface,
-    signals: &mut Signals,
+    signals: &StopSignals,
     mut reason_to_end: impl FnMut(&Running) -> Option<T>,
 ) -> io::Result<Ended<T>> {
     // In an interface, Ctrl-C is the engine's to act on, and leaving by it is no failure.
-    let is_engines = |signal| signal == SIGINT && surface == Surface::Terminal;
+    let is_engines = |signal| signal == StopSignal::Interrupt && surface == Surface::Terminal;
     loop {
         let status = running.try_wait()?;
-        if signals.pending().any(|signal| !is_engines(signal)) {
+        if signals.take().into_iter().any(|signal| !is_engines(signal)) {
             return Ok(Ended::Interrupted);
         }
         if let Some(status) = status {
-            let signal = status.signal().or(status.code().map(|code| code - 128));
-            let is_well = status.success() || signal.is_some_and(is_engines);
+            let is_well = status.success()
+                || (ended_by_interrupt(status) && is_engines(StopSignal::Interrupt));
             return Ok(if is_well { Ended::Well } else { Ended::Failed(status) });
         }
         if let Some(reason) = reason_to_end(running) {
@@ -113,24 +110,8 @@ fn follow<T>(
 /// From here on, a signal ends this process only while the interrupt is idle.
 pub(crate) fn catch_signals() -> Result<Interrupt> {
     let interrupt = Interrupt::default();
-    for signal in ending_signals() {
-        flag::register_conditional_default(signal, interrupt.idle())
-            .and_then(|_| flag::register(signal, interrupt.raised()))
-            .map_err(uncaught)?;
-    }
+    defer_stop_signals(&interrupt.idle(), &interrupt.raised()).map_err(uncaught)?;
     Ok(interrupt)
-}
-
-fn ending_signals() -> Vec<i32> {
-    [SIGINT, SIGTERM].into_iter().chain((!is_under_nohup()).then_some(SIGHUP)).collect()
-}
-
-/// A handler would undo `nohup`, for the engine too. Only Linux tells without unsafe code.
-fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & (1 << (SIGHUP - 1)) != 0)
 }
 
 fn uncaught(error: io::Error) -> Failure {

@@ -176,16 +176,14 @@ impl<'a> Context<'a> {
 
     /// Where what belongs to the user, not to a project, is kept.
     pub(crate) fn user_folder(&self) -> Result<PathBuf> {
-        let data = self.environment.path("XDG_DATA_HOME").filter(|data| data.is_absolute());
-        let data = data.or_else(|| Some(self.environment.path("HOME")?.join(".local/share")));
-        Ok(data
+        Ok(noloss_platform::data_folder(&self.environment)
             .ok_or_else(|| Failure::invalid("HOME is not set; set it, or XDG_DATA_HOME"))?
             .join("noloss"))
     }
 
     /// The engine from whose shell we are called.
     pub(crate) fn caller(&self) -> Option<Caller> {
-        noloss_engines::caller(&self.environment)
+        crate::engines::ENGINES.caller(&self.environment)
     }
 
     /// Whose words a command's are, unless it says.
@@ -202,9 +200,7 @@ impl<'a> Context<'a> {
             );
             return Err(Failure::new("users_own", message));
         }
-        let name = ["USER", "LOGNAME"].into_iter().find_map(|name| self.environment.text(name));
-        Ok(name
-            .map_or_else(|| format!("uid {}", rustix::process::getuid().as_raw()), str::to_owned))
+        Ok(noloss_platform::user_name(&self.environment))
     }
 
     /// How models are reached. From here on, a signal ends a running model before it ends us.

@@ -2,13 +2,12 @@
 //!
 //! It is kept with the user's files, so that a project folder which can't be written is logged too.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use noloss_engines::Engine;
+use noloss_engines::EngineRef;
 use noloss_ledger::Hash;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
@@ -37,11 +36,11 @@ pub(crate) struct HookLog {
 
 impl HookLog {
     /// With no engine, the log of calls that could not be understood.
-    pub(crate) fn of(context: &Context<'_>, engine: Option<Engine>) -> Self {
+    pub(crate) fn of(context: &Context<'_>, engine: Option<&EngineRef>) -> Self {
         let project = Hash::of(context.project.root.as_os_str().as_encoded_bytes());
         let folder =
             context.user_folder().ok().map(|user| user.join(format!("hooks/{project:.16}")));
-        Self { folder, engine: engine.map_or("unknown", Engine::name) }
+        Self { folder, engine: engine.map_or("unknown", EngineRef::name) }
     }
 
     pub(crate) fn last_success(&self) -> Option<HookRun> {
@@ -60,7 +59,7 @@ impl HookLog {
     /// Successes and failures each have a file that is replaced whole, so hooks need no lock.
     pub(crate) fn record(&self, run: &HookRun) -> io::Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        noloss_platform::create_private_folder(folder)?;
         let file = NamedTempFile::new_in(folder)?;
         fs::write(&file, serde_json::to_vec(run)?)?;
         let outcome = if run.failure.is_some() { "failed" } else { "worked" };

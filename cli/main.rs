@@ -4,6 +4,7 @@ mod args;
 mod attend;
 mod commands;
 mod context;
+mod engines;
 mod error;
 mod hook_log;
 mod input;

@@ -1,8 +1,7 @@
 //! The project that we are in: its root, its private folder, and its working copy.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -40,7 +39,7 @@ impl Project {
     pub(crate) fn made_folder(&self) -> Result<&Path> {
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
+            let made = noloss_platform::create_private_folder(&self.folder);
             made.and_then(|()| fs::write(ignore, "*\n")).map_err(Failure::writing(&self.folder))?;
         }
         Ok(&self.folder)

@@ -3,7 +3,6 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use jiff::{SignedDuration, Timestamp};
-use noloss_engines::Engine;
 use noloss_handoff::wording::count;
 use noloss_ledger::{Body, By, Ledger, Order, Thread};
 
@@ -19,7 +18,7 @@ impl Context<'_> {
         if self.out.is_json() || self.global.thread.is_some() {
             return Ok(());
         }
-        let Some(newest) = self.conversations(Engine::ALL)?.into_iter().next() else {
+        let Some(newest) = self.conversations(crate::engines::all())?.into_iter().next() else {
             return Ok(());
         };
         let known = self.ledger_if_any()?.conversation(newest.engine.name(), &newest.session)?;

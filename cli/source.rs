@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::{SignedDuration, Timestamp};
-use noloss_engines::{
-    Conversation, Cursor, Engine, EntryKind, SEED_MARK, find, find_session, recognise,
-};
+use noloss_engines::{Conversation, Cursor, EngineRef, EntryKind, SEED_MARK};
 use noloss_handoff::{Imported, Placement, find_handoff, import};
 use noloss_ledger::{Id, Ledger};
 use noloss_verifier::quote::excerpt;
 
 use crate::context::Context;
+use crate::engines::{self, ENGINES, Engine};
 use crate::error::{Failure, Result};
 
 /// Smaller transcripts are read before a bar could be seen.
@@ -31,7 +30,7 @@ pub(crate) enum Source {
 
 impl From<&str> for Source {
     fn from(word: &str) -> Self {
-        word.parse().map_or_else(|_| Self::File(word.into()), Self::Engine)
+        ENGINES.get(word).map_or_else(|| Self::File(word.into()), Self::Engine)
     }
 }
 
@@ -42,7 +41,7 @@ impl Context<'_> {
     }
 
     /// This folder's conversations, or else the project root's, newest first.
-    pub(crate) fn conversations(&self, engines: &[Engine]) -> Result<Vec<Conversation>> {
+    pub(crate) fn conversations(&self, engines: &[EngineRef]) -> Result<Vec<Conversation>> {
         let mut found = self.conversations_in(&self.conversations_folder(), engines)?;
         if found.is_empty() && self.global.cwd.is_none() && self.here != self.project.root {
             found = self.conversations_in(&self.project.root, engines)?;
@@ -51,10 +50,10 @@ impl Context<'_> {
         Ok(found)
     }
 
-    fn conversations_in(&self, folder: &Path, engines: &[Engine]) -> Result<Vec<Conversation>> {
+    fn conversations_in(&self, folder: &Path, engines: &[EngineRef]) -> Result<Vec<Conversation>> {
         let mut found = Vec::new();
-        for &engine in engines {
-            match find(engine, &self.environment, folder) {
+        for engine in engines {
+            match engine.find(&self.environment, folder) {
                 Ok(more) => found.extend(more),
                 // One engine's broken files must not keep the others' users from their work.
                 Err(error) if engines.len() > 1 => {
@@ -73,7 +72,7 @@ impl Context<'_> {
         else {
             return Ok(None);
         };
-        Ok(find_session(engine, &self.environment, &session)?)
+        Ok(engine.find_session(&self.environment, &session)?)
     }
 
     /// The conversation that the arguments name, or else the caller's, or else this folder's newest.
@@ -84,8 +83,8 @@ impl Context<'_> {
     ) -> Result<Option<Conversation>> {
         let engines = match source {
             Some(Source::File(path)) => return self.transcript(path, session).map(Some),
-            Some(Source::Engine(engine)) => std::slice::from_ref(engine),
-            None => Engine::ALL,
+            Some(Source::Engine(engine)) => std::slice::from_ref(*engine),
+            None => engines::all(),
         };
         if let Some(session) = session {
             return self.by_session(engines, session).map(Some);
@@ -117,13 +116,13 @@ impl Context<'_> {
         let path =
             if crate::input::is_stdin(path) { self.spooled_stdin()? } else { self.here.join(path) };
         if !path.exists() {
-            let engines = "claude, codex, gemini or opencode";
+            let engines = ENGINES.names(|engine| engine.transcripts().is_some());
             return Err(Failure::new(
                 "unreadable_file",
                 format!("there is no file {}; give a transcript, or {engines}", path.display()),
             ));
         }
-        let found = recognise(&path, session)?;
+        let found = ENGINES.recognise(&path, session)?;
         match session.filter(|id| !found.session.starts_with(id) && !found.session.ends_with(id)) {
             None => Ok(found),
             Some(id) => {
@@ -133,9 +132,9 @@ impl Context<'_> {
         }
     }
 
-    fn by_session(&self, engines: &[Engine], session: &str) -> Result<Conversation> {
-        for &engine in engines {
-            if let Some(conversation) = find_session(engine, &self.environment, session)? {
+    fn by_session(&self, engines: &[EngineRef], session: &str) -> Result<Conversation> {
+        for engine in engines {
+            if let Some(conversation) = engine.find_session(&self.environment, session)? {
                 return Ok(conversation);
             }
         }
@@ -189,7 +188,7 @@ impl Context<'_> {
             .into_iter()
             .map(|(_, joined)| (joined.engine, joined.session))
             .collect();
-        for conversation in self.conversations(Engine::ALL)?.iter().rev() {
+        for conversation in self.conversations(engines::all())?.iter().rev() {
             // File times are coarser than the ledger's.
             let written = conversation.path.metadata().and_then(|file| file.modified()).ok();
             let written = written.and_then(|written| Timestamp::try_from(written).ok());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
-use noloss_engines::{Conversation, Engine};
+use noloss_engines::Conversation;
 use noloss_ledger::{Body, By, Draft, Id, ItemKind, Ledger, Opened, Thread};
 
 use crate::context::Context;
@@ -59,7 +59,7 @@ impl Context<'_> {
             && joined.iter().all(|(_, joined)| !joined.folder.exists());
         joined.retain(|(_, joined)| has_moved || joined.folder == self.project.root);
         if joined.windows(2).any(|pair| pair[0].0 != pair[1].0) {
-            for found in self.conversations(Engine::ALL)? {
+            for found in self.conversations(crate::engines::all())? {
                 let known = joined.iter_mut().find(|(_, joined)| {
                     joined.engine == found.engine.name() && joined.session == found.session
                 });
@@ -87,7 +87,7 @@ impl Context<'_> {
         let (now, mut live) = (Timestamp::now(), Vec::new());
         // Until a conversation has joined, the first thread waits for whichever is handed off.
         let is_taken = !self.ledger()?.conversations()?.is_empty();
-        for (age, found) in self.conversations(Engine::ALL)?.iter().enumerate().rev() {
+        for (age, found) in self.conversations(crate::engines::all())?.iter().enumerate().rev() {
             let is_live = now.duration_since(found.updated) < LIVE_FOR;
             if is_live || (age == 0 && is_taken) {
                 live.extend(

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use noloss_engines::{Addition, Engine, Installed, Scope, Setup};
+use noloss_engines::{Addition, Installed, Scope, Setup};
 use noloss_handoff::{Handoff, Options, handoffs};
 use noloss_ledger::{Delivery, Id, Mode, Status};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::error::{Exit, Result};
+use crate::engines::{ENGINES, Engine};
+use crate::error::{Exit, Failure, Result};
 use crate::hook_log::{HookLog, HookRun};
 use crate::output::{BAD, BOLD, DIM, GOOD, local_time, safe};
 
@@ -50,8 +51,11 @@ pub(super) fn run(context: &Context<'_>) -> Result<Exit> {
     let all = context.settings().and_then(|_| Ok(handoffs(context.ledger_if_any()?)?));
     let problems = Vec::from_iter(all.as_ref().err().map(|failure| failure.message.clone()));
     let all = all.unwrap_or_default();
-    let engines: Vec<_> =
-        Engine::ALL.iter().map(|&engine| Standing::of(context, engine, &all)).collect();
+    let engines: Vec<_> = ENGINES
+        .iter()
+        .filter(|engine| engine.hooks().is_some())
+        .map(|engine| Standing::of(context, engine, &all))
+        .collect();
     let ok = problems.is_empty() && engines.iter().all(|standing| standing.problems.is_empty());
     let last_bad_input = HookLog::of(context, None).last_failure();
     context.out.report(&Report { ok, engines, problems, last_bad_input }, |report| {
@@ -75,7 +79,7 @@ impl Standing {
         };
         let mut standing = Self {
             engine,
-            on_path: setup(Scope::Project).engine_program().is_some(),
+            on_path: engine.is_installed(&context.environment),
             installed: Vec::new(),
             trusted: None,
             last_worked: log.last_success(),
@@ -88,7 +92,10 @@ impl Standing {
         };
         for &scope in Scope::ALL {
             for &addition in Addition::ALL {
-                if let Err(failure) = standing.inspect(&setup(scope), addition, &context.here) {
+                let setup = setup(scope).map_err(Failure::from);
+                if let Err(failure) =
+                    setup.and_then(|it| standing.inspect(&it, addition, &context.here))
+                {
                     standing.add_problem(failure.message);
                 }
             }
@@ -123,11 +130,11 @@ impl Standing {
         }
         self.installed.push(found);
         if addition == Addition::Hooks {
-            let withheld = setup.withheld()?;
+            let withheld = setup.pending_approvals()?;
             self.trusted = Some(withheld.is_empty() && self.trusted != Some(false));
             withheld
                 .into_iter()
-                .chain(setup.out_of_reach(here))
+                .chain(super::install::out_of_reach(self.engine, setup, here))
                 .for_each(|step| self.add_problem(step));
         }
         Ok(())

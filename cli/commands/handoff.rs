@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::ProgressBar;
-use noloss_engines::{Engine, Model};
+use noloss_engines::ModelRef;
 use noloss_handoff::wording::count;
 use noloss_handoff::{Options, check_usable, extract, hand_off, refresh};
 use noloss_ledger::gate::Gate;
@@ -13,6 +13,7 @@ use noloss_ledger::{Order, Status};
 
 use super::launch::Launching;
 use crate::context::Context;
+use crate::engines::ENGINES;
 use crate::error::{Exit, Failure, Result};
 use crate::settings;
 use crate::source::Source;
@@ -67,8 +68,8 @@ pub(super) struct Drafting {
 
 /// The models that the flags, or else the settings, name.
 pub(super) struct Models<'a> {
-    writers: Vec<Model>,
-    extractor: Option<Model>,
+    writers: Vec<ModelRef>,
+    extractor: Option<ModelRef>,
     extraction: &'a Extraction,
 }
 
@@ -77,7 +78,7 @@ impl Drafting {
         let configured = &context.settings()?.handoff.writers;
         let given = Some(&self.writers).filter(|given| !given.is_empty());
         let writers = given.or_else(|| context.trusted_or_skipped("handoff.writers", configured));
-        let writers = writers.into_iter().flatten().map(|spec| Model::parse(spec));
+        let writers = writers.into_iter().flatten().map(|spec| ModelRef::parse(spec, &ENGINES));
         Ok(Models {
             writers: writers.collect::<Result<_, _>>()?,
             extractor: self.extraction.model(context)?,
@@ -122,19 +123,19 @@ pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Extraction {
-    pub(super) fn model(&self, context: &Context<'_>) -> Result<Option<Model>> {
+    pub(super) fn model(&self, context: &Context<'_>) -> Result<Option<ModelRef>> {
         let configured = &context.settings()?.handoff.extractor;
         let spec = self
             .extractor
             .as_ref()
             .or_else(|| context.trusted_or_skipped("handoff.extractor", configured));
-        Ok(spec.map(|spec| Model::parse(spec)).transpose()?)
+        Ok(spec.map(|spec| ModelRef::parse(spec, &ENGINES)).transpose()?)
     }
 
     pub(super) fn run(
         &self,
         context: &Context<'_>,
-        model: Option<&Model>,
+        model: Option<&ModelRef>,
         thread: &str,
     ) -> Result<()> {
         let Some(model) = model else { return Ok(()) };
@@ -196,7 +197,7 @@ impl Handoff {
                 ),
             )
         })?;
-        Ok((to.parse::<Engine>().map_or(to.as_str(), |engine| engine.name()).to_owned(), role))
+        Ok((ENGINES.get(to).map_or(to.as_str(), |engine| engine.name()).to_owned(), role))
     }
 
     /// The thread to hand off and, if a conversation was read, its engine.
@@ -233,7 +234,7 @@ impl Context<'_> {
             if handed_off.is_some() { Break(()) } else { Continue(()) }
         })?;
         handed_off.map(|since| self.import_successors(since)).transpose()?;
-        refresh(ledger, thread)?;
+        refresh(ledger, &ENGINES, thread)?;
         self.apply_settings(thread)
     }
 

@@ -12,6 +12,7 @@ use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL, Retention};
 use noloss_handoff::{Channel, HookReply, Part, Watch};
 
 use crate::context::Context;
+use crate::engines::ENGINES;
 use crate::error::{Exit, Failure, Result};
 use crate::hook_log::{HookLog, HookRun};
 use crate::input;
@@ -23,6 +24,12 @@ const PATIENCE_AT_COMPACTION: Duration = Duration::from_secs(50);
 
 #[derive(Args)]
 pub(crate) struct Hook {
+    /// The engine that calls [default: told from its input]
+    #[arg(long, value_name = "ENGINE")]
+    engine: Option<String>,
+    /// The engine's name for the event, if its input doesn't say
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
     /// Give this part of the seed, as one of N hooks that share it [default: 1/1]
     #[arg(long, value_name = "I/N")]
     part: Option<Part>,
@@ -42,9 +49,15 @@ impl Hook {
         if context.environment.get(INSIDE_MODEL).is_some() {
             return Ok(Exit::Done);
         }
-        let read =
-            |json: String| HookCall::read(&json, &context.environment).map_err(Failure::invalid);
-        let firing = json.and_then(read).inspect_err(|failure| {
+        let read = |json: String| {
+            let (engine, event) = (self.engine.as_deref(), self.event.as_deref());
+            HookCall::read(&ENGINES, engine, event, &json, &context.environment).map_err(|error| {
+                let remedy =
+                    "engines run this command, once `noloss install ENGINE` has set them up";
+                Failure::invalid(format!("{error}; {remedy}"))
+            })
+        };
+        let call = json.and_then(read).inspect_err(|failure| {
             let failure = Some(failure.message.clone());
             let run = HookRun {
                 at: Timestamp::now(),
@@ -55,10 +68,10 @@ impl Hook {
             };
             log(context, &HookLog::of(context, None), &run);
         })?;
-        let folder = firing.folder.as_ref().and_then(|folder| folder.canonicalize().ok());
+        let folder = call.folder.as_ref().and_then(|folder| folder.canonicalize().ok());
         let folder = folder.unwrap_or_else(|| context.here.clone());
         let context = &Context::in_folder(context.global.clone(), context.out, folder);
-        if let Some(reply) = self.answer(context, &firing) {
+        if let Some(reply) = self.answer(context, &call) {
             let _ = context.out.bytes(&[reply.as_bytes(), b"\n"]);
         }
         Ok(Exit::Done)
@@ -72,30 +85,30 @@ impl Hook {
     }
 
     /// Does the work, logs how that went, and gives the reply.
-    fn answer(&self, context: &Context<'_>, firing: &HookCall) -> Option<String> {
-        let outcome = watch_in_time(context, firing, self.channel()).transpose()?;
-        let hook_log = HookLog::of(context, Some(firing.engine));
-        let (event, session) = (Some(firing.event.clone()), Some(firing.session.clone()));
+    fn answer(&self, context: &Context<'_>, call: &HookCall) -> Option<String> {
+        let outcome = watch_in_time(context, call, self.channel()).transpose()?;
+        let hook_log = HookLog::of(context, Some(&call.engine));
+        let (event, session) = (Some(call.event_name.clone()), Some(call.session.clone()));
         let failure = outcome.as_ref().err().map(|failure| failure.message.clone());
         let mut run = HookRun { at: Timestamp::now(), event, session, failure, was_told: false };
         // A failure that was met where the model couldn't hear of it has yet to be told.
         let is_repeat = hook_log.standing_failure().is_some_and(|last| {
             (&last.session, &last.failure) == (&run.session, &run.failure) && last.was_told
         });
-        run.was_told = run.failure.is_some() && (is_repeat || firing.occasion.reaches_model());
+        run.was_told = run.failure.is_some() && (is_repeat || call.event.reaches_model());
         log(context, &hook_log, &run);
         match outcome {
-            Ok(HookReply { model, user, .. }) => firing.reply(model.as_deref(), user.as_deref()),
+            Ok(HookReply { model, user, .. }) => call.reply(model.as_deref(), user.as_deref()),
             Err(Failure { message, .. }) => {
                 context.out.remark(format!("noloss: {message}"));
-                self.warning(firing, &message, is_repeat)
+                self.warning(call, &message, is_repeat)
             }
         }
     }
 
     /// A failure is told once, and again at each compaction.
-    fn warning(&self, firing: &HookCall, cause: &str, is_repeat: bool) -> Option<String> {
-        let (what, is_news) = match firing.occasion {
+    fn warning(&self, call: &HookCall, cause: &str, is_repeat: bool) -> Option<String> {
+        let (what, is_news) = match call.event {
             HookEvent::Compacted => (
                 "could not restore what the compaction dropped",
                 !is_repeat || self.channel().is_first(),
@@ -110,8 +123,8 @@ impl Hook {
              context. Try `noloss items` and `noloss log --by user --kind message --full`, or ask the user."
         );
         let for_user = format!("noloss {what}: {cause}. See `noloss doctor`.");
-        let is_forgotten = firing.engine.retention() == Retention::Request;
-        firing.reply((is_news || is_forgotten).then_some(&for_model), is_news.then_some(&for_user))
+        let is_forgotten = call.engine.retention() == Retention::Request;
+        call.reply((is_news || is_forgotten).then_some(&for_model), is_news.then_some(&for_user))
     }
 }
 
@@ -126,16 +139,16 @@ fn log(context: &Context<'_>, hook_log: &HookLog, run: &HookRun) {
 /// [`watch`] on a thread of its own, which is left behind if it panics or waits too long for a lock.
 fn watch_in_time(
     context: &Context<'_>,
-    firing: &HookCall,
+    call: &HookCall,
     channel: Channel,
 ) -> Result<Option<HookReply>> {
     let patience =
-        if firing.occasion == HookEvent::Compacted { PATIENCE_AT_COMPACTION } else { PATIENCE };
-    let (global, here, firing) = (context.global.clone(), context.here.clone(), firing.clone());
+        if call.event == HookEvent::Compacted { PATIENCE_AT_COMPACTION } else { PATIENCE };
+    let (global, here, call) = (context.global.clone(), context.here.clone(), call.clone());
     let (sender, receiver) = mpsc::channel();
     let _ = thread::Builder::new().spawn(move || {
         let quiet = Output::new(true);
-        let told = watch(&Context::in_folder(global, &quiet, here), &firing, channel);
+        let told = watch(&Context::in_folder(global, &quiet, here), &call, channel);
         sender.send(told)
     });
     receiver.recv_timeout(patience).unwrap_or_else(|error| {
@@ -151,14 +164,12 @@ fn watch_in_time(
 }
 
 /// Imports what is new, and makes a seed if one is owed. `None` if there is no conversation yet.
-fn watch(context: &Context<'_>, firing: &HookCall, channel: Channel) -> Result<Option<HookReply>> {
-    let Some(conversation) = firing.conversation(&context.environment)? else { return Ok(None) };
+fn watch(context: &Context<'_>, call: &HookCall, channel: Channel) -> Result<Option<HookReply>> {
+    let Some(conversation) = call.conversation(&context.environment)? else { return Ok(None) };
     let mut watch =
-        Watch::begin(context.project.made_folder()?, &conversation, firing.occasion, channel)?;
+        Watch::begin(context.project.made_folder()?, &conversation, call.event, channel)?;
     let thread = match context.import(&conversation) {
-        Err(failure)
-            if failure.code == "no_user_turn" && firing.occasion != HookEvent::Compacted =>
-        {
+        Err(failure) if failure.code == "no_user_turn" && call.event != HookEvent::Compacted => {
             return Ok(None);
         }
         imported => imported?.thread,

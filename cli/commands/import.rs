@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use clap::Args;
-use noloss_engines::{Conversation, Engine};
+use noloss_engines::Conversation;
 use noloss_handoff::Imported;
 use noloss_handoff::wording::{count, size};
 use noloss_verifier::quote::excerpt;
@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use super::handoff::Extraction;
 use crate::context::Context;
+use crate::engines::{self, Engine};
 use crate::error::{Exit, Result};
 use crate::output::{local_time, safe};
 use crate::picker::short_id;
@@ -72,6 +73,7 @@ impl Import {
 #[derive(Args)]
 pub(crate) struct Sessions {
     /// Only this engine's
+    #[arg(value_parser = engines::named)]
     engine: Option<Engine>,
 }
 
@@ -91,8 +93,8 @@ impl Sessions {
             .into_iter()
             .map(|(thread, joined)| ((joined.engine, joined.session), thread))
             .collect();
-        let found = context
-            .conversations(self.engine.as_ref().map_or(Engine::ALL, std::slice::from_ref))?;
+        let found =
+            context.conversations(self.engine.map_or(engines::all(), std::slice::from_ref))?;
         let listed = |mut conversation: Conversation| {
             conversation.title = title(&conversation, ledger);
             let key = (conversation.engine.to_string(), conversation.session.clone());

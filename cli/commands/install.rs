@@ -1,16 +1,20 @@
 //! `install` and `uninstall`.
 
+use std::path::Path;
+
 use clap::Args;
-use noloss_engines::{Addition, Edit, Engine, Invocation, Scope, Setup};
+use noloss_engines::{Addition, Edit, Invocation, Scope, Setup};
 use serde::Serialize;
 
 use crate::context::{Context, Place};
+use crate::engines::{self, Engine};
 use crate::error::{Exit, Failure, Result};
 use crate::output::{BOLD, WARNING, safe};
 
 #[derive(Args)]
 pub(crate) struct Target {
     /// claude, codex, gemini or opencode
+    #[arg(value_parser = engines::named)]
     engine: Engine,
     /// Your own settings, which hold for every project
     #[arg(long)]
@@ -49,13 +53,13 @@ impl Install {
         })?;
         let noloss = Invocation::new(&executable, db_to_pass(context)?, &context.environment)?;
         let additions = if self.no_mcp { &[Addition::Hooks] } else { Addition::ALL };
-        let (target, setup) = (&self.target, self.target.setup(context, self.target.scope()));
+        let (target, setup) = (&self.target, self.target.setup(context, self.target.scope())?);
         let edits = target.apply(setup.install(additions, &noloss)?)?;
         let mut remaining = match target.dry_run {
             true => Vec::new(),
-            false => setup.withheld().unwrap_or_else(|error| vec![error.to_string()]),
+            false => setup.pending_approvals().unwrap_or_else(|error| vec![error.to_string()]),
         };
-        remaining.extend(setup.out_of_reach(&context.here));
+        remaining.extend(out_of_reach(target.engine, &setup, &context.here));
         let title = target.engine.title();
         target.report(
             context,
@@ -71,6 +75,17 @@ impl Install {
         );
         Ok(Exit::Done)
     }
+}
+
+/// What to do if these settings would not be read by an engine that starts in `folder`.
+pub(super) fn out_of_reach(engine: Engine, setup: &Setup<'_>, folder: &Path) -> Option<String> {
+    setup.misses(folder).then(|| {
+        format!(
+            "{} reads the project's settings only if it starts in {}; start it there, or run `noloss install {engine} --user`",
+            engine.title(),
+            setup.project.display(),
+        )
+    })
 }
 
 /// `--db`, as it must be written to hold in any folder.
@@ -94,19 +109,19 @@ fn db_to_pass(context: &Context<'_>) -> Result<Option<String>> {
 
 impl Target {
     pub(super) fn uninstall(self, context: &Context<'_>) -> Result<Exit> {
-        let edits = self.apply(self.setup(context, self.scope()).uninstall()?)?;
+        let edits = self.apply(self.setup(context, self.scope())?.uninstall()?)?;
         let (other, whose, flag) = match self.user {
             true => (Scope::Project, "this project's", ""),
             false => (Scope::User, "your own", " --user"),
         };
-        let elsewhere = self.setup(context, other).inspect(Addition::Hooks).ok().flatten();
+        let elsewhere = self.setup(context, other)?.inspect(Addition::Hooks).ok().flatten();
         let elsewhere = elsewhere.filter(|found| edits.iter().all(|edit| edit.path != found.path));
         let mut remaining = Vec::from_iter(elsewhere.map(|_| {
             let command = format!("noloss uninstall {}{flag}", self.engine);
             format!("It is still in {whose} settings; `{command}` takes it out")
         }));
         if !self.dry_run
-            && let Some(kept) = self.setup(context, self.scope()).inspect(Addition::Hooks)?
+            && let Some(kept) = self.setup(context, self.scope())?.inspect(Addition::Hooks)?
         {
             let path = context.shown(&kept.path);
             remaining.push(format!("A hook that you added to is still in {path}; edit it there"));
@@ -121,8 +136,8 @@ impl Target {
         if self.user { Scope::User } else { Scope::Project }
     }
 
-    fn setup<'a>(&self, context: &'a Context<'_>, scope: Scope) -> Setup<'a> {
-        Setup::new(self.engine, scope, &context.project.root, &context.environment)
+    fn setup<'a>(&self, context: &'a Context<'_>, scope: Scope) -> Result<Setup<'a>> {
+        Ok(Setup::new(self.engine, scope, &context.project.root, &context.environment)?)
     }
 
     fn apply(&self, edits: Vec<Edit>) -> Result<Vec<Edit>> {

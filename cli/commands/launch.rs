@@ -7,8 +7,8 @@ use std::ops::ControlFlow::Continue;
 use std::process::{Command, Stdio};
 
 use clap::Args;
-use noloss_engines::{Engine, Surface};
-use noloss_handoff::wording::{count, engine_title};
+use noloss_engines::Surface;
+use noloss_handoff::wording::count;
 use noloss_handoff::{Handoff, refresh};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Body, By, Delivery, Order, Status};
@@ -16,6 +16,7 @@ use serde::Serialize;
 
 use super::summary;
 use crate::context::Context;
+use crate::engines::{ENGINES, Engine, engine_title};
 use crate::error::{Exit, Failure, Result};
 
 #[derive(Args)]
@@ -60,9 +61,8 @@ impl Launch {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
         let ledger = context.ledger_if_any()?;
         let handoff = Handoff::load(ledger, &self.id)?;
-        let engine = handoff
-            .to
-            .parse()
+        let engine = ENGINES
+            .named(&handoff.to)
             .map_err(|error| Failure::new("launch", error).at(seed_place(context, &handoff)))?;
         // A handoff with no seed is refused before anything is printed.
         handoff.seed_text(ledger)?;
@@ -80,7 +80,7 @@ impl Launching {
         }
         let by_default =
             !self.no_launch && context.out.is_interactive() && context.caller().is_none();
-        match handoff.to.parse::<Engine>() {
+        match ENGINES.named(&handoff.to) {
             Ok(engine)
                 if self.launch || (by_default && engine.is_installed(&context.environment)) =>
             {
@@ -146,7 +146,8 @@ pub(super) fn prepare(
 ) -> Result<noloss_engines::Launch> {
     let (seed, environment) =
         (handoff.seed_text(context.ledger()?)?, context.successor_environment());
-    noloss_engines::Launch::prepare(engine, &seed, surface, args, &context.here, &environment)
+    noloss_engines::Launch::new(&ENGINES, engine, surface, args, &context.here, &environment)
+        .and_then(|launch| launch.seeded(&seed))
         .map_err(|error| naming_seed(context, handoff)(error.into()))
 }
 
@@ -177,7 +178,7 @@ fn warn_if_outdated(context: &Context<'_>, handoff: &Handoff) -> Result<()> {
         },
     );
     let Some(gated) = gated else { return Ok(()) };
-    refresh(ledger, &handoff.thread)?;
+    refresh(ledger, &ENGINES, &handoff.thread)?;
     let mut later = 0;
     ledger.events(&ledger.thread(&handoff.thread)?, Order::After(gated.seq), |event| {
         later += u64::from(match event.body {

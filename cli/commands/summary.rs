@@ -2,8 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use noloss_engines::Engine;
-use noloss_handoff::wording::{RESUMES_BY_ITSELF, count, engine_title, size};
+use noloss_handoff::wording::{RESUMES_BY_ITSELF, count, size};
 use noloss_handoff::{Attempt, Handoff};
 use noloss_ledger::{
     Answering, Ask, Body, By, Carried, Delivery, ItemKind, Mode, Notice, Order, Status, Violation,
@@ -11,6 +10,7 @@ use noloss_ledger::{
 use noloss_verifier::quote::excerpt;
 
 use crate::context::Context;
+use crate::engines::{ENGINES, engine_title};
 use crate::error::Result;
 use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARNING, local_time, safe};
 
@@ -115,7 +115,7 @@ fn carried(Carried { messages, items, .. }: &Carried) -> [String; 2] {
 /// What to type next, when nothing has been started.
 pub(super) fn next_step(context: &Context<'_>, handoff: &Handoff) {
     let (id, noloss) = (handoff.id, context.program());
-    let step = match handoff.to.parse::<Engine>() {
+    let step = match ENGINES.named(&handoff.to) {
         _ if context.out.is_json() => return,
         Ok(engine) if engine.is_installed(&context.environment) => format!("{noloss} launch {id}"),
         Ok(engine) => format!("install {}, then: {noloss} launch {id}", engine.title()),

@@ -11,6 +11,7 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use crate::context::Context;
+use crate::engines::ENGINES;
 use crate::error::{Exit, Failure, Result};
 use crate::input;
 use crate::output::safe;
@@ -158,7 +159,7 @@ fn thread_to_send(context: &Context<'_>) -> Result<String> {
             format!("thread `{name}` has no events; {remedy}"),
         ));
     }
-    refresh(view.ledger, &view.thread.name)?;
+    refresh(view.ledger, &ENGINES, &view.thread.name)?;
     Ok(view.thread.name)
 }
 

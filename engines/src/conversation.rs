@@ -1,34 +1,57 @@
 //! Finding a conversation and reading it, whichever engine wrote it.
 
 use std::cmp::Reverse;
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::reading::files::Folder;
-use crate::reading::log;
 use crate::reading::sink::Sink;
-use crate::{Cursor, Engine, Entry, EntryKind, Environment, ReadError, Reading, Role, Via};
-use crate::{claude, codex, gemini, opencode};
+use crate::{Cursor, EngineRef, Entry, EntryKind, Environment, ReadError, Reading, Role, Via};
 
-type Describe = fn(&Path) -> Result<Option<Conversation>, ReadError>;
+/// How an engine's conversations are found and read.
+pub trait Transcripts: Send + Sync {
+    /// Its conversations in a folder, in any order, without sub-agents' logs.
+    fn find(&self, _: &Environment, _: &Folder) -> Result<Vec<Conversation>, ReadError> {
+        Ok(Vec::new())
+    }
 
-/// The formats of files that hold one conversation. Those that a first record settles come first.
-const FORMATS: [Describe; 4] = [
-    gemini::find::describe,
-    opencode::export::describe,
-    codex::find::describe,
-    claude::find::describe,
-];
+    /// The conversation that has this id, in whichever folder. A sub-agent's id gives its parent.
+    fn find_session(
+        &self,
+        _: &Environment,
+        _session: &str,
+    ) -> Result<Option<Conversation>, ReadError> {
+        Ok(None)
+    }
+
+    /// The conversation in a file, or `None` if this engine did not write that file.
+    ///
+    /// `session` chooses among the conversations of a file that holds several.
+    fn recognise(
+        &self,
+        path: &Path,
+        session: Option<&str>,
+    ) -> Result<Option<Conversation>, ReadError>;
+
+    /// The file in which a conversation continues, if the engine moves or copies its files.
+    fn relocate(&self, _session: &str, _last_seen: &Path) -> Result<Option<PathBuf>, ReadError> {
+        Ok(None)
+    }
+
+    /// Reports to `sink` what happened in its conversation after `cursor`, and gives the next cursor.
+    fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError>;
+}
 
 /// One conversation with an engine.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Conversation {
     /// The engine that wrote it.
-    pub engine: Engine,
+    pub engine: EngineRef,
     /// The engine's id for it.
     pub session: String,
     /// The file that holds it, or its newest part.
@@ -44,6 +67,27 @@ pub struct Conversation {
 }
 
 impl Conversation {
+    /// The conversation in a file, with the file's size and time, and no folder or title.
+    pub fn in_file(
+        engine: impl Into<EngineRef>,
+        session: &str,
+        path: &Path,
+    ) -> Result<Self, ReadError> {
+        let describe = || -> io::Result<_> {
+            let metadata = path.metadata()?;
+            Ok(Self {
+                engine: engine.into(),
+                session: session.to_owned(),
+                path: std::path::absolute(path)?,
+                cwd: None,
+                updated: Timestamp::try_from(metadata.modified()?).unwrap_or_default(),
+                title: None,
+                bytes: metadata.len(),
+            })
+        };
+        describe().map_err(ReadError::io(path))
+    }
+
     /// Gives `receiver` what happened after `cursor`, in order.
     ///
     /// Entries that were given before may come again, with the same ids. If `receiver` breaks,
@@ -53,13 +97,10 @@ impl Conversation {
         cursor: &Cursor,
         receiver: &mut dyn FnMut(Entry) -> ControlFlow<()>,
     ) -> Result<Reading, ReadError> {
+        let unreadable = || ReadError::not_transcript(&self.path, "its engine has no reader");
+        let transcripts = self.engine.transcripts().ok_or_else(unreadable)?;
         let mut sink = Sink::new(self, receiver);
-        let next = match self.engine {
-            Engine::Claude => log::read::<claude::read::Reader>(cursor, &mut sink),
-            Engine::Codex => codex::history::read(cursor, &mut sink),
-            Engine::Gemini => gemini::read::read(cursor, &mut sink),
-            Engine::Opencode => opencode::read::read(cursor, &mut sink),
-        }?;
+        let next = transcripts.read(cursor, &mut sink)?;
         let next = if sink.is_stopped() { cursor.clone() } else { next };
         Ok(sink.finish(next))
     }
@@ -80,78 +121,50 @@ impl Conversation {
     }
 }
 
-/// An engine's conversations in the folder `cwd`, which need not exist, newest first.
-///
-/// Sub-agents' logs are left out, and so are conversations in which nothing was said.
-pub fn find(
-    engine: Engine,
-    environment: &Environment,
-    cwd: &Path,
-) -> Result<Vec<Conversation>, ReadError> {
-    let folder = Folder::new(cwd);
-    let mut found = match engine {
-        Engine::Claude => claude::find::in_folder(environment, &folder),
-        Engine::Codex => codex::find::in_folder(environment, &folder),
-        Engine::Gemini => gemini::find::in_folder(environment, &folder),
-        Engine::Opencode => opencode::find::in_folder(environment, &folder),
-    }?;
-    found.retain(|conversation| !conversation.is_blank());
-    found.sort_by_cached_key(|conversation| {
-        let modified = conversation.path.metadata().and_then(|file| file.modified());
-        Reverse((conversation.updated, modified.ok()))
-    });
-    Ok(found)
-}
+impl EngineRef {
+    /// Its conversations in the folder `cwd`, which need not exist, newest first.
+    ///
+    /// Sub-agents' logs are left out, and so are conversations in which nothing was said.
+    pub fn find(
+        &self,
+        environment: &Environment,
+        cwd: &Path,
+    ) -> Result<Vec<Conversation>, ReadError> {
+        let Some(transcripts) = self.transcripts() else { return Ok(Vec::new()) };
+        let mut found = transcripts.find(environment, &Folder::new(cwd))?;
+        found.retain(|conversation| !conversation.is_blank());
+        found.sort_by_cached_key(|conversation| {
+            let modified = conversation.path.metadata().and_then(|file| file.modified());
+            Reverse((conversation.updated, modified.ok()))
+        });
+        Ok(found)
+    }
 
-/// The conversation that has this id, in whichever folder. A sub-agent's id gives its parent.
-pub fn find_session(
-    engine: Engine,
-    environment: &Environment,
-    session: &str,
-) -> Result<Option<Conversation>, ReadError> {
-    if session.is_empty() || session.contains(['/', '\\']) {
-        return Ok(None);
+    /// The conversation that has this id, in whichever folder. A sub-agent's id gives its parent.
+    pub fn find_session(
+        &self,
+        environment: &Environment,
+        session: &str,
+    ) -> Result<Option<Conversation>, ReadError> {
+        let is_id = !session.is_empty() && !session.contains(['/', '\\']);
+        let transcripts = self.transcripts().filter(|_| is_id);
+        transcripts.map_or(Ok(None), |transcripts| transcripts.find_session(environment, session))
     }
-    match engine {
-        Engine::Claude => claude::find::by_session(environment, session),
-        Engine::Codex => codex::find::by_session(environment, session),
-        Engine::Gemini => gemini::find::by_session(environment, session),
-        Engine::Opencode => opencode::find::by_session(environment, session),
-    }
-}
 
-/// The file in which a conversation goes on, given the one in which it was last seen.
-///
-/// Codex starts a new file at a rewind, and archives and compresses old ones. Gemini CLI copies an
-/// older chat when it is resumed.
-pub fn relocate(engine: Engine, session: &str, last_seen: &Path) -> Result<PathBuf, ReadError> {
-    let newest = match engine {
-        Engine::Codex => codex::find::newest_beside(last_seen, session)?,
-        Engine::Gemini => gemini::find::newest_beside(last_seen, session)?,
-        Engine::Claude | Engine::Opencode => None,
-    };
-    Ok(newest.unwrap_or_else(|| last_seen.to_owned()))
-}
-
-/// The conversation in a file, whose format is told by its content.
-///
-/// `session` chooses among the conversations of a file that holds several.
-pub fn recognise(path: &Path, session: Option<&str>) -> Result<Conversation, ReadError> {
-    let file = path.metadata().map_err(ReadError::io(path))?;
-    if !file.is_file() {
-        return Err(ReadError::not_transcript(path, "it is not a regular file"));
-    }
-    if opencode::database::is_database(path) {
-        return opencode::find::in_database(path, session);
-    }
-    for describe in FORMATS {
-        if let Some(conversation) = describe(path)? {
-            return Ok(conversation);
+    /// A conversation that was last seen in this file, wherever the engine has moved it since.
+    ///
+    /// `None` if the file holds something else. If the file is gone, that is an error.
+    pub fn reopen(
+        &self,
+        session: &str,
+        last_seen: &Path,
+    ) -> Result<Option<Conversation>, ReadError> {
+        let Some(transcripts) = self.transcripts() else { return Ok(None) };
+        let path = transcripts.relocate(session, last_seen)?;
+        let path = path.as_deref().unwrap_or(last_seen);
+        if !path.metadata().map_err(ReadError::io(path))?.is_file() {
+            return Ok(None);
         }
+        Ok(transcripts.recognise(path, Some(session))?.filter(|found| found.session == session))
     }
-    let cause = match file.len() {
-        0 => "it is empty",
-        _ => "it has no message that Claude Code, Codex, Gemini CLI or opencode wrote",
-    };
-    Err(ReadError::not_transcript(path, cause))
 }

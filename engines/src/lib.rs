@@ -1,51 +1,46 @@
-//! Everything in noloss that knows a vendor: how to find, read, launch, hook and ask
-//! Claude Code, Codex, Gemini CLI and opencode.
+//! The [`Engine`] trait, the [`Registry`] of engines, and all in noloss that knows a vendor.
 //!
-//! Finding, reading and asking are public. Launching and hooking serve the command line alone.
+//! An engine has up to four abilities, each a trait: [`Transcripts`], [`Launcher`], [`Hooks`] and
+//! [`Model`]. Other code asks the registry for an engine, and never names one.
+//!
 //! Nothing here prints or reads the process's environment; callers pass an [`Environment`].
+//! The feature `http` adds OpenAI-compatible endpoints as models.
 
-mod caller;
-mod claude;
-mod codex;
+mod builtin;
 mod conversation;
 mod engine;
 mod entry;
-mod environment;
 mod escaping;
-mod firing;
-mod gemini;
+mod hook;
 mod launch;
 mod model;
-mod opencode;
-mod program;
 pub mod reading;
+mod registry;
 mod setup;
 
-pub use conversation::{Conversation, find, find_session, recognise};
-pub use engine::{Engine, UnknownEngine};
+mod claude;
+mod codex;
+mod gemini;
+mod opencode;
+
+pub use conversation::{Conversation, Transcripts};
+pub use engine::{Engine, EngineRef, Spec};
 pub use entry::{
-    Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, Step,
+    Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, SEED_MARK, Step,
     USER_SHELL, Usage, Via,
 };
-pub use environment::Environment;
 pub use escaping::{Escaping, UnknownEscaping};
-pub use model::{Access, Interrupt, Model, ModelError, Reply, Request};
+pub use hook::{HOOK_CAP_BYTES, HookCall, HookEvent, HookInput, Hooks, NotAHookCall, Retention};
+pub use launch::{Habits, Launch, LaunchError, Launcher, Placeholder, Running, Start, Surface};
+pub use model::{
+    Access, INSIDE_MODEL, Interrupt, Model, ModelError, ModelRef, PendingReply, Reply, Request,
+};
+pub use noloss_platform::Environment;
 pub use reading::cursor::{Cursor, Reading};
 pub use reading::error::ReadError;
-
-// Shared with noloss's other crates, which pin this one's exact version.
-#[doc(hidden)]
-pub use {
-    caller::{Caller, caller},
-    conversation::relocate,
-    entry::SEED_MARK,
-    firing::{HOOK_CAP_BYTES, HookCall, HookEvent, NotAHookCall, Retention},
-    launch::{Habits, Launch, LaunchError, Running, Surface},
-    model::INSIDE_MODEL,
-    reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES},
-    setup::{Addition, Edit, Installed, Invocation, Scope, Setup, SetupError},
+pub use reading::files::Folder;
+pub use reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES};
+pub use registry::{Caller, Registry, UnknownEngine};
+pub use setup::{
+    Addition, Edit, Installed, Invocation, Scope, SettingsEntry, SettingsProblem, Setup, SetupError,
 };
-
-/// The sentences that stand between a seed's markers when the seed itself goes another way.
-#[doc(hidden)]
-pub const SEED_STAND_INS: [&str; 2] = [codex::launch::CARRY_ON, opencode::launch::NOT_LOADED];

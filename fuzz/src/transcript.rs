@@ -6,7 +6,7 @@ use std::ops::ControlFlow::Continue;
 use std::path::Path;
 use std::{fs, process};
 
-use noloss_engines::{Cursor, recognise};
+use noloss_engines::{Cursor, Registry};
 use noloss_handoff::{Placement, import};
 use noloss_ledger::Ledger;
 
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut cursor = Cursor::default();
     for grown in [&bytes[..bytes.len() / 2], bytes] {
         fs::write(&path, grown).unwrap();
-        let Ok(conversation) = recognise(Path::new(&path), None) else { continue };
+        let Ok(conversation) = Registry::builtin().recognise(Path::new(&path), None) else { continue };
         if let Ok(reading) = conversation.read(&cursor, &mut |_| Continue(())) {
             cursor = reading.cursor;
         }

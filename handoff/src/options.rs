@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use noloss_engines::{Access, Environment, Model};
+use noloss_engines::{Access, Environment, ModelRef, Registry};
 use noloss_ledger::Ledger;
 
 use crate::error::{Error, Result};
@@ -26,7 +26,9 @@ pub struct Options {
     /// The same key again gives the first handoff, and makes no other.
     pub key: Option<String>,
     /// Models that may draft the brief, in the order to try them. With none, the floor is used.
-    pub writers: Vec<Model>,
+    pub writers: Vec<ModelRef>,
+    /// The engines that are known. The built-in ones, unless set.
+    pub engines: Registry,
     /// How the writers are reached.
     pub access: Access,
     /// The seed's budget. Items and typed words are never cut to meet it.
@@ -71,6 +73,7 @@ impl Options {
             role: None,
             key: None,
             writers: Vec::new(),
+            engines: Registry::builtin(),
             access: Access::new(Environment::default(), folder.clone()),
             max_bytes: Self::MAX_BYTES,
             window_bytes: Self::WINDOW_BYTES,
@@ -87,7 +90,7 @@ impl Options {
     pub(crate) fn check(&self, ledger: &Ledger) -> Result<()> {
         if self.to.trim().is_empty() {
             return Err(Error::Invalid(
-                "the successor's name is blank; give one, such as codex".into(),
+                "the successor's name is blank; give an engine's name, or any other".into(),
             ));
         }
         self.out.as_deref().map_or(Ok(()), |out| crate::bundle::check_free(ledger, out))

@@ -1,6 +1,6 @@
 //! Figures, names and events as a person would write them, for seeds and for the command line.
 
-use noloss_engines::Engine;
+use noloss_engines::Registry;
 use noloss_ledger::{Body, Budget, Event};
 use noloss_verifier::quote::excerpt;
 
@@ -74,8 +74,8 @@ pub(crate) fn label(word: &str) -> String {
 }
 
 /// An engine's name as its makers write it; any other name as it is.
-pub fn engine_title(name: &str) -> String {
-    name.parse().map_or_else(|_| label(name), |engine: Engine| engine.title().to_owned())
+pub fn engine_title(engines: &Registry, name: &str) -> String {
+    engines.get(name).map_or_else(|| label(name), |engine| engine.title().to_owned())
 }
 
 fn dollars(micro_usd: u64) -> String {

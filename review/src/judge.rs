@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use noloss_engines::{Access, Model, ModelError, Reply, Request};
+use noloss_engines::{Access, ModelError, ModelRef, Reply, Request};
 use noloss_ledger::Spend;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -29,16 +29,16 @@ pub trait Judge {
     fn ask(&self, requests: Vec<Request>) -> Result<Answers>;
 }
 
-/// A [`Model`] as a judge. It blocks, so use it outside any async runtime.
+/// A [`ModelRef`] as a judge. It blocks, so use it outside any async runtime.
 pub struct ModelJudge {
-    model: Model,
+    model: ModelRef,
     access: Access,
     concurrency: NonZeroUsize,
 }
 
 impl ModelJudge {
     /// No more than `concurrency` requests are under way at once.
-    pub fn new(model: Model, access: Access, concurrency: NonZeroUsize) -> Self {
+    pub fn new(model: ModelRef, access: Access, concurrency: NonZeroUsize) -> Self {
         Self { model, access, concurrency }
     }
 }

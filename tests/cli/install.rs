@@ -170,23 +170,26 @@ fn codex_trusts_only_the_hooks_that_were_accepted() {
     symlink(env!("CARGO_BIN_EXE_noloss"), sandbox.home.join("noloss")).unwrap();
     sandbox.env.push(("PATH".into(), text(&json!(sandbox.home))));
     assert!(sandbox.run(&["install", "codex", "--user"]).ok().contains("Left to do"));
-    // As Codex 0.177 wrote them.
+    let hooks = sandbox.home.join(".codex/hooks.json");
+    sandbox.write(&hooks, sandbox.read(&hooks).replacen(": 60", ": 90", 1));
+    assert_eq!(sandbox.standing("codex")["installed"][0]["current"], true);
+    // Two hooks of noloss 0.1.0, and what Codex 0.177 wrote when they were accepted.
+    let uncapped = json!({"type": "command", "command": "noloss hook --uncapped", "timeout": 60, "additionalContextLimit": 0});
+    let plain = json!({"type": "command", "command": "noloss hook", "timeout": 60});
+    let groups = json!({"SessionStart": [{"matcher": "compact", "hooks": [uncapped]}], "Stop": [{"hooks": [plain]}]});
+    sandbox.write(&hooks, json!({"hooks": groups}).to_string());
     let accepted = [
         ("session_start", "8a3c60421325e9171ace4bdd7f6b9e2b88abf6ca7b7995c9ce6b89a70e1fb074"),
-        ("user_prompt_submit", "7b055e1d1686332b96711d8fa4c3610200c6638033cb8def8d6f0ef8bfa6ec23"),
         ("stop", "c45dc4b5f1928859c489704265c86d791f96a42ce132e78e4fdef90cd6742968"),
-        ("session_end", "0bbe29c58c518262f03ffe3b070cafbfb0671c7e77193b1d85a006e1112ee624"),
     ];
-    let hooks = sandbox.home.join(".codex/hooks.json");
     let state = accepted.map(|(event, hash)| {
         let key = format!("{}:{event}:0:0", hooks.display());
         format!("[hooks.state.'{key}']\ntrusted_hash = 'sha256:{hash}'\n")
     });
     sandbox.write(sandbox.home.join(".codex/config.toml"), state.concat());
     assert_eq!(sandbox.standing("codex")["trusted"], true);
-    sandbox.write(&hooks, sandbox.read(&hooks).replacen(": 60", ": 90", 1));
-    let edited = sandbox.standing("codex");
-    assert!(edited["trusted"] == false && edited["installed"][0]["current"] == true, "{edited}");
+    sandbox.write(&hooks, sandbox.read(&hooks).replacen(":60", ":90", 1));
+    assert_eq!(sandbox.standing("codex")["trusted"], false);
 }
 
 #[test]

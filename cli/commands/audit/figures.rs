@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use noloss_handoff::wording::{count, engine_title};
+use noloss_handoff::wording::count;
 use noloss_handoff::{Handoff, OutcomeCount, ViolationCount, count_outcomes, count_violations};
 use noloss_ledger::{Mode, Rule, Status};
 use noloss_review::Tally;
@@ -11,6 +11,7 @@ use noloss_review::Tally;
 use super::Period;
 use super::field::{Field, Label, columns};
 use super::sheet::{Cell, Sheet, name};
+use crate::engines::engine_title;
 use crate::error::Result;
 
 const NOT_ACCEPTED: [Status; 3] = [Status::Parked, Status::Abandoned, Status::Unfinished];

@@ -4,11 +4,12 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::Args;
-use noloss_engines::Model;
+use noloss_engines::ModelRef;
 use noloss_review::ModelJudge;
 
 use crate::commands::handoff::seconds;
 use crate::context::Context;
+use crate::engines::ENGINES;
 use crate::error::{Failure, Result};
 use crate::trust::Guarded;
 
@@ -52,6 +53,6 @@ impl Judges {
         let access =
             context.access(self.judge_timeout.or(settings.timeout.map(Duration::from_secs)))?;
         let concurrency = settings.concurrency.unwrap_or(CONCURRENCY);
-        Ok(Some(ModelJudge::new(Model::parse(spec)?, access, concurrency)))
+        Ok(Some(ModelJudge::new(ModelRef::parse(spec, &ENGINES)?, access, concurrency)))
     }
 }

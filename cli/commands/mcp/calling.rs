@@ -1,15 +1,16 @@
-//! Which conversation a call comes from. Only Codex says so with each call.
+//! Which conversation a call comes from. Few engines say so with each call.
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::thread::sleep;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use noloss_engines::{Conversation, Engine, find_session};
+use noloss_engines::{Conversation, EngineRef};
 use noloss_ledger::{Body, By, Order};
 
 use super::Request;
 use crate::context::Context;
+use crate::engines::{self, ENGINES};
 use crate::error::{Failure, Result};
 use crate::threads::LIVE_FOR;
 
@@ -19,16 +20,16 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(150);
 
 /// What a client says of itself.
 pub(super) struct Client {
-    pub(super) engine: Option<Engine>,
+    pub(super) engine: Option<EngineRef>,
     session: Option<String>,
 }
 
 impl Client {
     pub(super) fn of(request: &Request) -> Self {
         let name = request.client_info().map(|client| client.name).unwrap_or_default();
-        let session = request.meta.get("threadId").and_then(|id| id.as_str()).map(str::to_owned);
-        let named = Engine::ALL.iter().copied().find(|engine| name.contains(engine.name()));
-        Self { engine: named.or(session.as_ref().map(|_| Engine::Codex)), session }
+        let caller = ENGINES.mcp_caller(&name, &request.meta);
+        let session = caller.as_ref().and_then(|caller| caller.session.clone());
+        Self { engine: caller.map(|caller| caller.engine), session }
     }
 
     /// The caller's thread, with all that the conversation holds so far. The agent's own word,
@@ -52,15 +53,16 @@ impl Client {
     }
 
     fn conversation(&self, context: &Context<'_>) -> Result<Option<Conversation>> {
-        if let Some((engine, session)) = self.engine.zip(self.session.as_ref())
-            && let Some(named) = find_session(engine, &context.environment, session)?
+        if let Some((engine, session)) = self.engine.as_ref().zip(self.session.as_ref())
+            && let Some(named) = engine.find_session(&context.environment, session)?
         {
             return Ok(Some(named));
         }
         // The environment is that of the server's start: it may be from before a `/clear`, or an outer engine's.
         let started_in = context.calling_conversation()?;
-        let started_in = started_in.filter(|own| self.engine.is_none_or(|it| it == own.engine));
-        let engines = self.engine.as_ref().map_or(Engine::ALL, std::slice::from_ref);
+        let started_in =
+            started_in.filter(|own| self.engine.as_ref().is_none_or(|it| *it == own.engine));
+        let engines = self.engine.as_ref().map_or(engines::all(), std::slice::from_ref);
         let (mut live, now) = (context.conversations(engines)?, Timestamp::now());
         live.retain(|found| {
             now.duration_since(found.updated) < LIVE_FOR

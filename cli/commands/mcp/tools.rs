@@ -128,7 +128,7 @@ fn filled<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Erro
 }
 
 fn commit(mut writer: Writer<'_>, mut draft: Draft, client: &Client) -> Result<Id> {
-    draft.tags.engine = client.engine.map(|engine| engine.to_string());
+    draft.tags.engine = client.engine.as_ref().map(|engine| engine.to_string());
     let id = writer.append(draft)?.id;
     writer.commit()?;
     Ok(id)

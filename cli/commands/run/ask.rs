@@ -1,7 +1,7 @@
 //! The ask with which a run stops, and its answers.
 
 use noloss_handoff::Handoff;
-use noloss_handoff::wording::{self, count, engine_title};
+use noloss_handoff::wording::{self, count};
 use noloss_ledger::gate::{Answer, Asked, Gate};
 use noloss_ledger::{Ask, AskKind, By};
 use serde_json::json;
@@ -9,6 +9,7 @@ use serde_json::json;
 use super::decide::Stop;
 use crate::commands::launch::Launching;
 use crate::context::Context;
+use crate::engines::engine_title;
 use crate::error::{Exit, Result};
 use crate::output::local_time;
 

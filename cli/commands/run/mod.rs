@@ -13,11 +13,12 @@ use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use clap::Args;
-use noloss_engines::{Engine, Launch};
+use noloss_engines::Launch;
 use noloss_ledger::Hash;
 
 use super::handoff::Drafting;
 use crate::context::Context;
+use crate::engines::{ENGINES, Engine};
 use crate::error::{Exit, Failure, Result};
 pub(super) use ask::answer;
 use decide::Relay;
@@ -68,7 +69,7 @@ impl FromStr for Runner {
 
     fn from_str(line: &str) -> Result<Self, Self::Err> {
         let mut words = shlex::split(line).ok_or("a quote is never closed")?.into_iter();
-        let engine = words.next().unwrap_or_default().parse::<Engine>();
+        let engine = ENGINES.named(&words.next().unwrap_or_default());
         let engine = engine.map_err(|error| error.to_string())?;
         Ok(Self { engine, args: words.map(OsString::from).collect() })
     }
@@ -80,7 +81,7 @@ impl Run {
         let first_args = [self.first.args.as_slice(), &self.first_args].concat();
         let unseeded = |engine, args: &[OsString]| {
             let environment = context.successor_environment();
-            Launch::unseeded(engine, context.surface(), args, &context.here, &environment)
+            Launch::new(&ENGINES, engine, context.surface(), args, &context.here, &environment)
         };
         // Whatever would fail at a wind-down, with nobody there, fails now.
         let first = unseeded(self.first.engine, &first_args)?;

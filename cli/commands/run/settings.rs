@@ -1,12 +1,12 @@
 //! `[run]` in `noloss.toml`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::{NonZeroU32, NonZeroU64};
 use std::str::FromStr;
 
-use noloss_engines::Engine;
+use noloss_engines::EngineRef;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 /// When `noloss run` winds an engine down.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -22,7 +22,16 @@ pub(crate) struct RunSettings {
     pub(super) silence_seconds: u64,
     /// How many tokens an engine's model holds.
     #[schemars(with = "BTreeMap<String, NonZeroU64>")]
-    pub(super) context_tokens: BTreeMap<Engine, NonZeroU64>,
+    #[serde(deserialize_with = "by_engine")]
+    pub(super) context_tokens: HashMap<EngineRef, NonZeroU64>,
+}
+
+fn by_engine<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<HashMap<EngineRef, NonZeroU64>, D::Error> {
+    let named = |name: &str| crate::engines::named(name).cloned().map_err(de::Error::custom);
+    let by_name = BTreeMap::<String, NonZeroU64>::deserialize(from)?;
+    by_name.into_iter().map(|(name, tokens)| Ok((named(&name)?, tokens))).collect()
 }
 
 impl Default for RunSettings {
@@ -32,7 +41,7 @@ impl Default for RunSettings {
             budget_share: None,
             max_wind_downs: const { NonZeroU32::new(5).unwrap() },
             silence_seconds: 300,
-            context_tokens: BTreeMap::new(),
+            context_tokens: HashMap::new(),
         }
     }
 }

@@ -126,7 +126,7 @@ pub(super) fn own(conversations: &[&Signs], can_move_on: bool) -> Option<usize> 
 
 #[cfg(test)]
 mod tests {
-    use noloss_engines::{Action, Engine, Surface, Usage};
+    use noloss_engines::{Action, Surface, Usage};
 
     use super::*;
 
@@ -156,8 +156,9 @@ mod tests {
     }
 
     /// One word a second, from `start`.
-    fn after(engine: Engine, start: i64, story: &str) -> Signs {
-        let (mut signs, habits) = (Signs::default(), engine.habits(Surface::Terminal));
+    fn after(engine: &str, start: i64, story: &str) -> Signs {
+        let (mut signs, habits) =
+            (Signs::default(), crate::engines::named(engine).unwrap().habits(Surface::Terminal));
         for (second, word) in (start..).zip(story.split(' ')) {
             signs.see(
                 &happening(word),
@@ -172,18 +173,18 @@ mod tests {
     #[test]
     fn the_model_is_awaited_only_after_a_prompt_or_the_last_result() {
         for (engine, story, awaited) in [
-            (Engine::Claude, "prompt", true),
-            (Engine::Claude, "prompt say spend", false),
-            (Engine::Claude, "prompt say spend command", false),
-            (Engine::Claude, "prompt call1 call2 spend result1", false),
-            (Engine::Claude, "prompt call1 call2 spend result1 result2", true),
-            (Engine::Claude, "prompt call1 spend rejected1", false),
-            (Engine::Claude, "prompt interrupted", false),
-            (Engine::Claude, "prompt call1 interrupted prompt", true),
+            ("claude", "prompt", true),
+            ("claude", "prompt say spend", false),
+            ("claude", "prompt say spend command", false),
+            ("claude", "prompt call1 call2 spend result1", false),
+            ("claude", "prompt call1 call2 spend result1 result2", true),
+            ("claude", "prompt call1 spend rejected1", false),
+            ("claude", "prompt interrupted", false),
+            ("claude", "prompt call1 interrupted prompt", true),
             // Codex records a command only when it has ended, so the spend is all that shows.
-            (Engine::Codex, "prompt spend call1 result1 spend", false),
-            (Engine::Opencode, "prompt call1 result1 spend", true),
-            (Engine::Opencode, "prompt call1 result1 spend spend", false),
+            ("codex", "prompt spend call1 result1 spend", false),
+            ("opencode", "prompt call1 result1 spend", true),
+            ("opencode", "prompt call1 result1 spend spend", false),
         ] {
             assert_eq!(after(engine, 0, story).awaits_model(), awaited, "{engine}: {story}");
         }
@@ -191,30 +192,27 @@ mod tests {
 
     #[test]
     fn a_limit_stands_until_the_conversation_goes_on() {
-        let stands = |story| after(Engine::Claude, 0, story).limit.is_some();
+        let stands = |story| after("claude", 0, story).limit.is_some();
         assert!(stands("prompt limit") && stands("prompt limit command spend"));
         assert!(!stands("prompt limit prompt") && !stands("prompt limit say"));
     }
 
     #[test]
     fn the_context_is_that_of_the_last_response_since_any_compaction() {
-        let tokens = |story| after(Engine::Claude, 0, story).context_tokens;
+        let tokens = |story| after("claude", 0, story).context_tokens;
         assert_eq!([tokens("spend900 spend950"), tokens("spend900 compacted")], [950, 0]);
     }
 
     #[test]
     fn a_seed_is_no_word_from_the_user() {
-        let spoke = |story| after(Engine::Claude, 0, story).user_spoke;
+        let spoke = |story| after("claude", 0, story).user_spoke;
         assert_eq!([spoke("seed say"), spoke("seed say prompt")], [false, true]);
     }
 
     #[test]
     fn a_conversation_that_goes_on_beside_ours_is_never_taken_for_it() {
         let own_of = |stories: [(i64, &str); 2], can_move_on| {
-            own(
-                &stories.map(|(start, story)| after(Engine::Codex, start, story)).each_ref(),
-                can_move_on,
-            )
+            own(&stories.map(|(start, story)| after("codex", start, story)).each_ref(), can_move_on)
         };
         assert_eq!(own_of([(0, "say call1"), (0, "limit")], true), None);
         assert_eq!(own_of([(0, "prompt say"), (5, "seed say")], true), Some(1));

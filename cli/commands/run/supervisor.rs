@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 
 use jiff::Timestamp;
-use noloss_engines::{Engine, Launch, Surface};
+use noloss_engines::{Launch, Surface};
 use noloss_handoff::Handoff;
-use noloss_handoff::wording::{count, engine_title};
+use noloss_handoff::wording::count;
 use noloss_ledger::{Id, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,6 +17,7 @@ use crate::attend::Ended;
 use crate::commands::handoff::Models;
 use crate::commands::{launch, summary};
 use crate::context::Context;
+use crate::engines::{Engine, engine_title};
 use crate::error::{Exit, Result};
 
 /// How a run ended.
@@ -104,7 +105,7 @@ impl<'a> Supervisor<'a> {
             return Ok(None);
         }
         let Runner { engine, args } = self.runner();
-        launch::prepare(context, &handoff, *engine, self.surface, args).map(Some)
+        launch::prepare(context, &handoff, engine, self.surface, args).map(Some)
     }
 
     /// Hands the thread to the engine whose turn it is. `None` if the gate parked it.

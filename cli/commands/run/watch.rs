@@ -5,15 +5,14 @@ use std::ops::ControlFlow::Continue;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use noloss_engines::{
-    Conversation, Cursor, Engine, Habits, Running, SEED_MARK, Surface, find, find_session,
-};
+use noloss_engines::{Conversation, Cursor, Habits, Running, SEED_MARK, Surface};
 use noloss_handoff::{Placement, import};
 use noloss_ledger::Id;
 
 use super::decide::Gauges;
 use super::signs::{self, Signs};
 use crate::context::Context;
+use crate::engines::Engine;
 use crate::error::Result;
 
 const SEARCH_EVERY: Duration = Duration::from_secs(1);
@@ -66,7 +65,7 @@ impl<'a> Watch<'a> {
         surface: Surface,
         handoff: Option<Id>,
     ) -> Result<Self> {
-        let found = find(engine, &context.environment, &context.conversations_folder())?;
+        let found = engine.find(&context.environment, &context.conversations_folder())?;
         let horizon = found.iter().map(|old| old.updated.min(Timestamp::now())).max();
         Ok(Self {
             context,
@@ -137,8 +136,8 @@ impl<'a> Watch<'a> {
     fn search(&mut self) -> Result<()> {
         let (engine, environment) = (self.engine, &self.context.environment);
         let found = match &self.told {
-            Some(session) => Vec::from_iter(find_session(engine, environment, session)?),
-            None => find(engine, environment, &self.context.conversations_folder())?,
+            Some(session) => Vec::from_iter(engine.find_session(environment, session)?),
+            None => engine.find(environment, &self.context.conversations_folder())?,
         };
         for conversation in found.into_iter().rev() {
             let before = self.before.get(&conversation.session);

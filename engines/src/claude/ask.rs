@@ -3,10 +3,18 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT};
-use crate::{ModelError, Reply, Request, Usage};
+use super::{Claude, SPEC};
+use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::{Access, Environment, Model, ModelError, PendingReply, Reply, Request, Usage};
 
-pub(crate) async fn ask(mut job: Job, request: &Request) -> Result<Reply, ModelError> {
+impl Model for Claude {
+    fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a> {
+        Box::pin(ask(request, &access.environment))
+    }
+}
+
+async fn ask(request: &Request, environment: &Environment) -> Result<Reply, ModelError> {
+    let (mut job, _scratch) = headless::job(&SPEC, environment)?;
     job.command
         .args(["-p", "--tools", "", "--safe-mode", "--strict-mcp-config"])
         .args(["--no-session-persistence", "--output-format", "json"])

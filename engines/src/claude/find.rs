@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::wire::Label;
 use crate::reading::files::{self, Folder, children};
 use crate::reading::json::parse;
-use crate::{Conversation, Engine, Environment, ReadError};
+use crate::{Conversation, Environment, ReadError};
 
 /// Past this length the engine cuts a project's folder name and adds a hash.
 const NAME_LENGTH: usize = 200;
@@ -133,7 +133,7 @@ fn survey(path: &Path) -> Result<Option<Survey>, ReadError> {
     let stem = files::name(path).trim_end_matches(".jsonl");
     let is_uuid = stem.len() == 36 && stem.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let session = ends.session.as_deref().filter(|_| !is_uuid).unwrap_or(stem);
-    let mut conversation = files::conversation(Engine::Claude, session, path)?;
+    let mut conversation = Conversation::in_file(super::Claude, session, path)?;
     conversation.cwd.clone_from(&ends.first_cwd);
     conversation.title = ends.custom_title.or(ends.ai_title);
     conversation.updated = ends.updated.unwrap_or(conversation.updated);

@@ -1,33 +1,44 @@
 //! How Claude Code takes a seed: on stdin, in its interface too.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
 
-use rustix::process::Pid;
-
-use crate::launch::plan::{self, Channel, Plan};
+use super::Claude;
+use crate::launch::args::has_option;
 use crate::reading::json::{Raw, parse};
-use crate::{Engine, Environment, LaunchError};
+use crate::{Environment, Escaping, Launcher, Start, Surface};
 
-const MAX_STDIN_BYTES: usize = 10_000_000;
+impl Launcher for Claude {
+    fn command(&self, start: &Start<'_>) -> io::Result<Command> {
+        let mut command = start.command();
+        if start.surface == Surface::Headless && !self.is_headless(start.args) {
+            command.arg("-p");
+        }
+        command.args(start.resume.iter().flat_map(|session| ["--resume", session]));
+        start.seed_on_stdin(command.args(start.args))?;
+        Ok(command)
+    }
 
-pub(crate) fn is_headless(args: &[OsString]) -> bool {
-    plan::has_option(args, &["-p", "--print"])
-}
+    fn is_headless(&self, args: &[OsString]) -> bool {
+        has_option(args, &["-p", "--print"])
+    }
 
-pub(crate) fn plan(seed: String, args: Vec<OsString>) -> Result<Plan, LaunchError> {
-    plan::check_size(Engine::Claude, &seed, MAX_STDIN_BYTES)?;
-    Ok(Plan { args, channel: Channel::Stdin(seed) })
-}
+    fn escaping(&self) -> Escaping {
+        Escaping::AtSign
+    }
 
-/// The folder in which each running interface keeps a file named after its process.
-pub(crate) fn process_records(environment: &Environment) -> Option<PathBuf> {
-    Some(super::find::home(environment)?.join("sessions"))
-}
+    fn max_seed_bytes(&self) -> usize {
+        10_000_000
+    }
 
-/// The conversation that a process is in now.
-pub(crate) fn session_of(records: &Path, process: Pid) -> Option<String> {
-    let record = fs::read_to_string(records.join(format!("{}.json", process.as_raw_pid()))).ok()?;
-    parse::<Raw<'_>>(&record)?.field("sessionId").parse()
+    fn can_resume(&self) -> bool {
+        true
+    }
+
+    /// Each running interface keeps a file that is named after its process.
+    fn session_of(&self, process: u32, environment: &Environment) -> Option<String> {
+        let path = super::find::home(environment)?.join(format!("sessions/{process}.json"));
+        parse::<Raw<'_>>(&fs::read_to_string(path).ok()?)?.field("sessionId").parse()
+    }
 }

@@ -4,22 +4,16 @@ use std::path::PathBuf;
 
 use super::find::home;
 use crate::reading::files::in_home;
-use crate::setup::hooks::{Group, Hooks};
+use crate::setup::hooks::{Group, HookFile};
 use crate::setup::server::{Form, Server};
-use crate::setup::{Layout, json};
-use crate::{Environment, Scope, Setup, SetupError};
+use crate::setup::{SettingsEntry, json};
+use crate::{Addition, Environment, Scope, Setup, SetupError};
 
 const SECONDS: u32 = 60;
 /// Each hook's output is capped, and these hold a whole seed between them.
-const PARTS: &[&str] = &[
-    "hook --part 1/5",
-    "hook --part 2/5",
-    "hook --part 3/5",
-    "hook --part 4/5",
-    "hook --part 5/5",
-];
+const PARTS: &[&str] = &["--part 1/5", "--part 2/5", "--part 3/5", "--part 4/5", "--part 5/5"];
 const GROUPS: &[Group] = &[
-    Group { matcher: Some("compact"), commands: PARTS, ..Group::on("SessionStart", SECONDS) },
+    Group { matcher: Some("compact"), flags: PARTS, ..Group::on("SessionStart", SECONDS) },
     Group::on("UserPromptSubmit", SECONDS),
     Group::on("PreCompact", SECONDS),
     Group::on("Stop", SECONDS),
@@ -32,19 +26,23 @@ fn state_file(environment: &Environment) -> Option<PathBuf> {
     moved.or_else(|| in_home(environment, ".claude.json"))
 }
 
-pub(crate) fn layout(setup: &Setup<'_>) -> Result<Layout, SetupError> {
-    let path = setup.folder(".claude", home)?.join("settings.json");
-    let servers = match setup.scope {
+pub(super) fn settings(
+    setup: &Setup<'_>,
+    addition: Addition,
+) -> Result<Box<dyn SettingsEntry>, SetupError> {
+    if addition == Addition::Hooks {
+        let path = setup.folder(".claude", home)?.join("settings.json");
+        return Ok(Box::new(HookFile::new(setup, path, GROUPS)));
+    }
+    let path = match setup.scope {
         Scope::Project => setup.project.join(".mcp.json"),
         Scope::User => state_file(setup.environment).ok_or(SetupError::NoHome)?,
     };
-    let server =
-        Server { path: servers, list: "mcpServers", transport: Some("stdio"), form: Form::Apart };
-    Ok(Layout { hooks: Box::new(Hooks { path, groups: GROUPS }), server: Box::new(server) })
+    Ok(Box::new(Server { path, list: "mcpServers", transport: Some("stdio"), form: Form::Apart }))
 }
 
 /// A folder's trust doesn't count: the interface won't start without it, and `-p` doesn't need it.
-pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
+pub(super) fn pending_approvals(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
     let project = ["settings.local.json", "settings.json"];
     let project = project.map(|name| setup.project.join(".claude").join(name));
     let user = home(setup.environment).map(|home| home.join("settings.json"));

@@ -2,8 +2,11 @@
 
 use serde::Deserialize;
 
-use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT, Scratch};
-use crate::{Engine, Environment, ModelError, Reply, Request, Usage};
+use super::{Codex, SPEC};
+use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::{
+    Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
+};
 
 /// Codex has no one switch for its tools. Unlike `--disable`, these pass in a version that lacks
 /// the feature.
@@ -28,12 +31,14 @@ const NO_TOOLS: &[&str] = &[
     "web_search=disabled",
 ];
 
-pub(crate) async fn ask(
-    mut job: Job,
-    request: &Request,
-    scratch: &Scratch,
-    environment: &Environment,
-) -> Result<Reply, ModelError> {
+impl Model for Codex {
+    fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a> {
+        Box::pin(ask(request, &access.environment))
+    }
+}
+
+async fn ask(request: &Request, environment: &Environment) -> Result<Reply, ModelError> {
+    let (mut job, scratch) = headless::job(&SPEC, environment)?;
     job.command.args(["exec", "--ephemeral", "--skip-git-repo-check", "--json"]);
     // With no exec server, there is no machine for a command to run on.
     job.command.args(["--sandbox", "read-only"]).env("CODEX_EXEC_SERVER_URL", "none");
@@ -47,7 +52,7 @@ pub(crate) async fn ask(
         job.command.arg("--output-schema").arg(scratch.write("schema.json", &schema.to_string())?);
     }
     job.command.arg("-");
-    reply(&job.run(&headless::inert_prompt(Engine::Codex, request)).await?)
+    reply(&job.run(&headless::inert_prompt(Codex.escaping(), request)).await?)
 }
 
 /// The user's MCP servers, which can be switched off only by name.

@@ -9,7 +9,7 @@ use super::wire::{Meta, Payload, Record, joined, parts};
 use crate::reading::files::{self, Folder, children};
 use crate::reading::json::parse;
 use crate::reading::text::inside;
-use crate::{Conversation, Engine, Environment, ReadError};
+use crate::{Conversation, Environment, ReadError};
 
 const ROOTS: [&str; 2] = ["sessions", "archived_sessions"];
 
@@ -132,7 +132,7 @@ fn cwd_in(line: &str, record: &Record<'_>) -> Option<String> {
 fn conversation(path: &Path, meta: Meta) -> Result<Conversation, ReadError> {
     let named = ids(path).map_or(files::name(path), |(thread, _)| thread);
     let session = if meta.id.is_empty() { named } else { &meta.id };
-    let mut conversation = files::conversation(Engine::Codex, session, path)?;
+    let mut conversation = Conversation::in_file(super::Codex, session, path)?;
     conversation.cwd = meta.cwd.map(PathBuf::from);
     let last =
         files::tail(path).lines().rev().find_map(|l| parse::<Record<'_>>(l)?.timestamp.time());

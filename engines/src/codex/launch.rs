@@ -8,44 +8,57 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use noloss_platform::end_process_tree;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::launch::plan::{self, Channel, Plan};
-use crate::{Engine, Environment, LaunchError, Surface};
+use super::Codex;
+use crate::launch::args::has_subcommand;
+use crate::{Environment, Escaping, Launcher, Placeholder, Start, Surface};
 
-const MAX_SEED_BYTES: usize = 1 << 20;
-pub(crate) const CARRY_ON: &str = "The message above is the whole seed. Carry on from it.";
 const SERVER_TIMEOUT: Duration = Duration::from_secs(60);
+const SERVER_GRACE: Duration = Duration::from_secs(5);
 
-pub(crate) fn is_headless(args: &[OsString]) -> bool {
-    let valued = ["-p", "--profile", "-m", "--model", "-C", "--cd", "--add-dir"];
-    plan::has_subcommand(args, &["exec", "e"], &valued)
-}
-
-pub(crate) fn plan(
-    seed: String,
-    surface: Surface,
-    mut args: Vec<OsString>,
-) -> Result<Plan, LaunchError> {
-    plan::check_size(Engine::Codex, &seed, MAX_SEED_BYTES)?;
-    if surface == Surface::Headless {
-        // With no `-`, `exec` reads stdin whether or not the user gave a prompt as well.
-        return Ok(Plan { args, channel: Channel::Stdin(seed) });
+impl Launcher for Codex {
+    fn command(&self, start: &Start<'_>) -> io::Result<Command> {
+        let mut command = start.command();
+        if start.surface == Surface::Headless {
+            command.args((!self.is_headless(start.args)).then_some("exec")).args(start.args);
+            // With no `-`, `exec` reads stdin whether or not the user gave a prompt as well.
+            start.seed_on_stdin(&mut command)?;
+            return Ok(command);
+        }
+        let mut prompt = start.seed.map(str::to_owned);
+        if let Some(seed) =
+            start.seed.filter(|seed| seed.len() > 128_000 || seed.contains(['\0', '\r']))
+        {
+            command.arg("resume").arg(open_thread(start.command(), seed)?);
+            prompt = start.placeholder(Placeholder::CarryOn);
+        }
+        if start.self_contained {
+            command.args(without_server(start.environment));
+        }
+        command.args(start.args).args(prompt.iter().flat_map(|prompt| ["--", prompt]));
+        Ok(command)
     }
-    let (prompt, channel) = if plan::fits_an_argument(&seed) {
-        (seed, Channel::Arguments)
-    } else {
-        (plan::between_markers(&seed, CARRY_ON), Channel::CodexThread(seed))
-    };
-    args.extend(["--".into(), prompt.into()]);
-    Ok(Plan { args, channel })
+
+    fn is_headless(&self, args: &[OsString]) -> bool {
+        let valued = ["-p", "--profile", "-m", "--model", "-C", "--cd", "--add-dir"];
+        has_subcommand(args, &["exec", "e"], &valued)
+    }
+
+    fn escaping(&self) -> Escaping {
+        Escaping::DollarSign
+    }
+
+    fn max_seed_bytes(&self) -> usize {
+        1 << 20
+    }
 }
 
 /// Arguments that keep the interface off the shared server, which goes on with a turn after the
 /// interface has gone. Versions with no such server refuse the flag, but ignore the setting.
-pub(crate) fn without_server(environment: &Environment) -> Vec<OsString> {
+fn without_server(environment: &Environment) -> Vec<OsString> {
     match super::find::home(environment) {
         Some(home) if home.join("app-server-control").exists() => vec!["--no-daemon".into()],
         _ => vec!["-c".into(), "features.daemon_auto_start=false".into()],
@@ -53,7 +66,7 @@ pub(crate) fn without_server(environment: &Environment) -> Vec<OsString> {
 }
 
 /// Stores a new thread whose one message is `seed`, and returns its id. No model is called.
-pub(crate) fn open_thread(mut codex: Command, seed: &str) -> io::Result<String> {
+fn open_thread(mut codex: Command, seed: &str) -> io::Result<String> {
     codex.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = codex.spawn()?;
     let pipes = child.stdin.take().zip(child.stdout.take());
@@ -62,11 +75,7 @@ pub(crate) fn open_thread(mut codex: Command, seed: &str) -> io::Result<String> 
     let (seed, (sender, receiver)) = (seed.to_owned(), mpsc::channel());
     thread::Builder::new().spawn(move || sender.send(server.store(&seed)))?;
     let stored = receiver.recv_timeout(SERVER_TIMEOUT).map_err(io::Error::other).flatten();
-    if stored.is_err() {
-        // npm's launcher passes this signal on, as it can't a kill.
-        let _ = kill_process(Pid::from_child(&child), Signal::TERM);
-    }
-    child.wait()?;
+    if stored.is_ok() { child.wait() } else { end_process_tree(&mut child, SERVER_GRACE) }?;
     stored.map_err(|error| {
         io::Error::other(format!(
             "a seed this large needs `codex app-server`, which failed ({error}); upgrade Codex, \

@@ -8,10 +8,10 @@ use toml_edit::{Array, DocumentMut, Item, RawString, Table, value};
 
 use super::find::home;
 use crate::reading::text::hex;
-use crate::setup::hooks::{Group, Handler, Hooks, handlers_in};
+use crate::setup::hooks::{Group, Handler, HookFile, handlers_in};
 use crate::setup::server::{self, COMMAND, NAME};
-use crate::setup::{Flaw, Layout, Piece, read};
-use crate::{Invocation, Scope, Setup, SetupError};
+use crate::setup::{SettingsEntry, SettingsProblem, read};
+use crate::{Addition, Invocation, Scope, Setup, SetupError};
 
 const SECONDS: u32 = 60;
 /// The most that Codex gives a hook as it exits.
@@ -28,30 +28,33 @@ const GROUPS: &[Group] = &[
 
 const fn uncapped(event: &'static str) -> Group {
     let needs = Some((CONTEXT_LIMIT, 0));
-    Group { commands: &["hook --uncapped"], needs, ..Group::on(event, SECONDS) }
+    Group { flags: &["--uncapped"], needs, ..Group::on(event, SECONDS) }
 }
 
-pub(crate) fn layout(setup: &Setup<'_>) -> Result<Layout, SetupError> {
+pub(super) fn settings(
+    setup: &Setup<'_>,
+    addition: Addition,
+) -> Result<Box<dyn SettingsEntry>, SetupError> {
     let folder = setup.folder(".codex", home)?;
-    Ok(Layout {
-        hooks: Box::new(Hooks { path: folder.join("hooks.json"), groups: GROUPS }),
-        server: Box::new(Server(folder.join("config.toml"))),
+    Ok(match addition {
+        Addition::Hooks => Box::new(HookFile::new(setup, folder.join("hooks.json"), GROUPS)),
+        Addition::Mcp => Box::new(Server(folder.join("config.toml"))),
     })
 }
 
-pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
+pub(super) fn pending_approvals(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
     let path = home(setup.environment).ok_or(SetupError::NoHome)?.join("config.toml");
-    let config = parse(&read(&path)?).map_err(SetupError::flawed(&path))?;
+    let config = parse(&read(&path)?).map_err(SetupError::malformed(&path))?;
     let at = |keys: &[&str]| keys.iter().try_fold(config.as_item(), |item, key| item.get(key));
-    let mut withheld = Vec::new();
+    let mut pending = Vec::new();
     if at(&["features", "hooks"]).and_then(Item::as_bool) == Some(false) {
         let remedy = format!("remove `hooks = false` from {}", path.display());
-        withheld.push(format!("Codex's hooks are off; {remedy}"));
+        pending.push(format!("Codex's hooks are off; {remedy}"));
     }
     let level = |folder: &Path| at(&["projects", folder.to_str()?, "trust_level"])?.as_str();
     if setup.scope == Scope::Project && setup.project.ancestors().find_map(level) != Some("trusted")
     {
-        withheld.push("Codex doesn't trust this folder yet; start `codex` here and accept".into());
+        pending.push("Codex doesn't trust this folder yet; start `codex` here and accept".into());
     }
     let hooks = setup.folder(".codex", home)?.join("hooks.json");
     let is_accepted = |handler: &Handler| {
@@ -61,11 +64,12 @@ pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
         state("enabled").and_then(Item::as_bool) != Some(false)
             && state("trusted_hash").and_then(Item::as_str) == Some(&trusted_hash(handler))
     };
-    if !handlers_in(&read(&hooks)?).map_err(SetupError::flawed(&hooks))?.iter().all(is_accepted) {
+    if !handlers_in(&read(&hooks)?).map_err(SetupError::malformed(&hooks))?.iter().all(is_accepted)
+    {
         let remedy = "start `codex` here and trust them, or turn them on in `/hooks`";
-        withheld.push(format!("Codex skips hooks that you have not accepted; {remedy}"));
+        pending.push(format!("Codex skips hooks that you have not accepted; {remedy}"));
     }
-    Ok(withheld)
+    Ok(pending)
 }
 
 fn snake_case(event: &str) -> String {
@@ -95,7 +99,7 @@ fn trusted_hash(handler: &Handler) -> String {
 struct Server(PathBuf);
 
 /// The parser's own message quotes the line, which may hold a key.
-fn parse(text: &str) -> Result<DocumentMut, Flaw> {
+fn parse(text: &str) -> Result<DocumentMut, SettingsProblem> {
     text.parse().map_err(|error: toml_edit::TomlError| {
         let before = text.bytes().take(error.span().map_or(0, |span| span.start));
         let line = 1 + before.filter(|&byte| byte == b'\n').count();
@@ -115,7 +119,7 @@ fn invocation(entry: &Item) -> Option<Invocation> {
     Invocation::in_words(&words, COMMAND)
 }
 
-impl Piece for Server {
+impl SettingsEntry for Server {
     fn path(&self) -> &Path {
         &self.0
     }
@@ -124,11 +128,11 @@ impl Piece for Server {
         server::entries(noloss)
     }
 
-    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw> {
+    fn find(&self, text: &str) -> Result<Option<Invocation>, SettingsProblem> {
         Ok(parse(text)?.get(SERVERS).and_then(|servers| invocation(servers.get(NAME)?)))
     }
 
-    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw> {
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem> {
         let (mut config, mut unlisted) = (parse(text)?, Table::new());
         unlisted.set_implicit(true);
         let servers = config.entry(SERVERS).or_insert(unlisted.into());
@@ -148,7 +152,7 @@ impl Piece for Server {
         Ok(print(&config, text))
     }
 
-    fn remove(&self, text: &str) -> Result<String, Flaw> {
+    fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let mut config = parse(text)?;
         let entry = config.get_mut(SERVERS).and_then(|all| all.as_table_like_mut()?.remove(NAME));
         // The editor counts whatever comments stand above a table as that table's own.

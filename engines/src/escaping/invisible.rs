@@ -1,4 +1,4 @@
-//! Spells out the characters that Claude Code's interface drops from a prompt.
+//! Spells out the characters that an engine's interface may drop from a prompt.
 
 const OPEN: char = '⟦';
 const CLOSE: char = '⟧';

@@ -8,8 +8,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Engine;
-
 /// A reversible change that makes text inert in an engine's prompt.
 ///
 /// It works within a line, so a text escaped whole holds each of its lines escaped alone.
@@ -85,7 +83,7 @@ impl Escaping {
     }
 }
 
-/// The backslash goes after the sign because Codex ignores one before it. A backslash already
+/// The backslash goes after the sign because one before it has no effect. A backslash already
 /// there gets another, so that every `$\` in the result is ours. An amount is not a name.
 fn escape_dollars(text: &str) -> String {
     let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ':');
@@ -98,17 +96,6 @@ fn escape_dollars(text: &str) -> String {
         escaped.push_str(piece);
     }
     escaped
-}
-
-impl Engine {
-    /// What text needs before it is this engine's prompt.
-    pub fn escaping(self) -> Escaping {
-        match self {
-            Self::Claude | Self::Gemini => Escaping::AtSign,
-            Self::Codex => Escaping::DollarSign,
-            Self::Opencode => Escaping::None,
-        }
-    }
 }
 
 impl fmt::Display for Escaping {

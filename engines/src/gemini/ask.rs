@@ -1,15 +1,18 @@
 //! Gemini CLI as a model.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::{fs, io};
 
+use noloss_platform::link;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT, Scratch};
-use crate::{Engine, Environment, ModelError, Reply, Request, Usage};
+use super::{Gemini, SPEC};
+use crate::model::headless::{self, Output, SYSTEM_PROMPT, Scratch};
+use crate::{
+    Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
+};
 
 /// What Gemini would record the ask in, or would add to it.
 const NOT_BORROWED: &[&str] =
@@ -18,12 +21,14 @@ const NOT_BORROWED: &[&str] =
 /// 429, as an exit status holds it.
 const RATE_LIMITED: i32 = 173;
 
-pub(crate) async fn ask(
-    mut job: Job,
-    request: &Request,
-    scratch: &Scratch,
-    environment: &Environment,
-) -> Result<Reply, ModelError> {
+impl Model for Gemini {
+    fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a> {
+        Box::pin(ask(request, &access.environment))
+    }
+}
+
+async fn ask(request: &Request, environment: &Environment) -> Result<Reply, ModelError> {
+    let (mut job, scratch) = headless::job(&SPEC, environment)?;
     let settings = json!({
         "tools": {"core": []},
         "hooksConfig": {"enabled": false},
@@ -41,7 +46,7 @@ pub(crate) async fn ask(
         .env("GEMINI_CLI_HOME", home)
         .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
         .env("GEMINI_SYSTEM_MD", scratch.write("system.md", SYSTEM_PROMPT)?);
-    reply(&job.run(&headless::inert_prompt(Engine::Gemini, request)).await?)
+    reply(&job.run(&headless::inert_prompt(Gemini.escaping(), request)).await?)
 }
 
 /// Gemini always records a chat, so it gets a throw-away home that links to the user's sign-in and
@@ -51,11 +56,14 @@ fn borrow_home(home: &Path, environment: &Environment) -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     let Some(real) = super::find::home(environment) else { return Ok(()) };
     let real = std::path::absolute(real)?;
-    symlink(real.with_file_name(".env"), home.join(".env"))?;
+    let variables = real.with_file_name(".env");
+    if variables.exists() {
+        link(&variables, &home.join(".env"))?;
+    }
     for entry in fs::read_dir(real).into_iter().flatten() {
         let entry = entry?;
         if !NOT_BORROWED.iter().any(|name| entry.file_name() == *name) {
-            symlink(entry.path(), folder.join(entry.file_name()))?;
+            link(&entry.path(), &folder.join(entry.file_name()))?;
         }
     }
     Ok(())

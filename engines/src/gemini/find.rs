@@ -10,7 +10,7 @@ use crate::reading::document::Header;
 use crate::reading::files::{self, Folder, children};
 use crate::reading::json::{Raw, parse};
 use crate::reading::text::hex;
-use crate::{Conversation, Engine, Environment, ReadError};
+use crate::{Conversation, Environment, ReadError};
 
 /// The engine's own folder.
 pub(crate) fn home(environment: &Environment) -> Option<PathBuf> {
@@ -112,7 +112,7 @@ fn conversation(path: &Path, header: &Header) -> Result<Option<Conversation>, Re
     if session.is_empty() || !(header.get("projectHash").is_present() || header.has_messages) {
         return Ok(None);
     }
-    let mut chat = files::conversation(Engine::Gemini, &session, path)?;
+    let mut chat = Conversation::in_file(super::Gemini, &session, path)?;
     chat.cwd = project_of(&chat.path).and_then(root_of);
     let mut updated = header.get("lastUpdated").text().time();
     if !header.has_messages {

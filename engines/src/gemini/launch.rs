@@ -3,38 +3,52 @@
 //! first request can leave before the imported history is loaded.
 
 use std::ffi::OsString;
+use std::io;
+use std::process::Command;
 
-use crate::launch::plan::{self, Channel, MAX_ARGUMENT_BYTES, Plan};
-use crate::{Engine, LaunchError, Surface};
+use super::Gemini;
+use crate::launch::args::has_option;
+use crate::{Escaping, Habits, Launcher, Start, Surface};
 
-/// macOS allows a process 1 MiB of arguments and environment.
-const MAX_BYTES_IN_ARGUMENTS: usize = 1_000_000;
-
-/// About the model's window. Past that, Gemini sends nothing and reports success.
-const MAX_SEED_BYTES: usize = 4_000_000;
-
+/// Linux allows one argument 128 KiB.
+const MAX_ARGUMENT_BYTES: usize = 128_000;
 const PROMPT: &[&str] = &["-p", "--prompt"];
 
-pub(crate) fn is_headless(args: &[OsString]) -> bool {
-    plan::has_option(args, PROMPT)
-}
-
-pub(crate) fn plan(
-    seed: String,
-    surface: Surface,
-    args: Vec<OsString>,
-) -> Result<Plan, LaunchError> {
-    plan::check_size(Engine::Gemini, &seed, MAX_SEED_BYTES)?;
-    if surface == Surface::Headless {
-        return Ok(Plan { args: without_bare_prompt(args), channel: Channel::Stdin(seed) });
+impl Launcher for Gemini {
+    fn command(&self, start: &Start<'_>) -> io::Result<Command> {
+        let mut command = start.command();
+        match (start.seed, start.surface) {
+            (None, _) => _ = command.args(start.args),
+            // It is headless whenever its stdin is no terminal.
+            (Some(_), Surface::Headless) => {
+                start.seed_on_stdin(command.args(without_bare_prompt(start.args.to_vec())))?;
+            }
+            // The seed goes first, where no option of the user's can take it for its value.
+            (Some(seed), Surface::Terminal) => {
+                let unsplittable = || io::Error::other("the seed can't be split into arguments");
+                command.args(split_at_spaces(seed).ok_or_else(unsplittable)?).args(start.args);
+            }
+        }
+        Ok(command)
     }
-    plan::check_size(Engine::Gemini, &seed, MAX_BYTES_IN_ARGUMENTS)?;
-    let unsplittable =
-        LaunchError::Unsplittable { engine: Engine::Gemini, limit: MAX_ARGUMENT_BYTES };
-    // The seed goes first, where no option of the user's can take it for its value.
-    let mut words = split_at_spaces(&seed).ok_or(unsplittable)?;
-    words.extend(args);
-    Ok(Plan { args: words, channel: Channel::Arguments })
+
+    fn is_headless(&self, args: &[OsString]) -> bool {
+        has_option(args, PROMPT)
+    }
+
+    fn escaping(&self) -> Escaping {
+        Escaping::AtSign
+    }
+
+    /// About the model's window. Past that, Gemini sends nothing and reports success.
+    fn max_seed_bytes(&self) -> usize {
+        4_000_000
+    }
+
+    fn habits(&self, surface: Surface) -> Habits {
+        let hides_limits = surface == Surface::Terminal;
+        Habits { window_tokens: 1_048_576, hides_limits, ..Habits::default() }
+    }
 }
 
 /// Pieces that each fit an argument and give `seed` when joined with spaces.

@@ -5,40 +5,46 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::find::home;
-use crate::setup::hooks::{Group, Hooks, handlers_in};
+use crate::setup::hooks::{Group, HookFile, handlers_in};
 use crate::setup::server::{Form, Server};
-use crate::setup::{Layout, json, read};
-use crate::{Setup, SetupError};
+use crate::setup::{SettingsEntry, json, read};
+use crate::{Addition, Setup, SetupError};
 
 const MILLISECONDS: u32 = 60_000;
 /// No event follows a compression, so the two whose output reaches the model look for one.
 const GROUPS: &[Group] = &[
-    Group { commands: &["hook --uncapped"], ..Group::on("BeforeAgent", MILLISECONDS) },
-    Group { commands: &["hook --uncapped"], ..Group::on("AfterTool", MILLISECONDS) },
+    Group { flags: &["--uncapped"], ..Group::on("BeforeAgent", MILLISECONDS) },
+    Group { flags: &["--uncapped"], ..Group::on("AfterTool", MILLISECONDS) },
     Group::on("AfterAgent", MILLISECONDS),
     Group::on("SessionEnd", MILLISECONDS),
 ];
 
-pub(crate) fn layout(setup: &Setup<'_>) -> Result<Layout, SetupError> {
+pub(super) fn settings(
+    setup: &Setup<'_>,
+    addition: Addition,
+) -> Result<Box<dyn SettingsEntry>, SetupError> {
     let path = setup.folder(".gemini", home)?.join("settings.json");
-    let server =
-        Server { path: path.clone(), list: "mcpServers", transport: None, form: Form::Apart };
-    Ok(Layout { hooks: Box::new(Hooks { path, groups: GROUPS }), server: Box::new(server) })
+    Ok(match addition {
+        Addition::Hooks => Box::new(HookFile::new(setup, path, GROUPS)),
+        Addition::Mcp => {
+            Box::new(Server { path, list: "mcpServers", transport: None, form: Form::Apart })
+        }
+    })
 }
 
-pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
+pub(super) fn pending_approvals(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
     let own = home(setup.environment).ok_or(SetupError::NoHome)?;
     let user = json::read(&own.join("settings.json"))?;
     let project = json::read(&setup.project.join(".gemini/settings.json"))?;
     let switches = [&project["hooksConfig"], &user["hooksConfig"]];
     let path = setup.folder(".gemini", home)?.join("settings.json");
-    let handlers = handlers_in(&read(&path)?).map_err(SetupError::flawed(&path))?;
+    let handlers = handlers_in(&read(&path)?).map_err(SetupError::malformed(&path))?;
     let mut disabled = switches.iter().filter_map(|set| set["disabled"].as_array()).flatten();
-    let mut withheld = Vec::new();
+    let mut pending = Vec::new();
     if switches.iter().find_map(|set| set["enabled"].as_bool()) == Some(false)
         || disabled.any(|name| handlers.iter().any(|own| own.settings["command"] == *name))
     {
-        withheld.push("Gemini CLI has these hooks off; see `hooksConfig` in its settings".into());
+        pending.push("Gemini CLI has these hooks off; see `hooksConfig` in its settings".into());
     }
     let listed = setup.environment.path("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
     let listed = json::read(&listed.unwrap_or_else(|| own.join("trustedFolders.json")))?;
@@ -48,9 +54,9 @@ pub(crate) fn withheld(setup: &Setup<'_>) -> Result<Vec<String>, SetupError> {
     };
     if !is_trusted {
         let remedy = "start `gemini` here and accept";
-        withheld.push(format!("Gemini CLI doesn't trust this folder yet; {remedy}"));
+        pending.push(format!("Gemini CLI doesn't trust this folder yet; {remedy}"));
     }
-    Ok(withheld)
+    Ok(pending)
 }
 
 /// Of the rules that cover the folder, the one with the longest path decides.

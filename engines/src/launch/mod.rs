@@ -1,102 +1,100 @@
-//! Starts an engine with a seed as its first message.
+//! Starts an engine, or resumes one of its conversations, with a seed as the next message.
 
+pub(crate) mod args;
 mod error;
-mod family;
-mod habits;
-pub(crate) mod plan;
+mod launcher;
 mod running;
 
-use std::ffi::OsString;
-use std::io::{self, Seek, Write};
+use std::cell::OnceCell;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use crate::{Engine, Environment, caller, claude, codex, gemini, opencode, program};
+use noloss_platform::Foreground;
+
+use crate::{EngineRef, Environment, Registry};
 pub use error::LaunchError;
-pub use habits::Habits;
-use plan::{Channel, Plan};
+pub use launcher::{Habits, Launcher, Placeholder, Start, Surface};
 pub use running::Running;
-
-/// How an engine meets the user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Surface {
-    /// Its interactive interface, on this process's terminal.
-    Terminal,
-    /// One turn with no interface, after which it exits.
-    Headless,
-}
 
 /// An engine that is ready to start. Nothing has been run or written yet.
 #[must_use = "the engine starts only on `spawn`"]
 pub struct Launch {
-    engine: Engine,
+    engine: EngineRef,
     surface: Surface,
     program: PathBuf,
+    args: Vec<OsString>,
     dir: PathBuf,
     environment: Environment,
-    plan: Plan,
+    seed: Option<String>,
+    resume: Option<String>,
+    self_contained: bool,
     stdout_to_stderr: bool,
 }
 
 impl Launch {
-    /// Plans to start `engine` in `dir` with `seed`, to which it applies [`Engine::escaping`].
-    /// If that changes the seed, the escaping's legend is sent as its second line.
+    /// Plans to start `engine` in `dir` with `args` and this process's stdin, as a shell would.
     ///
-    /// `args` are the user's own. If they select a headless mode, that overrides `surface`.
-    pub fn prepare(
-        engine: Engine,
-        seed: &str,
+    /// If `args` select a headless run, that overrides `surface`. The engine doesn't inherit the
+    /// conversation id of any of `engines`, or its commands would be taken for that conversation's.
+    pub fn new(
+        engines: &Registry,
+        engine: &EngineRef,
         surface: Surface,
         args: &[OsString],
         dir: &Path,
         environment: &Environment,
     ) -> Result<Self, LaunchError> {
-        let mut launch = Self::unseeded(engine, surface, args, dir, environment)?;
+        let is_headless = launcher(engine)?.is_headless(args);
+        let program = engine.spec().program(dir, environment);
+        let holds_session = |name: &OsStr| {
+            engines.iter().filter_map(|it| it.spec().session_variable).any(|it| name == it)
+        };
+        Ok(Self {
+            engine: engine.clone(),
+            surface: if is_headless { Surface::Headless } else { surface },
+            program: program.ok_or_else(|| LaunchError::Missing(engine.clone()))?,
+            args: args.to_vec(),
+            dir: dir.to_owned(),
+            environment: environment.vars().filter(|(name, _)| !holds_session(name)).collect(),
+            seed: None,
+            resume: None,
+            self_contained: false,
+            stdout_to_stderr: false,
+        })
+    }
+
+    /// Sends `seed` as the first message, escaped for the engine. If escaping changes it, a line
+    /// that explains the escaping becomes its second line.
+    pub fn seeded(self, seed: &str) -> Result<Self, LaunchError> {
         if !seed.starts_with(|first: char| first == '[' || first.is_alphanumeric()) {
             return Err(LaunchError::NotASeed);
         }
-        let (seed, args) = (engine.escaping().apply_with_legend(seed), launch.plan.args);
-        launch.plan = match engine {
-            Engine::Claude => claude::launch::plan(seed, args)?,
-            Engine::Codex => codex::launch::plan(seed, launch.surface, args)?,
-            Engine::Gemini => gemini::launch::plan(seed, launch.surface, args)?,
-            Engine::Opencode => opencode::launch::plan(seed, launch.surface, args),
-        };
-        Ok(launch)
+        let seed = self.engine.escaping().apply_with_legend(seed);
+        let (bytes, limit) = (seed.len(), launcher(&self.engine)?.max_seed_bytes());
+        if bytes > limit {
+            return Err(LaunchError::TooLarge { engine: self.engine, bytes, limit });
+        }
+        Ok(Self { seed: Some(seed), ..self })
     }
 
-    /// Plans to start `engine` in `dir` with `args` and this process's stdin, as a shell would.
-    ///
-    /// If `args` select a headless mode, that overrides `surface`.
-    pub fn unseeded(
-        engine: Engine,
-        surface: Surface,
-        args: &[OsString],
-        dir: &Path,
-        environment: &Environment,
-    ) -> Result<Self, LaunchError> {
-        let program = program::find(engine.name(), dir, environment);
-        let (headless, selector) = match engine {
-            Engine::Claude => (claude::launch::is_headless(args), Some("-p")),
-            Engine::Codex => (codex::launch::is_headless(args), Some("exec")),
-            // It is headless whenever its stdin is no terminal.
-            Engine::Gemini => (gemini::launch::is_headless(args), None),
-            Engine::Opencode => (opencode::launch::is_headless(args), Some("run")),
-        };
-        let selector = selector.filter(|_| surface == Surface::Headless && !headless);
-        let args = selector.map(OsString::from).into_iter().chain(args.iter().cloned()).collect();
-        // With the old conversation's id, the successor's commands would be taken for its own.
-        let inherited = |&(name, _): &(_, _)| !caller::holds_session(name);
-        Ok(Self {
-            engine,
-            surface: if headless { Surface::Headless } else { surface },
-            program: program.ok_or(LaunchError::Missing { engine })?,
-            dir: dir.to_owned(),
-            environment: environment.vars().filter(inherited).collect(),
-            plan: Plan { args, channel: Channel::Arguments },
-            stdout_to_stderr: false,
-        })
+    /// Continues the conversation that has this id, in place of starting a new one.
+    pub fn resuming(self, session: &str) -> Result<Self, LaunchError> {
+        // The id comes from a transcript, and must not be able to pass for an option.
+        if !self.engine.can_resume() || !session.starts_with(char::is_alphanumeric) {
+            return Err(LaunchError::CannotResume(self.engine));
+        }
+        Ok(Self { resume: Some(session.to_owned()), ..self })
+    }
+
+    /// Has the engine do all its work in processes that [`Running::end`] reaches.
+    pub fn self_contained(self) -> Self {
+        Self { self_contained: true, ..self }
+    }
+
+    /// Sends the engine's output to stderr, for a caller whose stdout must hold nothing else.
+    pub fn stdout_to_stderr(self) -> Self {
+        Self { stdout_to_stderr: true, ..self }
     }
 
     /// How the engine will run, the user's arguments considered.
@@ -104,79 +102,31 @@ impl Launch {
         self.surface
     }
 
-    /// Has the engine do all its work in processes that [`Running::end`] reaches.
-    pub fn self_contained(mut self) -> Self {
-        if (self.engine, self.surface) == (Engine::Codex, Surface::Terminal) {
-            self.plan.args.splice(..0, codex::launch::without_server(&self.environment));
-        }
-        self
-    }
-
-    /// Sends the engine's output to stderr, for a caller whose stdout must hold nothing else.
-    pub fn stdout_to_stderr(mut self) -> Self {
-        self.stdout_to_stderr = true;
-        self
-    }
-
     /// Starts the engine, in this process's group, so that Ctrl-C and Ctrl-Z reach it.
     pub fn spawn(self) -> Result<Running, LaunchError> {
-        self.start().map_err(|cause| LaunchError::Unstarted { engine: self.engine, cause })
-    }
-
-    fn start(&self) -> io::Result<Running> {
-        let mut command = self.command();
-        let mut plugin = None;
-        match &self.plan.channel {
-            Channel::Arguments => {}
-            Channel::Stdin(seed) => _ = command.stdin(unnamed_file(seed)?),
-            Channel::CodexThread(seed) => {
-                let thread = codex::launch::open_thread(self.command(), seed)?;
-                command.arg("resume").arg(thread);
-            }
-            Channel::OpencodePlugin { placeholder, seed } => {
-                let environment = &self.environment;
-                plugin = Some(opencode::launch::add_plugin(
-                    &mut command,
-                    placeholder,
-                    seed,
-                    environment,
-                )?);
-            }
-        }
+        let failed = |cause| LaunchError::Failed { engine: self.engine.clone(), cause };
+        let start = Start {
+            surface: self.surface,
+            args: &self.args,
+            seed: self.seed.as_deref(),
+            resume: self.resume.as_deref(),
+            self_contained: self.self_contained,
+            dir: &self.dir,
+            environment: &self.environment,
+            program: &self.program,
+            folder: OnceCell::new(),
+        };
+        let mut command = launcher(&self.engine)?.command(&start).map_err(failed)?;
         if self.stdout_to_stderr {
             command.stdout(io::stderr());
         }
-        let records = claude::launch::process_records(&self.environment);
-        let records = records.filter(|_| self.engine == Engine::Claude);
-        Running::start(command.args(&self.plan.args), self.surface, plugin, records)
-    }
-
-    fn command(&self) -> Command {
-        program::command(&self.program, &self.dir, &self.environment)
+        let process =
+            Foreground::spawn(&mut command, self.surface == Surface::Terminal).map_err(failed)?;
+        let _private_folder = start.folder.into_inner();
+        Ok(Running { process, engine: self.engine, environment: self.environment, _private_folder })
     }
 }
 
-/// Unlike a pipe, a file needs nobody to keep writing while the engine starts.
-fn unnamed_file(content: &str) -> io::Result<Stdio> {
-    let mut file = tempfile::tempfile()?;
-    file.write_all(content.as_bytes())?;
-    file.rewind()?;
-    Ok(file.into())
-}
-
-impl Engine {
-    /// Whether the engine's program is on `PATH`.
-    #[doc(hidden)]
-    pub fn is_installed(self, environment: &Environment) -> bool {
-        program::find(self.name(), Path::new("."), environment).is_some()
-    }
-
-    fn npm_package(self) -> &'static str {
-        match self {
-            Self::Claude => "@anthropic-ai/claude-code",
-            Self::Codex => "@openai/codex",
-            Self::Gemini => "@google/gemini-cli",
-            Self::Opencode => "opencode-ai",
-        }
-    }
+fn launcher(engine: &EngineRef) -> Result<&dyn Launcher, LaunchError> {
+    engine.launcher().ok_or_else(|| LaunchError::Unsupported(engine.clone()))
 }

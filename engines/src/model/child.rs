@@ -3,32 +3,32 @@
 use std::io;
 use std::path::Path;
 use std::pin::pin;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use noloss_platform::{ProcessGroup, command, find_program};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
 use super::error::excerpt;
-use super::{INSIDE_MODEL, Model, ModelError};
-use crate::{Environment, program};
+use super::{INSIDE_MODEL, MAX_REPLY_BYTES, ModelError};
+use crate::Environment;
 
 const STDERR_TAIL_BYTES: usize = 64 << 10;
 
 /// How long pipes are read after the exit. Only a process that left the group holds them open.
 const DRAIN: Duration = Duration::from_millis(500);
 
-/// Finds, in the tail of stderr, a reason not to wait for the child any longer.
+/// Finds, in the tail of stderr, an error that the child would not exit for.
 pub(crate) type Alarm = fn(&str) -> Option<ModelError>;
 
-/// A child that is yet to run.
+/// A child process that has not been started.
 pub(crate) struct Job {
     pub(crate) command: Command,
     pub(crate) alarm: Option<Alarm>,
 }
 
-/// What a child left.
+/// What a child printed, and how it exited.
 pub(crate) struct Output {
     pub(crate) status: ExitStatus,
     pub(crate) stdout: String,
@@ -36,7 +36,7 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// The error for a child that gave no better account of itself.
+    /// The error for a child that reported none of its own.
     pub(crate) fn failure(&self) -> ModelError {
         let ending = match self.status.code() {
             Some(0) => "ended without an answer".to_owned(),
@@ -53,21 +53,19 @@ impl Output {
 impl Job {
     pub(super) fn new(name: &str, dir: &Path, env: &Environment) -> Result<Self, ModelError> {
         let missing = || ModelError::Missing { program: name.to_owned() };
-        let program = program::find(name, dir, env).ok_or_else(missing)?;
-        let mut command = Command::from(program::command(&program, dir, env));
-        command.env(INSIDE_MODEL, "1").process_group(0).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, alarm: None })
+        Ok(Self::of(&find_program(name, dir, env).ok_or_else(missing)?, dir, env))
     }
 
-    pub(crate) async fn run(mut self, input: &str) -> Result<Output, ModelError> {
+    pub(super) fn of(program: &Path, dir: &Path, env: &Environment) -> Self {
+        let mut command = Command::from(command(program, dir, env));
+        command.env(INSIDE_MODEL, "1");
+        Self { command, alarm: None }
+    }
+
+    pub(crate) async fn run(self, input: &str) -> Result<Output, ModelError> {
         let unstarted = |error| ModelError::failed(format!("could not be started: {error}"));
-        let mut child = self.command.spawn().map_err(unstarted)?;
-        let group = Group::led_by(&child);
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
-            return Err(ModelError::failed("could not be given pipes"));
-        };
+        let (group, mut stdin, stdout, stderr) =
+            ProcessGroup::spawn(self.command).map_err(unstarted)?;
         let feed = async move {
             // A child may answer without reading; its status says whether that went well.
             let _ = stdin.write_all(input.as_bytes()).await;
@@ -75,8 +73,7 @@ impl Job {
             std::future::pending::<io::Result<ExitStatus>>().await
         };
         let exit = async {
-            let status = tokio::select! { status = child.wait() => status, never = feed => never };
-            drop(group);
+            let status = tokio::select! { status = group.wait() => status, never = feed => never };
             status.map_err(ModelError::failed)
         };
         let (mut reply, mut tail) = (Vec::new(), Vec::new());
@@ -101,7 +98,7 @@ impl Job {
 
 async fn read_reply(mut pipe: impl AsyncRead + Unpin, all: &mut Vec<u8>) -> Result<(), ModelError> {
     while pipe.read_buf(all).await.map_err(ModelError::failed)? > 0 {
-        if all.len() > Model::MAX_REPLY_BYTES {
+        if all.len() > MAX_REPLY_BYTES {
             return Err(ModelError::too_large());
         }
     }
@@ -120,22 +117,4 @@ async fn read_tail(
         tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
     }
     Ok(())
-}
-
-/// Kills a process group when dropped.
-struct Group(Option<Pid>);
-
-impl Group {
-    fn led_by(child: &Child) -> Self {
-        Self(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)))
-    }
-}
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        if let Some(leader) = self.0 {
-            // Fails only when nobody is left in the group.
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
-    }
 }

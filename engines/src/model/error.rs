@@ -7,9 +7,9 @@ use super::Reply;
 /// How much of a model's complaint is kept.
 const EXCERPT_CHARS: usize = 600;
 
-/// Why a model gave no reply. The message doesn't name the model; see [`Model::name`].
+/// Why a model gave no reply. The message doesn't name the model; see [`ModelRef::name`].
 ///
-/// [`Model::name`]: super::Model::name
+/// [`ModelRef::name`]: super::ModelRef::name
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ModelError {
@@ -94,7 +94,7 @@ impl ModelError {
     }
 
     pub(super) fn too_large() -> Self {
-        Self::TooLarge { limit: super::Model::MAX_REPLY_BYTES }
+        Self::TooLarge { limit: super::MAX_REPLY_BYTES }
     }
 }
 

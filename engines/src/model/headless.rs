@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 pub(crate) use super::child::{Job, Output};
-use super::{ModelError, Reply, Request};
-use crate::{Engine, Environment, claude, codex, gemini, opencode, program};
+use super::{ModelError, Request};
+use crate::{Environment, Escaping, Spec};
 
 /// Stands in for an engine's own system prompt, which is long and all about tools.
 pub(crate) const SYSTEM_PROMPT: &str =
@@ -20,7 +20,9 @@ pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
     fn new() -> Result<Self, ModelError> {
-        program::private_folder().map(Self).map_err(Self::unusable)
+        noloss_platform::private_temp_folder(&std::env::temp_dir(), "noloss-")
+            .map(Self)
+            .map_err(Self::unusable)
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -42,25 +44,18 @@ impl Scratch {
     }
 }
 
-pub(super) async fn ask(
-    engine: Engine,
-    request: &Request,
-    environment: &Environment,
-) -> Result<Reply, ModelError> {
+/// The engine's program, ready to run in a folder of its own. Keep the folder until it has run.
+pub(crate) fn job(engine: &Spec, environment: &Environment) -> Result<(Job, Scratch), ModelError> {
     let scratch = Scratch::new()?;
-    let job = Job::new(engine.name(), scratch.path(), environment)?;
-    match engine {
-        Engine::Claude => claude::ask::ask(job, request).await,
-        Engine::Codex => codex::ask::ask(job, request, &scratch, environment).await,
-        Engine::Gemini => gemini::ask::ask(job, request, &scratch, environment).await,
-        Engine::Opencode => opencode::ask::ask(job, request, environment).await,
-    }
+    let missing = || ModelError::Missing { program: engine.program_name().to_owned() };
+    let program = engine.program(scratch.path(), environment).ok_or_else(missing)?;
+    Ok((Job::of(&program, scratch.path(), environment), scratch))
 }
 
 /// The prompt as the engine's first message: under a heading, so that it can't begin with a
 /// command, and escaped, so that it attaches nothing.
-pub(crate) fn inert_prompt(engine: Engine, request: &Request) -> String {
-    engine.escaping().apply_with_legend(&format!("Request.\n\n{}", request.prompt()))
+pub(crate) fn inert_prompt(escaping: Escaping, request: &Request) -> String {
+    escaping.apply_with_legend(&format!("Request.\n\n{}", request.prompt()))
 }
 
 /// The lines of stdout that are events of a known shape.

@@ -1,20 +1,24 @@
 //! The one way to ask a model, whether it writes a brief, extracts items or judges work.
 
 mod child;
+mod command;
+#[cfg(feature = "http")]
 mod endpoint;
 mod error;
+mod handle;
 pub(crate) mod headless;
 mod interrupt;
 mod reply;
 mod request;
 
 use std::path::PathBuf;
+use std::pin::Pin;
 use std::time::Duration;
 
-use crate::{Engine, Environment};
+use crate::Environment;
 use child::Job;
-use endpoint::Endpoint;
 pub use error::ModelError;
+pub use handle::ModelRef;
 pub use interrupt::Interrupt;
 pub use reply::Reply;
 pub use request::Request;
@@ -22,16 +26,18 @@ pub use request::Request;
 /// Set to `1` in every process that is asked, so that noloss's hooks stay quiet there.
 pub const INSIDE_MODEL: &str = "NOLOSS_INSIDE_MODEL";
 
-/// Something that answers a [`Request`]: an engine, an OpenAI-compatible endpoint or a command.
-#[derive(Clone, Debug)]
-pub struct Model(Kind);
+/// The most bytes that a model may answer with.
+const MAX_REPLY_BYTES: usize = 16 << 20;
 
-#[derive(Clone, Debug)]
-enum Kind {
-    Engine(Engine),
-    Endpoint(Endpoint),
-    Command { line: String, program: String, args: Vec<String> },
+/// Something that answers a [`Request`]. Callers go through a [`ModelRef`], which applies the
+/// timeout and the interrupt by dropping the future.
+pub trait Model: Send + Sync {
+    /// Asks once.
+    fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a>;
 }
+
+/// The future that [`Model::ask`] returns.
+pub type PendingReply<'a> = Pin<Box<dyn Future<Output = Result<Reply, ModelError>> + Send + 'a>>;
 
 /// What a model is reached with, and for how long.
 #[derive(Clone)]
@@ -45,8 +51,10 @@ pub struct Access {
     pub http_key: Option<String>,
     /// Stops every ask that shares it.
     pub interrupt: Interrupt,
-    environment: Environment,
-    dir: PathBuf,
+    /// What engines and commands run with.
+    pub environment: Environment,
+    /// The folder that commands run in.
+    pub dir: PathBuf,
 }
 
 impl Access {
@@ -64,7 +72,6 @@ impl Access {
 
     /// Runs a program that is no model, such as a build, within the same bounds as an ask. Any
     /// exit status but 0 is an error, which holds the end of what the program printed.
-    #[doc(hidden)]
     pub async fn run(&self, program: &str, args: &[String]) -> Result<(), ModelError> {
         let mut job = Job::new(program, &self.dir, &self.environment)?;
         job.command.args(args);
@@ -86,80 +93,6 @@ impl Access {
             () = self.interrupt.wait() => Err(ModelError::Interrupted),
             done = tokio::time::timeout(self.timeout, work) => {
                 done.unwrap_or(Err(ModelError::TimedOut { after: self.timeout }))
-            }
-        }
-    }
-}
-
-impl Model {
-    /// The most bytes that a model may answer with.
-    pub(crate) const MAX_REPLY_BYTES: usize = 16 << 20;
-
-    /// Reads an engine's name, an `http(s)` URL, or else a command line, which is split into
-    /// words and run without a shell.
-    pub fn parse(spec: &str) -> Result<Self, ModelError> {
-        let spec = spec.trim();
-        if let Ok(engine) = spec.parse() {
-            return Ok(Self(Kind::Engine(engine)));
-        }
-        if Endpoint::is_url(spec) {
-            return Ok(Self(Kind::Endpoint(Endpoint::parse(spec)?)));
-        }
-        let invalid = |cause: &str| ModelError::Invalid { cause: cause.to_owned() };
-        let words = shlex::split(spec).ok_or_else(|| invalid("a quote is never closed"))?;
-        let mut words = words.into_iter();
-        let program = words.next().ok_or_else(|| invalid("it is empty"))?;
-        Ok(Self(Kind::Command { line: spec.to_owned(), program, args: words.collect() }))
-    }
-
-    /// A name to store and show. A URL loses its user, password and query.
-    pub fn name(&self) -> String {
-        match &self.0 {
-            Kind::Engine(engine) => engine.name().to_owned(),
-            Kind::Endpoint(endpoint) => endpoint.name().to_owned(),
-            Kind::Command { line, .. } => line.clone(),
-        }
-    }
-
-    /// The engine that this model is, if it is one.
-    pub fn engine(&self) -> Option<Engine> {
-        match self.0 {
-            Kind::Engine(engine) => Some(engine),
-            Kind::Endpoint(_) | Kind::Command { .. } => None,
-        }
-    }
-
-    /// Asks once. Needs a tokio runtime with I/O and time enabled.
-    ///
-    /// However the ask ends, also by dropping this future, the child's process group ends with it.
-    pub async fn ask(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        access.bounded(self.answer(request, access)).await
-    }
-
-    /// [`ask`](Self::ask) on a runtime of its own, for code that is not async.
-    pub fn ask_blocking(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(ModelError::failed)?;
-        let reply = runtime.block_on(self.ask(request, access));
-        // An endpoint that never answers still holds its thread.
-        runtime.shutdown_background();
-        reply
-    }
-
-    async fn answer(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        match &self.0 {
-            Kind::Engine(engine) => headless::ask(*engine, request, &access.environment).await,
-            Kind::Endpoint(endpoint) => endpoint.ask(request, access).await,
-            Kind::Command { program, args, .. } => {
-                let mut job = Job::new(program, &access.dir, &access.environment)?;
-                job.command.args(args);
-                let output = job.run(&request.to_line()?).await?;
-                if !output.status.success() {
-                    return Err(output.failure());
-                }
-                Ok(Reply::new(output.stdout))
             }
         }
     }

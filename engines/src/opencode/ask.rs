@@ -4,23 +4,29 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::inline_settings::{self, VARIABLE};
-use crate::model::headless::{self, Job, Output, SYSTEM_PROMPT};
-use crate::{Engine, Environment, ModelError, Reply, Request, Usage};
+use super::{Opencode, SPEC};
+use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::{
+    Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
+};
 
 const AGENT: &str = "noloss-ask";
 
-pub(crate) async fn ask(
-    mut job: Job,
-    request: &Request,
-    environment: &Environment,
-) -> Result<Reply, ModelError> {
+impl Model for Opencode {
+    fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a> {
+        Box::pin(ask(request, &access.environment))
+    }
+}
+
+async fn ask(request: &Request, environment: &Environment) -> Result<Reply, ModelError> {
+    let (mut job, _scratch) = headless::job(&SPEC, environment)?;
     job.command
         .args(["run", "--pure", "--agent", AGENT, "--title", AGENT, "--format", "json"])
         .args(["--print-logs", "--log-level", "ERROR"])
         .env("OPENCODE_DB", ":memory:")
         .env(VARIABLE, config(environment)?.to_string());
     job.alarm = Some(logged_limit);
-    reply(&job.run(&headless::inert_prompt(Engine::Opencode, request)).await?)
+    reply(&job.run(&headless::inert_prompt(Opencode.escaping(), request)).await?)
 }
 
 /// Settings that add an agent with no tools.

@@ -6,7 +6,7 @@ use super::database::Database;
 use super::read::time;
 use super::wire::Session;
 use crate::reading::files::{self, Folder, children};
-use crate::{Conversation, Engine, Environment, ReadError};
+use crate::{Conversation, Environment, ReadError};
 
 /// Each release channel has a database of its own, unless `OPENCODE_DB` names one.
 fn databases(environment: &Environment) -> Result<Vec<PathBuf>, ReadError> {
@@ -100,7 +100,7 @@ pub(crate) fn in_database(path: &Path, session: Option<&str>) -> Result<Conversa
 }
 
 pub(super) fn conversation(path: &Path, session: Session) -> Result<Conversation, ReadError> {
-    let file = files::conversation(Engine::Opencode, &session.id, path)?;
+    let file = Conversation::in_file(super::Opencode, &session.id, path)?;
     let updated = time(session.time.updated).unwrap_or(file.updated);
     let cwd = session.directory.map(PathBuf::from);
     Ok(Conversation { cwd, updated, title: session.title, ..file })

@@ -1,17 +1,15 @@
 //! Cheap looks at the engines' files, for finding conversations without reading them.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-
-use jiff::Timestamp;
 
 use super::error::ReadError;
 use super::json::mend;
 use super::limits::{MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES};
 use super::lines::{Lines, excerpt};
 use super::text::digest;
-use crate::{Conversation, Engine, Environment};
+use crate::Environment;
 
 /// How many lines from the start may come before one that says whose transcript it is.
 const HEAD_LINES: usize = 500;
@@ -19,7 +17,7 @@ const TAIL_BYTES: u64 = 64 << 10;
 
 /// A folder in the user's home.
 pub(crate) fn in_home(environment: &Environment, name: &str) -> Option<PathBuf> {
-    Some(environment.path("HOME").or_else(|| environment.path("USERPROFILE"))?.join(name))
+    Some(noloss_platform::home_folder(environment)?.join(name))
 }
 
 /// What a folder holds, in order of name; nothing if it doesn't exist.
@@ -61,27 +59,6 @@ pub(crate) fn tail(path: &Path) -> String {
     mend(&String::from_utf8_lossy(&read().unwrap_or_default())).into_owned()
 }
 
-/// The conversation in a file, with what the file system knows of it.
-pub(crate) fn conversation(
-    engine: Engine,
-    session: &str,
-    path: &Path,
-) -> Result<Conversation, ReadError> {
-    let describe = || -> io::Result<_> {
-        let metadata = path.metadata()?;
-        Ok(Conversation {
-            engine,
-            session: session.to_owned(),
-            path: std::path::absolute(path)?,
-            cwd: None,
-            updated: Timestamp::try_from(metadata.modified()?).unwrap_or_default(),
-            title: None,
-            bytes: metadata.len(),
-        })
-    };
-    describe().map_err(ReadError::io(path))
-}
-
 /// Changes whenever the file does.
 pub(crate) fn stamp(path: &Path) -> Result<String, ReadError> {
     let metadata = path.metadata().map_err(ReadError::io(path))?;
@@ -89,7 +66,7 @@ pub(crate) fn stamp(path: &Path) -> Result<String, ReadError> {
 }
 
 /// A folder as it was named, and as an engine that resolves links would name it.
-pub(crate) struct Folder(Vec<PathBuf>);
+pub struct Folder(Vec<PathBuf>);
 
 impl Folder {
     pub(crate) fn new(cwd: &Path) -> Self {
@@ -100,11 +77,13 @@ impl Folder {
         Self(names)
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    /// Its names, as text.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(|name| name.to_str())
     }
 
-    pub(crate) fn is(&self, path: impl AsRef<Path>) -> bool {
+    /// Whether `path` is one of its names.
+    pub fn is(&self, path: impl AsRef<Path>) -> bool {
         self.0.iter().any(|name| name == path.as_ref())
     }
 }

@@ -1,14 +1,14 @@
 //! Changing a settings file whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 
-use super::{Flaw, Scope};
+use super::{Scope, SettingsProblem};
+use crate::EngineRef;
 
 const BOM: &str = "\u{feff}";
 
@@ -18,11 +18,13 @@ const BOM: &str = "\u{feff}";
 #[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum SetupError {
     #[error("{} can't be used as it stands ({cause}), so it is left alone; correct it and try again", path.display())]
-    Flawed { path: PathBuf, cause: String },
+    Malformed { path: PathBuf, cause: String },
     #[error("{} can't be read or written ({cause}); check its permissions, and that the disk has room", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error("another program changed {} meanwhile, so it is left alone; try again", .0.display())]
     Raced(PathBuf),
+    #[error("{} has no hooks that noloss can install", .0.title())]
+    Unsupported(EngineRef),
     #[error("HOME is not set, so the user's settings can't be found; set it")]
     NoHome,
     #[error("an engine's settings can't name {} as noloss; give it a path in UTF-8 and a file name that starts with `noloss`", .0.display())]
@@ -30,8 +32,9 @@ pub enum SetupError {
 }
 
 impl SetupError {
-    pub(crate) fn flawed(path: &Path) -> impl Fn(Flaw) -> Self {
-        move |cause| Self::Flawed { path: path.to_owned(), cause }
+    /// Makes a problem with a file's content into an error that names the file.
+    pub fn malformed(path: &Path) -> impl Fn(SettingsProblem) -> Self {
+        move |cause| Self::Malformed { path: path.to_owned(), cause }
     }
 
     fn io(path: &Path) -> impl Fn(io::Error) -> Self {
@@ -67,7 +70,7 @@ impl Edit {
     /// Replacing a file would get past its being read-only.
     pub(super) fn check_writable(&self) -> Result<(), SetupError> {
         if self.path.is_symlink() && !self.path.exists() {
-            return Err(SetupError::flawed(&self.path)("it is a link to nothing".into()));
+            return Err(SetupError::malformed(&self.path)("it is a link to nothing".into()));
         }
         match self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
             true => Err(SetupError::io(&self.path)(ErrorKind::PermissionDenied.into())),
@@ -92,14 +95,15 @@ impl Edit {
         let is_new = !self.path.exists();
         let path = if is_new { self.path.clone() } else { self.path.canonicalize()? };
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = AtomicWriteFile::open(path)?;
-        // Engines go on to keep account details in the user's files.
-        if is_new && self.scope == Scope::User {
-            file.set_permissions(Permissions::from_mode(0o600))?;
-        }
+        let mut file = AtomicWriteFile::open(&path)?;
         let bom = if self.before.starts_with(BOM) { BOM } else { "" };
         write!(file, "{bom}{}", self.after)?;
-        file.commit()
+        file.commit()?;
+        // Engines go on to keep account details in the user's files.
+        if is_new && self.scope == Scope::User {
+            noloss_platform::make_private(&path)?;
+        }
+        Ok(())
     }
 }
 
@@ -114,7 +118,7 @@ fn read_exactly(path: &Path) -> Result<String, SetupError> {
             Ok(String::new())
         }
         Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(SetupError::flawed(path)("it is not saved as UTF-8".into()))
+            Err(SetupError::malformed(path)("it is not saved as UTF-8".into()))
         }
         read => read.map_err(SetupError::io(path)),
     }

@@ -1,4 +1,4 @@
-//! Hooks in the form that Claude Code, Codex and Gemini CLI share: for each event, a list of
+//! Hook settings in the form that many engines share: for each event, a list of
 //! groups, each with a matcher and its handlers.
 
 use std::collections::BTreeSet;
@@ -7,21 +7,32 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject};
 use serde_json::Value;
 
-use super::{Flaw, Invocation, Piece, json};
+use super::{Invocation, SettingsEntry, SettingsProblem, Setup, json};
 
 const HOOKS: &str = "hooks";
+const VALUED_FLAGS: [&str; 4] = ["--db", "--engine", "--event", "--part"];
 
 /// A file's hooks.
-pub(crate) struct Hooks {
-    pub(crate) path: PathBuf,
-    pub(crate) groups: &'static [Group],
+pub(crate) struct HookFile {
+    path: PathBuf,
+    /// Each group, and the commands of its handlers.
+    groups: Vec<(&'static Group, Vec<String>)>,
+}
+
+impl HookFile {
+    pub(crate) fn new(setup: &Setup<'_>, path: PathBuf, groups: &'static [Group]) -> Self {
+        let commands =
+            |group: &Group| group.flags.iter().map(|it| setup.hook_command(it)).collect();
+        Self { path, groups: groups.iter().map(|group| (group, commands(group))).collect() }
+    }
 }
 
 /// What noloss runs at one event.
 pub(crate) struct Group {
     pub(crate) event: &'static str,
     pub(crate) matcher: Option<&'static str>,
-    pub(crate) commands: &'static [&'static str],
+    /// The flags of each handler.
+    pub(crate) flags: &'static [&'static str],
     /// In the engine's own unit. The user may change it.
     pub(crate) timeout: u32,
     /// A further setting that each handler needs.
@@ -44,24 +55,24 @@ pub(crate) struct Handler {
 
 impl Group {
     pub(crate) const fn on(event: &'static str, timeout: u32) -> Self {
-        Self { event, matcher: None, commands: &["hook"], timeout, needs: None }
+        Self { event, matcher: None, flags: &[""], timeout, needs: None }
     }
 
-    fn is_met_by(&self, handlers: &[Handler], noloss: &Invocation) -> bool {
-        let meets = |(handler, command): (&Handler, &&str)| {
+    fn is_met_by(&self, handlers: &[Handler], commands: &[String], noloss: &Invocation) -> bool {
+        let meets = |(handler, command): (&Handler, &String)| {
             handler.matcher.as_deref() == self.matcher
                 && handler.settings["command"] == noloss.line(command)
                 && self.needs.is_none_or(|(name, value)| handler.settings[name] == value)
         };
-        handlers.len() == self.commands.len() && handlers.iter().zip(self.commands).all(meets)
+        handlers.len() == commands.len() && handlers.iter().zip(commands).all(meets)
     }
 
-    fn to_json(&self, noloss: &Invocation) -> CstInputValue {
+    fn to_json(&self, commands: &[String], noloss: &Invocation) -> CstInputValue {
         let object = |members: Vec<Option<(&str, CstInputValue)>>| {
             let named = members.into_iter().flatten().map(|(name, value)| (name.into(), value));
             CstInputValue::Object(named.collect())
         };
-        let handler = |command: &&str| {
+        let handler = |command: &String| {
             object(vec![
                 Some(("type", "command".into())),
                 Some(("command", noloss.line(command).into())),
@@ -71,7 +82,7 @@ impl Group {
         };
         object(vec![
             self.matcher.map(|matcher| ("matcher", matcher.into())),
-            Some((HOOKS, CstInputValue::Array(self.commands.iter().map(handler).collect()))),
+            Some((HOOKS, CstInputValue::Array(commands.iter().map(handler).collect()))),
         ])
     }
 }
@@ -87,11 +98,11 @@ impl Handler {
 }
 
 /// Noloss's handlers in a file's text.
-pub(crate) fn handlers_in(text: &str) -> Result<Vec<Handler>, Flaw> {
+pub(crate) fn handlers_in(text: &str) -> Result<Vec<Handler>, SettingsProblem> {
     Ok(json::visit(text, handlers)?.0)
 }
 
-fn handlers(root: &CstObject) -> Result<Vec<Handler>, Flaw> {
+fn handlers(root: &CstObject) -> Result<Vec<Handler>, SettingsProblem> {
     let mut found = Vec::new();
     for event in json::object(root, HOOKS)?.iter().flat_map(CstObject::properties) {
         let groups = event.array_value().map(|groups| groups.elements()).unwrap_or_default();
@@ -121,42 +132,46 @@ fn handlers(root: &CstObject) -> Result<Vec<Handler>, Flaw> {
 fn has_only_flags(words: &[String]) -> bool {
     match words {
         [flag, rest @ ..] if flag == "--uncapped" => has_only_flags(rest),
-        [flag, _, rest @ ..] if flag == "--db" || flag == "--part" => has_only_flags(rest),
+        [flag, _, rest @ ..] if VALUED_FLAGS.contains(&flag.as_str()) => has_only_flags(rest),
         rest => rest.is_empty(),
     }
 }
 
-fn groups_of(hooks: &CstObject, event: &str) -> Result<CstArray, Flaw> {
+fn groups_of(hooks: &CstObject, event: &str) -> Result<CstArray, SettingsProblem> {
     json::member(hooks, event)?;
     hooks.array_value_or_create(event).ok_or_else(|| format!("its `{event}` is not a list"))
 }
 
-impl Piece for Hooks {
+impl SettingsEntry for HookFile {
     fn path(&self) -> &Path {
         &self.path
     }
 
     fn entries(&self, noloss: &Invocation) -> Vec<String> {
-        let entry = |group: &Group, command| format!("{}: {}", group.event, noloss.line(command));
+        let entry =
+            |group: &Group, command: &String| format!("{}: {}", group.event, noloss.line(command));
         let groups = self.groups.iter();
-        groups.flat_map(|group| group.commands.iter().map(move |each| entry(group, each))).collect()
+        groups
+            .flat_map(|(group, commands)| commands.iter().map(move |it| entry(group, it)))
+            .collect()
     }
 
-    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw> {
+    fn find(&self, text: &str) -> Result<Option<Invocation>, SettingsProblem> {
         Ok(handlers_in(text)?.into_iter().next().map(|handler| handler.noloss))
     }
 
-    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw> {
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem> {
         let put = |root: &CstObject| {
             let hooks = json::made_object(root, HOOKS)?;
-            for group in self.groups {
+            for (group, commands) in &self.groups {
                 let mut old = handlers(root)?;
                 old.retain(|handler| handler.event == group.event);
-                if old.iter().any(|handler| handler.is_customised) || group.is_met_by(&old, noloss)
+                if old.iter().any(|handler| handler.is_customised)
+                    || group.is_met_by(&old, commands, noloss)
                 {
                     continue;
                 }
-                // Codex trusts a hook by its place, so the user's own must keep theirs.
+                // An engine may approve a hook by its position, so the user's own must keep theirs.
                 let (groups, place) =
                     (groups_of(&hooks, group.event)?, old.first().map(|h| h.place));
                 let before = groups.elements().len();
@@ -164,14 +179,14 @@ impl Piece for Hooks {
                 let after = groups.elements().len();
                 let index =
                     place.filter(|_| after < before).map_or(after, |place| place.0.min(after));
-                groups.insert(index, group.to_json(noloss));
+                groups.insert(index, group.to_json(commands, noloss));
             }
             Ok(())
         };
         Ok(json::visit(text, put)?.1)
     }
 
-    fn remove(&self, text: &str) -> Result<String, Flaw> {
+    fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let remove = |root: &CstObject| {
             let (mut old, hooks) = (handlers(root)?, json::made_object(root, HOOKS)?);
             old.retain(|handler| !handler.is_customised);

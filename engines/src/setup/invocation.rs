@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use noloss_platform::find_program;
+
 use super::SetupError;
+use crate::Environment;
 use crate::reading::files;
-use crate::{Environment, program};
 
 const NAME: &str = "noloss";
 
@@ -23,7 +25,7 @@ impl Invocation {
         db: Option<String>,
         environment: &Environment,
     ) -> Result<Self, SetupError> {
-        let on_path = program::find(NAME, Path::new("/"), environment);
+        let on_path = find_program(NAME, Path::new("/"), environment);
         let real = |path: &Path| path.canonicalize().ok();
         let program = match on_path.is_some_and(|found| real(&found) == real(executable)) {
             true => Some(NAME),
@@ -34,7 +36,7 @@ impl Invocation {
     }
 
     /// The invocation in these words, if they run this command of noloss.
-    pub(crate) fn in_words(words: &[impl AsRef<str>], command: &str) -> Option<Self> {
+    pub fn in_words(words: &[impl AsRef<str>], command: &str) -> Option<Self> {
         let mut words = words.iter().map(AsRef::as_ref);
         let program = words.next().filter(|program| is_noloss(program))?.to_owned();
         words.next().filter(|word| *word == command)?;
@@ -42,13 +44,13 @@ impl Invocation {
     }
 
     /// The program and its arguments, for a command such as `hook --uncapped`.
-    pub(crate) fn words(&self, command: &str) -> Vec<String> {
+    pub fn words(&self, command: &str) -> Vec<String> {
         let db = self.db.iter().flat_map(|db| ["--db", db]);
         [&*self.program].into_iter().chain(command.split(' ')).chain(db).map(Into::into).collect()
     }
 
     /// The same as a line for a shell.
-    pub(crate) fn line(&self, command: &str) -> String {
+    pub fn line(&self, command: &str) -> String {
         // Only a NUL can't be quoted, and no argument has one.
         shlex::try_join(self.words(command).iter().map(String::as_str)).unwrap_or_default()
     }

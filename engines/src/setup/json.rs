@@ -6,7 +6,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::{Flaw, SetupError};
+use super::{SettingsProblem, SetupError};
 
 /// Comments and trailing commas, which some engine allows, and none of the rest of JSON5.
 const DIALECT: ParseOptions = ParseOptions {
@@ -25,8 +25,8 @@ const DIALECT: ParseOptions = ParseOptions {
 /// What `look` makes of the file's object. It may change it, so the text comes back too.
 pub(super) fn visit<T>(
     text: &str,
-    look: impl FnOnce(&CstObject) -> Result<T, Flaw>,
-) -> Result<(T, String), Flaw> {
+    look: impl FnOnce(&CstObject) -> Result<T, SettingsProblem>,
+) -> Result<(T, String), SettingsProblem> {
     let root = CstRootNode::parse(text, &DIALECT).map_err(|error| error.to_string())?;
     let seen = look(&root.object_value_or_create().ok_or("it holds no JSON object")?)?;
     Ok((seen, root.to_string()))
@@ -35,18 +35,21 @@ pub(super) fn visit<T>(
 /// A file of settings that are only looked up.
 pub(crate) fn read(path: &Path) -> Result<Value, SetupError> {
     let value = visit(&super::read(path)?, |root| Ok(root.to_serde_value()));
-    Ok(value.map_err(SetupError::flawed(path))?.0.unwrap_or_default())
+    Ok(value.map_err(SetupError::malformed(path))?.0.unwrap_or_default())
 }
 
 /// The member with this name. Of two, an engine would read the one that we don't write to.
-pub(super) fn member(object: &CstObject, name: &str) -> Result<Option<CstObjectProp>, Flaw> {
+pub(super) fn member(
+    object: &CstObject,
+    name: &str,
+) -> Result<Option<CstObjectProp>, SettingsProblem> {
     let mut named = object.properties();
     named.retain(|member| member.decoded_name().as_deref() == Some(name));
     if named.len() > 1 { Err(format!("it has `{name}` twice")) } else { Ok(named.pop()) }
 }
 
 /// The object under this name, if there is such a member.
-pub(super) fn object(parent: &CstObject, name: &str) -> Result<Option<CstObject>, Flaw> {
+pub(super) fn object(parent: &CstObject, name: &str) -> Result<Option<CstObject>, SettingsProblem> {
     let value = |member: CstObjectProp| {
         member.object_value().ok_or_else(|| format!("its `{name}` is not an object"))
     };
@@ -54,7 +57,7 @@ pub(super) fn object(parent: &CstObject, name: &str) -> Result<Option<CstObject>
 }
 
 /// The same, made if need be.
-pub(super) fn made_object(parent: &CstObject, name: &str) -> Result<CstObject, Flaw> {
+pub(super) fn made_object(parent: &CstObject, name: &str) -> Result<CstObject, SettingsProblem> {
     Ok(object(parent, name)?.unwrap_or_else(|| parent.object_value_or_set(name)))
 }
 

@@ -1,4 +1,4 @@
-//! Putting noloss into an engine's settings, taking it out again, and seeing how it stands there.
+//! Putting noloss into an engine's settings, taking it out again, and inspecting it there.
 
 mod edit;
 pub(crate) mod hooks;
@@ -9,9 +9,10 @@ pub(crate) mod server;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use noloss_platform::find_program;
 use serde::Serialize;
 
-use crate::{Engine, Environment, claude, codex, gemini, opencode, program};
+use crate::{EngineRef, Environment, Hooks};
 pub(crate) use edit::read;
 pub use edit::{Edit, SetupError};
 pub use invocation::Invocation;
@@ -57,30 +58,34 @@ pub struct Installed {
 }
 
 /// One engine's settings in one scope. Nothing is written until an [`Edit`] is applied.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Setup<'a> {
-    engine: Engine,
-    pub(crate) scope: Scope,
-    pub(crate) project: &'a Path,
-    pub(crate) environment: &'a Environment,
+    /// Whose settings.
+    pub scope: Scope,
+    /// The project's root.
+    pub project: &'a Path,
+    /// The environment that the engine runs in.
+    pub environment: &'a Environment,
+    engine: &'a EngineRef,
+    hooks: &'a dyn Hooks,
 }
 
-/// What is wrong with a settings file.
-pub(crate) type Flaw = String;
+/// What is wrong with a settings file, such as "its `hooks` is not an object".
+pub type SettingsProblem = String;
 
-/// An addition as one file holds it. A file that is absent has the empty text.
-pub(crate) trait Piece {
+/// An addition as one settings file holds it. A file that is absent has the empty text.
+pub trait SettingsEntry {
+    /// The file.
     fn path(&self) -> &Path;
-    /// What it consists of, for a person.
+    /// What it consists of, for a person to read.
     fn entries(&self, noloss: &Invocation) -> Vec<String>;
-    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw>;
-    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw>;
-    fn remove(&self, text: &str) -> Result<String, Flaw>;
-}
-
-/// Where an engine takes each addition.
-pub(crate) struct Layout {
-    pub(crate) hooks: Box<dyn Piece>,
-    pub(crate) server: Box<dyn Piece>,
+    /// How the text runs noloss, if it holds this addition.
+    fn find(&self, text: &str) -> Result<Option<Invocation>, SettingsProblem>;
+    /// The text with this addition. If it is already there and current, the same text.
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem>;
+    /// The text without it.
+    fn remove(&self, text: &str) -> Result<String, SettingsProblem>;
 }
 
 impl Scope {
@@ -102,12 +107,13 @@ impl fmt::Display for Addition {
 impl<'a> Setup<'a> {
     /// The settings of `engine` for the project whose root is `project`, or for the user.
     pub fn new(
-        engine: Engine,
+        engine: &'a EngineRef,
         scope: Scope,
         project: &'a Path,
         environment: &'a Environment,
-    ) -> Self {
-        Self { engine, scope, project, environment }
+    ) -> Result<Self, SetupError> {
+        let hooks = engine.hooks().ok_or_else(|| SetupError::Unsupported(engine.clone()))?;
+        Ok(Self { scope, project, environment, engine, hooks })
     }
 
     /// The edits that put these additions in. There are none if they are in already.
@@ -116,65 +122,51 @@ impl<'a> Setup<'a> {
         additions: &[Addition],
         noloss: &Invocation,
     ) -> Result<Vec<Edit>, SetupError> {
-        self.edits(additions, |piece, text| Ok((piece.put(text, noloss)?, piece.entries(noloss))))
+        self.edits(additions, |entry, text| Ok((entry.put(text, noloss)?, entry.entries(noloss))))
     }
 
     /// The edits that take every addition out.
     pub fn uninstall(&self) -> Result<Vec<Edit>, SetupError> {
-        self.edits(Addition::ALL, |piece, text| match piece.find(text)? {
-            Some(noloss) => Ok((piece.remove(text)?, piece.entries(&noloss))),
+        self.edits(Addition::ALL, |entry, text| match entry.find(text)? {
+            Some(noloss) => Ok((entry.remove(text)?, entry.entries(&noloss))),
             None => Ok((text.to_owned(), Vec::new())),
         })
     }
 
-    /// How an addition stands, if it is there.
+    /// The state of an addition, if it is there.
     pub fn inspect(&self, addition: Addition) -> Result<Option<Installed>, SetupError> {
-        let piece = self.piece(addition)?;
-        let (path, text) = (piece.path(), read(piece.path())?);
-        let Some(noloss) = piece.find(&text).map_err(SetupError::flawed(path))? else {
+        let Some(entry) = self.hooks.settings(self, addition)? else { return Ok(None) };
+        let (path, text) = (entry.path(), read(entry.path())?);
+        let Some(noloss) = entry.find(&text).map_err(SetupError::malformed(path))? else {
             return Ok(None);
         };
         Ok(Some(Installed {
             addition,
             scope: self.scope,
             path: path.to_owned(),
-            current: piece.put(&text, &noloss).map_err(SetupError::flawed(path))? == text,
-            runnable: program::find(&noloss.program, self.project, self.environment).is_some(),
+            current: entry.put(&text, &noloss).map_err(SetupError::malformed(path))? == text,
+            runnable: find_program(&noloss.program, self.project, self.environment).is_some(),
             program: noloss.program,
         }))
     }
 
     /// What the user has yet to allow before the engine runs the installed hooks in this project.
-    /// Trust is the user's to give, so noloss never writes it.
-    pub fn withheld(&self) -> Result<Vec<String>, SetupError> {
-        match self.engine {
-            Engine::Claude => claude::setup::withheld(self),
-            Engine::Codex => codex::setup::withheld(self),
-            Engine::Gemini => gemini::setup::withheld(self),
-            Engine::Opencode => Ok(Vec::new()),
-        }
+    pub fn pending_approvals(&self) -> Result<Vec<String>, SetupError> {
+        self.hooks.pending_approvals(self)
     }
 
-    /// What to do if these settings would not be read by an engine that starts in `folder`.
-    pub fn out_of_reach(&self, folder: &Path) -> Option<String> {
-        let reads_own_folder_only = matches!(self.engine, Engine::Claude | Engine::Gemini);
+    /// Whether an engine that starts in `folder` would read neither these hooks nor the user's.
+    pub fn misses(&self, folder: &Path) -> bool {
         let user = Self { scope: Scope::User, ..*self };
-        let is_covered = || user.inspect(Addition::Hooks).is_ok_and(|hooks| hooks.is_some());
-        (reads_own_folder_only && self.scope == Scope::Project && folder != self.project)
-            .then(|| {
-                format!(
-                    "{} reads the project's settings only if it starts in {}; start it there, or run `noloss install {} --user`",
-                    self.engine.title(),
-                    self.project.display(),
-                    self.engine
-                )
-            })
-            .filter(|_| !is_covered())
+        !self.hooks.reads_parent_folders()
+            && self.scope != Scope::User
+            && folder != self.project
+            && !user.inspect(Addition::Hooks).is_ok_and(|hooks| hooks.is_some())
     }
 
-    /// The engine's program, if it is on `PATH`.
-    pub fn engine_program(&self) -> Option<PathBuf> {
-        program::find(self.engine.name(), self.project, self.environment)
+    /// The command of noloss that this engine's hook runs, with further flags.
+    pub fn hook_command(&self, flags: &str) -> String {
+        format!("hook --engine {} {flags}", self.engine).trim_end().to_owned()
     }
 
     /// The scope's folder of settings: `in_project`, or the engine's own.
@@ -189,29 +181,19 @@ impl<'a> Setup<'a> {
         }
     }
 
-    fn piece(&self, addition: Addition) -> Result<Box<dyn Piece>, SetupError> {
-        let Layout { hooks, server } = match self.engine {
-            Engine::Claude => claude::setup::layout(self),
-            Engine::Codex => codex::setup::layout(self),
-            Engine::Gemini => gemini::setup::layout(self),
-            Engine::Opencode => opencode::setup::layout(self),
-        }?;
-        Ok(if addition == Addition::Hooks { hooks } else { server })
-    }
-
     /// One edit for each file that changes. Every file is read before any is written.
     fn edits(
         &self,
         additions: &[Addition],
-        change: impl Fn(&dyn Piece, &str) -> Result<(String, Vec<String>), Flaw>,
+        change: impl Fn(&dyn SettingsEntry, &str) -> Result<(String, Vec<String>), SettingsProblem>,
     ) -> Result<Vec<Edit>, SetupError> {
         let mut edits: Vec<Edit> = Vec::new();
         for &addition in additions {
-            let piece = self.piece(addition)?;
-            let same_file = edits.pop_if(|edit| edit.path == piece.path());
-            let mut edit = same_file.map_or_else(|| Edit::of(piece.path(), self.scope), Ok)?;
+            let Some(entry) = self.hooks.settings(self, addition)? else { continue };
+            let same_file = edits.pop_if(|edit| edit.path == entry.path());
+            let mut edit = same_file.map_or_else(|| Edit::of(entry.path(), self.scope), Ok)?;
             let (text, entries) =
-                change(&*piece, &edit.after).map_err(SetupError::flawed(piece.path()))?;
+                change(&*entry, &edit.after).map_err(SetupError::malformed(entry.path()))?;
             if text != edit.after {
                 edit.after = text;
                 edit.entries.extend(entries);

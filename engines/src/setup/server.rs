@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::cst::{CstInputValue, CstObject};
 use serde_json::Value;
 
-use super::{Flaw, Invocation, Piece, json};
+use super::{Invocation, SettingsEntry, SettingsProblem, json};
 
 pub(crate) const NAME: &str = "noloss";
 pub(crate) const COMMAND: &str = "mcp";
@@ -33,7 +33,7 @@ pub(crate) fn entries(noloss: &Invocation) -> Vec<String> {
 }
 
 impl Server {
-    fn entry(&self, root: &CstObject) -> Result<Option<CstObject>, Flaw> {
+    fn entry(&self, root: &CstObject) -> Result<Option<CstObject>, SettingsProblem> {
         json::object(root, self.list)?.map_or(Ok(None), |servers| json::object(&servers, NAME))
     }
 }
@@ -47,7 +47,7 @@ fn invocation(entry: &CstObject) -> Option<Invocation> {
     Invocation::in_words(&words.filter_map(Value::as_str).collect::<Vec<_>>(), COMMAND)
 }
 
-impl Piece for Server {
+impl SettingsEntry for Server {
     fn path(&self) -> &Path {
         &self.path
     }
@@ -56,11 +56,11 @@ impl Piece for Server {
         entries(noloss)
     }
 
-    fn find(&self, text: &str) -> Result<Option<Invocation>, Flaw> {
+    fn find(&self, text: &str) -> Result<Option<Invocation>, SettingsProblem> {
         Ok(json::visit(text, |root| Ok(self.entry(root)?.as_ref().and_then(invocation)))?.0)
     }
 
-    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, Flaw> {
+    fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem> {
         let put = |root: &CstObject| {
             let old = self.entry(root)?;
             if old.is_some_and(|old| invocation(&old).is_none_or(|old| old == *noloss)) {
@@ -85,7 +85,7 @@ impl Piece for Server {
         Ok(json::visit(text, put)?.1)
     }
 
-    fn remove(&self, text: &str) -> Result<String, Flaw> {
+    fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let remove = |root: &CstObject| {
             if let Some(entry) = json::member(&json::made_object(root, self.list)?, NAME)? {
                 entry.remove();

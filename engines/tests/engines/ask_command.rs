@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use noloss_engines::{Engine, Model, ModelError};
+use noloss_engines::ModelError;
 use serde_json::{Value, json};
 
 use crate::stand_in::{Machine, RECORD, request};
@@ -18,10 +18,10 @@ async fn started(machine: &Machine) {
 
 #[test]
 fn a_spec_is_an_engine_a_url_or_a_command() {
-    assert_eq!(Model::parse(" codex ").unwrap().engine(), Some(Engine::Codex));
-    assert_eq!(Model::parse("codex exec").unwrap().engine(), None);
+    assert_eq!(crate::parse_model(" codex ").unwrap().engine(), Some(&crate::engine("codex")));
+    assert_eq!(crate::parse_model("codex exec").unwrap().engine(), None);
     for bad in ["", "  ", "say 'open", "http://", "https://a b"] {
-        assert!(matches!(Model::parse(bad), Err(ModelError::Invalid { .. })), "{bad}");
+        assert!(matches!(crate::parse_model(bad), Err(ModelError::Invalid { .. })), "{bad}");
     }
 }
 
@@ -29,7 +29,7 @@ fn a_spec_is_an_engine_a_url_or_a_command() {
 async fn a_command_gets_one_object_and_its_words_without_a_shell() {
     let machine = Machine::new().install("writer", &format!("{RECORD}; echo done"));
     let request = request("Write").with("attempt", 2).with("prompt", "not this");
-    let model = Model::parse("./writer 'two words' $HOME ; *").unwrap();
+    let model = crate::parse_model("./writer 'two words' $HOME ; *").unwrap();
     assert_eq!(model.ask(&request, &machine.access()).await.unwrap().text, "done\n");
     assert_eq!(machine.args(), ["two words", "$HOME", ";", "*"]);
     let sent: Value = serde_json::from_str(&machine.read("stdin")).unwrap();
@@ -69,7 +69,7 @@ async fn a_slow_child_times_out() {
     let machine = Machine::new();
     let mut access = machine.access();
     access.timeout = Duration::from_millis(50);
-    let answer = Model::parse("sleep 600").unwrap().ask(&request(""), &access).await;
+    let answer = crate::parse_model("sleep 600").unwrap().ask(&request(""), &access).await;
     assert!(matches!(answer, Err(ModelError::TimedOut { .. })));
 }
 
@@ -86,7 +86,8 @@ async fn dropping_an_ask_ends_the_whole_group() {
 async fn an_interrupt_ends_the_whole_group_and_idle_follows_the_last_ask() {
     let machine = Machine::new().install("writer", STARTS_A_HELPER);
     let (access, request) = (machine.access(), request(""));
-    let (slow, quick) = (Model::parse("writer").unwrap(), Model::parse("true").unwrap());
+    let (slow, quick) =
+        (crate::parse_model("writer").unwrap(), crate::parse_model("true").unwrap());
     let (answer, ()) = tokio::join!(slow.ask(&request, &access), async {
         started(&machine).await;
         quick.ask(&request, &access).await.unwrap();

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use noloss_engines::{Model, ModelError, Reply, Request};
+use noloss_engines::{ModelError, Reply, Request};
 use serde_json::{Value, json};
 
 use crate::stand_in::{Machine, request};
@@ -42,7 +42,7 @@ impl Mock {
     async fn ask_at(&self, path: &str, request: &Request) -> Result<Reply, ModelError> {
         let mut access = Machine::new().access();
         (access.http_model, access.http_key) = (Some("small".into()), Some(format!("{KEY}\n")));
-        Model::parse(&format!("{}{path}", self.url)).unwrap().ask(request, &access).await
+        crate::parse_model(&format!("{}{path}", self.url)).unwrap().ask(request, &access).await
     }
 
     async fn ask(&self) -> Result<Reply, ModelError> {
@@ -167,7 +167,8 @@ async fn a_redirect_or_a_web_page_is_a_failure() {
 
 #[tokio::test]
 async fn credentials_are_never_shown() {
-    let model = Model::parse("https://me:hunter2@example.com:8443/v1?key=in-the-query").unwrap();
+    let model =
+        crate::parse_model("https://me:hunter2@example.com:8443/v1?key=in-the-query").unwrap();
     assert_eq!(model.name(), "https://example.com:8443/v1");
     assert!(!format!("{model:?}").contains("hunter2"));
     let mock =
@@ -179,7 +180,7 @@ async fn credentials_are_never_shown() {
 #[tokio::test]
 async fn a_silent_server_times_out() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let model = Model::parse(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+    let model = crate::parse_model(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
     let mut access = Machine::new().access();
     access.timeout = Duration::from_millis(50);
     assert!(matches!(model.ask(&request(""), &access).await, Err(ModelError::TimedOut { .. })));

@@ -1,6 +1,6 @@
 //! Each engine as a model, against a stand-in that prints what the real one does.
 
-use noloss_engines::{Engine, ModelError};
+use noloss_engines::{ModelError, Registry};
 
 use crate::stand_in::{Machine, RECORD};
 
@@ -64,7 +64,7 @@ async fn each_engine_tells_of_a_limit() {
 
 #[tokio::test]
 async fn an_engine_that_breaks_is_quoted() {
-    for engine in Engine::ALL.iter().map(|engine| engine.name()) {
+    for engine in Registry::builtin().iter().map(|engine| engine.name()) {
         let error = printing(engine, "", "echo Sign in >&2; exit 1").ask(engine, "").await;
         assert_eq!(error.unwrap_err().to_string(), "failed: exited with status 1: Sign in");
     }

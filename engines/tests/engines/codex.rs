@@ -1,6 +1,6 @@
 //! Reading Codex's rollouts.
 
-use noloss_engines::{Engine, EntryKind, find_session};
+use noloss_engines::EntryKind;
 use serde_json::{Value, json};
 
 use crate::transcripts::{CWD, Home, SEED, entries, ids, jsonl, read, spend, told, with};
@@ -275,7 +275,8 @@ fn a_thread_is_followed_across_a_rewind_and_a_fork() {
         segment(THREAD, Some((THREAD, 2)), &["Use XML.", "Later."]),
     );
     home.write(&name(FORK), segment(FORK, Some((SEGMENT, 4)), &["Forked."]));
-    let of = |id| read(&find_session(Engine::Codex, &home.environment(), id).unwrap().unwrap());
+    let of =
+        |id| read(&crate::engine("codex").find_session(&home.environment(), id).unwrap().unwrap());
     let (thread, fork) = (of(THREAD), of(FORK));
     let shared =
         ["Prompt: Start.", "Prompt: Use XML.", "rewound Prompt: Use XML.", "Prompt: Use XML."];

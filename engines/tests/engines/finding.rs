@@ -1,13 +1,13 @@
 //! Finding a folder's conversations, and the engine that calls.
 
-use noloss_engines::{Engine, Environment, caller, find, find_session};
+use noloss_engines::{Environment, Registry};
 use serde_json::{Value, json};
 
 use crate::transcripts::{CWD, Home, jsonl, with};
 use crate::{claude, codex, gemini};
 
-fn sessions(engine: Engine, environment: &Environment, cwd: &str) -> Vec<String> {
-    let found = find(engine, environment, cwd.as_ref()).unwrap();
+fn sessions(engine: &str, environment: &Environment, cwd: &str) -> Vec<String> {
+    let found = crate::engine(engine).find(environment, cwd.as_ref()).unwrap();
     found.into_iter().map(|conversation| conversation.session).collect()
 }
 
@@ -18,9 +18,9 @@ fn claude_says(text: &str, more: Value) -> String {
 #[test]
 fn an_empty_home_has_no_conversations() {
     let home = Home::new();
-    for engine in Engine::ALL {
-        assert_eq!(sessions(*engine, &home.environment(), CWD), [""; 0]);
-        assert_eq!(find_session(*engine, &home.environment(), "s1").unwrap(), None);
+    for engine in Registry::builtin().iter() {
+        assert_eq!(sessions(engine.name(), &home.environment(), CWD), [""; 0]);
+        assert_eq!(engine.find_session(&home.environment(), "s1").unwrap(), None);
     }
 }
 
@@ -37,10 +37,12 @@ fn claude_lists_this_folders_own_conversations_by_their_last_message() {
     save("helper", "Hello.", json!({"isSidechain": true}));
     save("blank", "<command-name>/exit</command-name>", json!({}));
     let environment = [("CLAUDE_CONFIG_DIR", home.path("moved"))].into_iter().collect();
-    assert_eq!(sessions(Engine::Claude, &environment, "/srv/shop/"), ["newer", "older"]);
-    assert_eq!(sessions(Engine::Claude, &environment, "/srv-shop"), ["namesake"]);
-    assert!(find_session(Engine::Claude, &environment, "blank").unwrap().is_some());
-    assert!(find_session(Engine::Claude, &environment, "../-srv-shop/older").unwrap().is_none());
+    assert_eq!(sessions("claude", &environment, "/srv/shop/"), ["newer", "older"]);
+    assert_eq!(sessions("claude", &environment, "/srv-shop"), ["namesake"]);
+    assert!(crate::engine("claude").find_session(&environment, "blank").unwrap().is_some());
+    assert!(
+        crate::engine("claude").find_session(&environment, "../-srv-shop/older").unwrap().is_none()
+    );
 }
 
 #[test]
@@ -53,7 +55,7 @@ fn claude_names_a_folder_by_utf16_units_and_cuts_a_long_one() {
             &format!(".claude/projects/{name}/s1.jsonl"),
             claude_says("Hello.", json!({"cwd": cwd})),
         );
-        assert_eq!(sessions(Engine::Claude, &home.environment(), cwd), ["s1"]);
+        assert_eq!(sessions("claude", &home.environment(), cwd), ["s1"]);
     }
 }
 
@@ -76,10 +78,10 @@ fn codex_lists_archived_and_compressed_threads_but_no_sub_agent() {
     home.write(&codex::name(&id(5)), [0x28, 0xB5, 0x2F, 0xFD, 0xFF]);
     home.write(".codex/session_index.jsonl", jsonl(&[json!({"id": id(1), "thread_name": "Shop"})]));
     let environment = [("CODEX_HOME", home.path(".codex"))].into_iter().collect();
-    let mut found = sessions(Engine::Codex, &environment, CWD);
+    let mut found = sessions("codex", &environment, CWD);
     found.sort();
     assert_eq!(found, [id(1), id(2)]);
-    let parent = find_session(Engine::Codex, &environment, &id(3)).unwrap().unwrap();
+    let parent = crate::engine("codex").find_session(&environment, &id(3)).unwrap().unwrap();
     assert_eq!((parent.session, parent.title.as_deref()), (id(1), Some("Shop")));
 }
 
@@ -106,18 +108,20 @@ fn gemini_lists_chats_by_slug_or_hash_and_each_once() {
     home.write(&older, gemini::document(&[gemini::user("u1", &["Hello."])]));
     home.write(&format!("{older}l"), chat("s1", json!({}), 1));
     let environment = [("GEMINI_CLI_HOME", home.path(""))].into_iter().collect();
-    assert_eq!(sessions(Engine::Gemini, &environment, CWD), ["s2", "s1"]);
-    let other = find_session(Engine::Gemini, &environment, "s4").unwrap().unwrap();
+    assert_eq!(sessions("gemini", &environment, CWD), ["s2", "s1"]);
+    let other = crate::engine("gemini").find_session(&environment, "s4").unwrap().unwrap();
     assert_eq!(other.cwd.as_deref(), Some("/home/shop".as_ref()));
 }
 
 #[test]
 fn the_caller_is_the_engine_that_marked_the_environment() {
     let called = |vars: &[(&str, &str)]| {
-        caller(&vars.iter().copied().collect()).map(|caller| (caller.engine, caller.session))
+        Registry::builtin()
+            .caller(&vars.iter().copied().collect())
+            .map(|caller| (caller.engine.name(), caller.session))
     };
     assert_eq!(called(&[("CODEX_HOME", "/x"), ("CLAUDECODE", "")]), None);
-    assert_eq!(called(&[("GEMINI_CLI", "1")]), Some((Engine::Gemini, None)));
+    assert_eq!(called(&[("GEMINI_CLI", "1")]), Some(("gemini", None)));
     let nested = [("CLAUDECODE", "1"), ("CODEX_THREAD_ID", "t1")];
-    assert_eq!(called(&nested), Some((Engine::Codex, Some("t1".to_owned()))));
+    assert_eq!(called(&nested), Some(("codex", Some("t1".to_owned()))));
 }

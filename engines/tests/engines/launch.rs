@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use noloss_engines::Surface::{Headless, Terminal};
-use noloss_engines::{Engine, Environment, Launch, LaunchError, Surface};
+use noloss_engines::{Environment, Launch, LaunchError, Registry, Surface};
 use serde_json::Value;
 
 use crate::stand_in::{Machine, RECORD, eventually};
@@ -18,25 +18,35 @@ fn seed(kilobytes: usize) -> String {
     format!("[noloss seed A begins]\n{lines}[noloss seed A ends]\n")
 }
 
+fn unseeded(
+    machine: &Machine,
+    engine: &str,
+    surface: Surface,
+    args: &[OsString],
+) -> Result<Launch, LaunchError> {
+    let (engines, environment) = (Registry::builtin(), machine.environment());
+    Launch::new(&engines, &crate::engine(engine), surface, args, machine.home(), &environment)
+}
+
 fn prepare(
     machine: &Machine,
-    engine: Engine,
+    engine: &str,
     seed: &str,
     surface: Surface,
     args: &[&str],
 ) -> Result<Launch, LaunchError> {
     let args: Vec<OsString> = args.iter().map(Into::into).collect();
-    Launch::prepare(engine, seed, surface, &args, machine.home(), &machine.environment())
+    unseeded(machine, engine, surface, &args)?.seeded(seed)
 }
 
-fn run(machine: &Machine, engine: Engine, seed: &str, surface: Surface, args: &[&str]) {
+fn run(machine: &Machine, engine: &str, seed: &str, surface: Surface, args: &[&str]) {
     let launch = prepare(machine, engine, seed, surface, args).unwrap();
     assert!(launch.spawn().unwrap().wait().unwrap().success());
 }
 
 /// Fails unless `received` is the escaped seed, with the legend as its second line.
-fn assert_whole(engine: Engine, received: &str, seed: &str) {
-    let escaping = engine.escaping();
+fn assert_whole(engine: &str, received: &str, seed: &str) {
+    let escaping = crate::engine(engine).escaping();
     let legend = escaping.legend().map(|legend| format!("{legend}\n")).unwrap_or_default();
     let expected = escaping.apply(seed).replacen('\n', &format!("\n{legend}"), 1);
     assert!(received == expected, "{engine} got {received:.300}");
@@ -44,19 +54,19 @@ fn assert_whole(engine: Engine, received: &str, seed: &str) {
 
 #[test]
 fn a_headless_engine_gets_the_seed_on_stdin_and_only_the_users_arguments() {
-    let cases: &[(Engine, Surface, &[&str], &[&str])] = &[
-        (Engine::Claude, Headless, &["--model", "m"], &["-p", "--model", "m"]),
-        (Engine::Claude, Terminal, &["--print"], &["--print"]),
-        (Engine::Codex, Headless, &["-p", "exec"], &["exec", "-p", "exec"]),
-        (Engine::Codex, Terminal, &["-m", "m", "exec"], &["-m", "m", "exec"]),
-        (Engine::Gemini, Terminal, &["-p", "--yolo"], &["--yolo"]),
-        (Engine::Gemini, Terminal, &["-p", "Go on"], &["-p", "Go on"]),
-        (Engine::Opencode, Headless, &[], &["run"]),
-        (Engine::Opencode, Terminal, &["run", "--pure"], &["run", "--pure"]),
+    let cases: &[(&str, Surface, &[&str], &[&str])] = &[
+        ("claude", Headless, &["--model", "m"], &["-p", "--model", "m"]),
+        ("claude", Terminal, &["--print"], &["--print"]),
+        ("codex", Headless, &["-p", "exec"], &["exec", "-p", "exec"]),
+        ("codex", Terminal, &["-m", "m", "exec"], &["-m", "m", "exec"]),
+        ("gemini", Terminal, &["-p", "--yolo"], &["--yolo"]),
+        ("gemini", Terminal, &["-p", "Go on"], &["-p", "Go on"]),
+        ("opencode", Headless, &[], &["run"]),
+        ("opencode", Terminal, &["run", "--pure"], &["run", "--pure"]),
     ];
     let seed = seed(450);
     for &(engine, surface, args, expected) in cases {
-        let machine = Machine::new().install(engine.name(), RECORD);
+        let machine = Machine::new().install(engine, RECORD);
         assert_eq!(prepare(&machine, engine, &seed, surface, args).unwrap().surface(), Headless);
         run(&machine, engine, &seed, surface, args);
         assert_eq!(machine.args(), expected);
@@ -66,12 +76,9 @@ fn a_headless_engine_gets_the_seed_on_stdin_and_only_the_users_arguments() {
 
 #[test]
 fn a_small_seed_is_one_argument_of_an_interface() {
-    for (engine, at, others) in [
-        (Engine::Codex, 3, &["-m", "m", "--"][..]),
-        (Engine::Gemini, 0, &["-m", "m"]),
-        (Engine::Opencode, 1, &["--prompt", "-m", "m"]),
-    ] {
-        let machine = Machine::new().install(engine.name(), RECORD_ARGS);
+    for (engine, at, others) in [("codex", 3, &["-m", "m", "--"][..]), ("gemini", 0, &["-m", "m"])]
+    {
+        let machine = Machine::new().install(engine, RECORD_ARGS);
         run(&machine, engine, &seed(5), Terminal, &["-m", "m"]);
         let mut args = machine.args();
         assert_whole(engine, &args.remove(at), &seed(5));
@@ -82,20 +89,20 @@ fn a_small_seed_is_one_argument_of_an_interface() {
 #[test]
 fn claudes_interface_gets_the_seed_on_stdin() {
     let machine = Machine::new().install("claude", RECORD);
-    run(&machine, Engine::Claude, &seed(450), Terminal, &["--model", "m"]);
+    run(&machine, "claude", &seed(450), Terminal, &["--model", "m"]);
     assert_eq!(machine.args(), ["--model", "m"]);
-    assert_whole(Engine::Claude, &machine.read("stdin"), &seed(450));
+    assert_whole("claude", &machine.read("stdin"), &seed(450));
 }
 
 #[test]
 fn geminis_interface_gets_a_large_seed_in_pieces_that_are_no_flags() {
     let machine = Machine::new().install("gemini", RECORD_ARGS);
-    run(&machine, Engine::Gemini, &seed(450), Terminal, &[]);
+    run(&machine, "gemini", &seed(450), Terminal, &[]);
     assert!(machine.args().iter().all(|piece| !piece.starts_with(['-', '"'])));
-    assert_whole(Engine::Gemini, &machine.args().join(" "), &seed(450));
+    assert_whole("gemini", &machine.args().join(" "), &seed(450));
     let flags = format!("[noloss seed A begins]{}", " --yolo".repeat(30_000));
-    let refused = prepare(&machine, Engine::Gemini, &flags, Terminal, &[]);
-    assert!(matches!(refused, Err(LaunchError::Unsplittable { .. })));
+    let refused = prepare(&machine, "gemini", &flags, Terminal, &[]);
+    assert!(refused.unwrap().spawn().is_err());
 }
 
 #[test]
@@ -106,10 +113,10 @@ fn codexs_interface_resumes_a_thread_that_holds_a_large_seed() {
         echo '{"id":"thread/inject_items","result":{}}'; tail -n 1 > injected"#;
     let script = format!("if [ $1 = app-server ]; then {server}; else {RECORD_ARGS}; fi");
     let machine = Machine::new().install("codex", &script);
-    run(&machine, Engine::Codex, &seed(450), Terminal, &["-m", "m"]);
+    run(&machine, "codex", &seed(450), Terminal, &["-m", "m"]);
     let request: Value = serde_json::from_str(&machine.read("injected")).unwrap();
     let text = request["params"]["items"][0]["content"][0]["text"].as_str().unwrap();
-    assert_whole(Engine::Codex, text, &seed(450));
+    assert_whole("codex", text, &seed(450));
     let args = machine.args();
     assert_eq!(args[..5], ["resume", "T", "-m", "m", "--"]);
     assert!(args[5].starts_with("[noloss seed A begins]") && args[5].ends_with("A ends]"));
@@ -119,7 +126,7 @@ fn codexs_interface_resumes_a_thread_that_holds_a_large_seed() {
 fn codex_is_not_started_without_its_seed() {
     let refusal = r#"echo '{"id":"initialize","error":{"message":"Too old"}}'; cat > /dev/null"#;
     let machine = Machine::new().install("codex", refusal);
-    let error = prepare(&machine, Engine::Codex, &seed(200), Terminal, &[]).unwrap().spawn();
+    let error = prepare(&machine, "codex", &seed(200), Terminal, &[]).unwrap().spawn();
     assert!(error.unwrap_err().to_string().contains("Too old"));
 }
 
@@ -128,7 +135,7 @@ fn opencodes_interface_gets_a_large_seed_from_a_plugin_that_is_removed() {
     let script = format!(r#"{RECORD_ARGS}; echo "$OPENCODE_CONFIG_CONTENT" > settings"#);
     let machine = Machine::new().install("opencode", &script);
     let machine = machine.with("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["mine"]}"#);
-    let launch = prepare(&machine, Engine::Opencode, &seed(450), Terminal, &[]);
+    let launch = prepare(&machine, "opencode", &seed(450), Terminal, &[]);
     let mut running = launch.unwrap().spawn().unwrap();
     running.wait().unwrap();
     let settings: Value = serde_json::from_str(&machine.read("settings")).unwrap();
@@ -137,7 +144,7 @@ fn opencodes_interface_gets_a_large_seed_from_a_plugin_that_is_removed() {
     let texts = std::fs::read_to_string(plugin.with_file_name("seed.json")).unwrap();
     let [placeholder, text]: [String; 2] = serde_json::from_str(&texts).unwrap();
     assert_eq!(machine.args(), ["--prompt", &placeholder]);
-    assert_whole(Engine::Opencode, &text, &seed(450));
+    assert_whole("opencode", &text, &seed(450));
     drop(running);
     assert!(!plugin.exists());
 }
@@ -145,7 +152,7 @@ fn opencodes_interface_gets_a_large_seed_from_a_plugin_that_is_removed() {
 #[test]
 fn what_could_not_arrive_safely_is_refused() {
     let machine = Machine::new().install("codex", "");
-    let refusal = |seed: &str| prepare(&machine, Engine::Codex, seed, Headless, &[]).err();
+    let refusal = |seed: &str| prepare(&machine, "codex", seed, Headless, &[]).err();
     for command in ["", "!ls", "/init", " /init", "--yolo"] {
         assert!(matches!(refusal(command), Some(LaunchError::NotASeed)));
     }
@@ -156,16 +163,15 @@ fn what_could_not_arrive_safely_is_refused() {
 fn a_missing_engine_comes_with_how_to_install_it() {
     let machine = Machine::new();
     let environment: Environment = [("PATH", machine.home())].into_iter().collect();
-    assert!(!Engine::Codex.is_installed(&environment));
-    let error =
-        Launch::unseeded(Engine::Codex, Terminal, &[], machine.home(), &environment).err().unwrap();
+    assert!(!crate::engine("codex").is_installed(&environment));
+    let error = unseeded(&machine.with("PATH", "/nowhere"), "codex", Terminal, &[]).err().unwrap();
     assert!(error.to_string().contains("npm install -g @openai/codex"));
 }
 
 #[test]
 fn the_successor_does_not_inherit_the_old_conversations_id() {
     let machine = Machine::new().with("CODEX_THREAD_ID", "old").install("claude", RECORD);
-    run(&machine, Engine::Claude, &seed(1), Headless, &[]);
+    run(&machine, "claude", &seed(1), Headless, &[]);
     assert!(!machine.read("env").contains("CODEX_THREAD_ID"));
 }
 
@@ -174,7 +180,7 @@ fn ending_an_engine_ends_the_process_that_it_launched() {
     for (trap, grace, signal) in [("", 60_000, 15), ("trap '' TERM;", 50, 9)] {
         let script = format!("{trap} sleep 600 & echo $! > pid; wait");
         let machine = Machine::new().install("gemini", &script);
-        let launch = prepare(&machine, Engine::Gemini, &seed(1), Headless, &[]);
+        let launch = prepare(&machine, "gemini", &seed(1), Headless, &[]);
         let mut running = launch.unwrap().spawn().unwrap();
         eventually(|| machine.has_pid());
         assert_eq!(running.end(Duration::from_millis(grace)).unwrap().signal(), Some(signal));
@@ -186,8 +192,7 @@ fn ending_an_engine_ends_the_process_that_it_launched() {
 fn a_self_contained_codex_stays_off_the_shared_server() {
     let machine = Machine::new().install("codex", RECORD_ARGS);
     let args_on = |surface| {
-        let launch =
-            Launch::unseeded(Engine::Codex, surface, &[], machine.home(), &machine.environment());
+        let launch = unseeded(&machine, "codex", surface, &[]);
         launch.unwrap().self_contained().spawn().unwrap().wait().unwrap();
         machine.args()
     };
@@ -202,7 +207,7 @@ fn claude_says_which_conversation_it_is_in_also_behind_a_wrapper() {
     let script = r#"mkdir -p .claude/sessions; sleep 600 &
         echo '{"sessionId":"S"}' > .claude/sessions/$!.json; echo $! > pid; wait"#;
     let machine = Machine::new().install("claude", script);
-    let launch = prepare(&machine, Engine::Claude, &seed(1), Headless, &[]);
+    let launch = prepare(&machine, "claude", &seed(1), Headless, &[]);
     let mut running = launch.unwrap().spawn().unwrap();
     eventually(|| machine.has_pid());
     let session = running.session();

@@ -11,8 +11,19 @@ mod finding;
 mod gemini;
 mod launch;
 mod opencode;
+mod registry;
 mod reply;
 mod resuming;
 mod stand_in;
 mod transcripts;
 mod unclean;
+
+use noloss_engines::{EngineRef, ModelError, ModelRef, Registry};
+
+fn engine(name: &str) -> EngineRef {
+    Registry::builtin().named(name).unwrap().clone()
+}
+
+fn parse_model(spec: &str) -> Result<ModelRef, ModelError> {
+    ModelRef::parse(spec, &Registry::builtin())
+}

@@ -1,6 +1,6 @@
 //! Reading opencode's database and its export.
 
-use noloss_engines::{Conversation, Cursor, Engine, Entry, find, find_session, recognise};
+use noloss_engines::{Conversation, Cursor, Entry, Registry};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ impl Running {
                 self.connection.execute("REPLACE INTO part VALUES (?, ?, ?, ?)", row).unwrap();
             }
         }
-        find_session(Engine::Opencode, &self.home.environment(), session).unwrap().unwrap()
+        crate::engine("opencode").find_session(&self.home.environment(), session).unwrap().unwrap()
     }
 }
 
@@ -244,12 +244,30 @@ fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
     engine.run("UPDATE session SET directory = '/srv/other' WHERE id = 'elsewhere'");
     let path = engine.home.path(DATABASE);
     let named = [("OPENCODE_DB", &path)].into_iter().collect();
-    let found = find(Engine::Opencode, &named, CWD.as_ref()).unwrap();
-    assert_eq!(found, [recognise(&path, Some("child")).unwrap()]);
+    let found = crate::engine("opencode").find(&named, CWD.as_ref()).unwrap();
+    assert_eq!(found, [Registry::builtin().recognise(&path, Some("child")).unwrap()]);
     assert_eq!(found[0].session, "s1");
-    assert!(recognise(&path, None).unwrap_err().to_string().contains("2 conversations"));
-    assert!(recognise(&path, Some("s9")).unwrap_err().to_string().contains("no session s9"));
+    assert!(
+        Registry::builtin()
+            .recognise(&path, None)
+            .unwrap_err()
+            .to_string()
+            .contains("2 conversations")
+    );
+    assert!(
+        Registry::builtin()
+            .recognise(&path, Some("s9"))
+            .unwrap_err()
+            .to_string()
+            .contains("no session s9")
+    );
 
     engine.run("DROP TABLE part");
-    assert!(recognise(&path, None).unwrap_err().to_string().contains("not opencode's"));
+    assert!(
+        Registry::builtin()
+            .recognise(&path, None)
+            .unwrap_err()
+            .to_string()
+            .contains("not opencode's")
+    );
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
-use noloss_engines::{Access, Environment, Model, ModelError, Reply, Request};
+use noloss_engines::{Access, Environment, ModelError, Reply, Request};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -72,7 +72,7 @@ impl Machine {
     }
 
     pub(crate) async fn ask(&self, model: &str, prompt: &str) -> Result<Reply, ModelError> {
-        Model::parse(model).unwrap().ask(&request(prompt), &self.access()).await
+        crate::parse_model(model).unwrap().ask(&request(prompt), &self.access()).await
     }
 
     /// Whether a script has written a process id to `HOME/pid`.

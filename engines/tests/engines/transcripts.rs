@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use noloss_engines::{
-    Conversation, Cursor, Entry, EntryKind, Environment, Reading, Step, Usage, recognise,
+    Conversation, Cursor, Entry, EntryKind, Environment, Reading, Registry, Step, Usage,
 };
 use serde_json::Value;
 use tempfile::TempDir;
@@ -35,7 +35,7 @@ impl Home {
     }
 
     pub(crate) fn open(&self, name: &str, content: impl AsRef<[u8]>) -> Conversation {
-        recognise(&self.write(name, content), None).unwrap()
+        Registry::builtin().recognise(&self.write(name, content), None).unwrap()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
 
-use noloss_engines::{Cursor, EntryKind, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, recognise};
+use noloss_engines::{Cursor, EntryKind, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, ReadError, Registry};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -103,7 +103,7 @@ fn a_file_that_is_no_transcript_is_refused_with_its_name_and_the_cause() {
         (home.path("missing"), "check the path"),
     ];
     for (path, cause) in refusals {
-        let message = recognise(&path, None).unwrap_err().to_string();
+        let message = Registry::builtin().recognise(&path, None).unwrap_err().to_string();
         assert!(message.contains(cause) && message.contains(path.to_str().unwrap()), "{message}");
     }
 }
@@ -123,7 +123,7 @@ proptest! {
             bytes.splice(to..=to, piece);
         }
         let path = home.write("damaged", bytes);
-        match recognise(&path, None) {
+        match Registry::builtin().recognise(&path, None) {
             Ok(conversation) => prop_assert!(!read(&conversation).is_empty()),
             Err(error) => prop_assert!(error.to_string().contains("damaged")),
         }

@@ -1,7 +1,7 @@
 //! `envelope.json`: what a bundle is, and the digests that bind its files together.
 
 use jiff::Timestamp;
-use noloss_engines::{Engine, Escaping};
+use noloss_engines::{EngineRef, Escaping};
 use noloss_ledger::{Head, Id, LeftOut, Mode, Violation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,12 +66,11 @@ impl Envelope {
         violations: &[Violation],
     ) -> Self {
         let Subject { handoff, options, route, survey, .. } = subject;
-        let escaping = route
-            .to
-            .parse()
-            .ok()
+        let escaping = options
+            .engines
+            .get(&route.to)
             .filter(|_| !options.follows_compaction())
-            .map_or(Escaping::None, Engine::escaping);
+            .map_or(Escaping::None, EngineRef::escaping);
         Self {
             format: FORMAT,
             id: *handoff,

@@ -1,13 +1,13 @@
 //! Writing a bundle so that it appears whole or not at all.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::ops::ControlFlow::Continue;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use noloss_ledger::{Ledger, Order, Status, Thread};
+use noloss_platform::{create_private_file, create_private_folder, private_temp_folder};
 use noloss_verifier::Brief;
 use tempfile::TempDir;
 
@@ -42,7 +42,7 @@ impl Staged {
         let failed = Error::writing(&destination);
         let absolute = std::path::absolute(&destination).map_err(&failed)?;
         let parent = absolute.parent().unwrap_or(&absolute);
-        DirBuilder::new().recursive(true).mode(0o700).create(parent).map_err(&failed)?;
+        create_private_folder(parent).map_err(&failed)?;
         // Only a rename within one file system is atomic.
         let staging = stage_in(if options.out.is_some() { parent } else { &options.folder })
             .map_err(&failed)?;
@@ -136,12 +136,9 @@ fn stage_in(folder: &Path) -> io::Result<TempDir> {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
-    tempfile::Builder::new()
-        .prefix(STAGING_PREFIX)
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(folder)
+    private_temp_folder(folder, STAGING_PREFIX)
 }
 
 fn create(staging: &TempDir, name: &str) -> io::Result<File> {
-    OpenOptions::new().write(true).create_new(true).mode(0o600).open(staging.path().join(name))
+    create_private_file(&staging.path().join(name))
 }

@@ -5,9 +5,8 @@ mod owing;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek, Write};
 use std::ops::ControlFlow::Continue;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
@@ -200,7 +199,8 @@ impl<'a> Watch<'a> {
     fn save(&self) -> Result<()> {
         let write = || {
             let json = serde_json::to_vec(&self.state)?;
-            self.file.write_all_at(&json, 0)?;
+            (&self.file).rewind()?;
+            (&self.file).write_all(&json)?;
             self.file.set_len(json.len() as u64)
         };
         write().map_err(unkept(&self.path))

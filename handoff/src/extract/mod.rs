@@ -8,7 +8,7 @@ mod sentences;
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_engines::{Access, Model, ModelError, Request};
+use noloss_engines::{Access, ModelError, ModelRef, Request};
 use noloss_ledger::{
     Body, By, Draft, Id, Item, ItemKind, Ledger, Mark, Opened, Order, Thread, Writer,
 };
@@ -97,7 +97,7 @@ struct Closure {
 pub fn extract(
     ledger: &Ledger,
     thread: &str,
-    model: &Model,
+    model: &ModelRef,
     access: &Access,
 ) -> Result<Extracted, Error> {
     let mut extracted = Extracted::default();
@@ -204,7 +204,7 @@ fn schema() -> Value {
 }
 
 /// The model's proposals, or why there are none.
-fn ask(model: &Model, request: &Request, access: &Access) -> Result<Result<Proposals, String>> {
+fn ask(model: &ModelRef, request: &Request, access: &Access) -> Result<Result<Proposals, String>> {
     match model.ask_blocking(request, access) {
         Ok(reply) => {
             Ok(serde_json::from_str(reply.json().unwrap_or(&reply.text)).map_err(|error| {

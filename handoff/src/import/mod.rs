@@ -12,9 +12,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use noloss_engines::{
-    Conversation, Cursor, Engine, Entry, ReadError, Reading, recognise, relocate,
-};
+use noloss_engines::{Conversation, Cursor, EngineRef, Entry, ReadError, Reading, Registry};
 use noloss_ledger::{Joined, Ledger, Thread, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,7 +49,7 @@ pub struct Imported {
     pub thread: String,
     /// The engine that wrote it.
     #[schemars(with = "String")]
-    pub engine: Engine,
+    pub engine: EngineRef,
     /// The engine's id for it.
     pub session: String,
     /// How many events were added, not counting those that a fork copied.
@@ -139,7 +137,7 @@ pub fn import(
         Origin::Fork(parent) | Origin::SecondReceiver(parent) => Some(parent),
         Origin::Known(_) | Origin::New => None,
     };
-    let (engine, session) = (conversation.engine, joined.session);
+    let (engine, session) = (conversation.engine.clone(), joined.session);
     Ok(Imported { thread, engine, session, events, forked_from, receipts, unfinished_bytes })
 }
 
@@ -147,24 +145,21 @@ pub fn import(
 ///
 /// A transcript that the engine has moved is followed. One that has been deleted, or whose file
 /// now holds something else, has nothing new.
-pub fn refresh(ledger: &Ledger, thread: &str) -> Result<u64, Error> {
+pub fn refresh(ledger: &Ledger, engines: &Registry, thread: &str) -> Result<u64, Error> {
     let mut events = 0;
     for (_, joined) in ledger.conversations()?.into_iter().rev().filter(|(name, _)| name == thread)
     {
-        let Ok(engine) = joined.engine.parse() else { continue };
-        let path = relocate(engine, &joined.session, &joined.path)?;
-        let conversation = match recognise(&path, Some(&joined.session)) {
-            Ok(conversation) => conversation,
+        let Some(engine) = engines.get(&joined.engine) else { continue };
+        let conversation = match engine.reopen(&joined.session, &joined.path) {
+            Ok(Some(conversation)) => conversation,
             Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => continue,
             Err(error @ (ReadError::Io { .. } | ReadError::TooLarge { .. })) => {
                 return Err(error.into());
             }
-            Err(_) => continue,
+            Ok(None) | Err(_) => continue,
         };
-        if conversation.engine == engine && conversation.session == joined.session {
-            events +=
-                import(ledger, &conversation, &Placement::new(joined.folder), &mut |_| {})?.events;
-        }
+        events +=
+            import(ledger, &conversation, &Placement::new(joined.folder), &mut |_| {})?.events;
     }
     Ok(events)
 }

@@ -30,7 +30,7 @@ impl Run<'_> {
         let mut regatings = 0;
         loop {
             let staged = self.stage(&gated)?;
-            crate::refresh(self.ledger, &self.options.thread)?;
+            crate::refresh(self.ledger, &self.options.engines, &self.options.thread)?;
             let writer = self.lock()?;
             if writer.thread().head == self.survey.thread.head {
                 return self.commit(writer, staged, &gated, also);

@@ -122,7 +122,7 @@ pub fn settle(
     let options = &Options { thread: parked.thread.clone(), key: None, ..options.redacted(ledger) };
     if candidate.is_some() {
         options.check(ledger)?;
-        crate::refresh(ledger, &options.thread)?;
+        crate::refresh(ledger, &options.engines, &options.thread)?;
     }
     let (survey, recorded) = (
         Survey::of(ledger, &options.thread)?,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use noloss_engines::{Model, ModelError, Reply, Request};
+use noloss_engines::{ModelError, ModelRef, Reply, Request};
 use noloss_ledger::{Item, Ledger, Spend, Violation};
 use noloss_verifier::Brief;
 use noloss_verifier::quote::excerpt;
@@ -34,7 +34,7 @@ pub(super) struct Feedback {
 pub(super) fn ask(
     ledger: &Ledger,
     subject: &Subject<'_>,
-    writer: &Model,
+    writer: &ModelRef,
     attempt: u32,
     feedback: &Feedback,
 ) -> Result<Draft, ModelError> {

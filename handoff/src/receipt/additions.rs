@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use noloss_engines::{Escaping, SEED_STAND_INS};
+use noloss_engines::{Escaping, Placeholder};
 
 use crate::compaction::CONTINUED;
 
@@ -26,7 +26,9 @@ impl SentText {
     pub(super) fn of(seed: &str) -> Self {
         let legends = Escaping::ALL.iter().filter_map(|escaping| escaping.legend());
         let (mut squashed, mut line_ends) = (String::new(), HashMap::new());
-        for line in seed.lines().chain(legends).chain(SEED_STAND_INS).map(squash) {
+        for line in
+            seed.lines().chain(legends).chain(Placeholder::ALL.map(Placeholder::text)).map(squash)
+        {
             squashed += &line;
             line_ends.entry(line).or_insert(squashed.len());
         }

@@ -17,9 +17,9 @@ pub(super) fn put_opening(page: &mut Page, subject: &Subject<'_>) {
         let from = route
             .from
             .as_deref()
-            .map(|from| format!(" from {}", engine_title(from)))
+            .map(|from| format!(" from {}", engine_title(&options.engines, from)))
             .unwrap_or_default();
-        page.section(&format!("# Handoff{from} to {}", engine_title(&route.to)));
+        page.section(&format!("# Handoff{from} to {}", engine_title(&options.engines, &route.to)));
         page.put("You are taking over work from another conversation. Read all of this, then carry on with it.".to_owned());
     }
     page.put(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::ops::ControlFlow;
 
-use noloss_engines::recognise;
+use noloss_engines::Registry;
 use noloss_handoff::{Error, Handoff, Imported, Options, Placement, hand_off, import};
 use noloss_ledger::{Body, By, Event, Item, ItemKind, Ledger, Order};
 use tempfile::TempDir;
@@ -40,7 +40,12 @@ impl Desk {
     ) -> Result<Imported, Error> {
         let mut placement = Placement::new(self.folder.path().to_owned());
         placement.named = named.map(str::to_owned);
-        import(&self.ledger, &recognise(&self.save(transcript), None)?, &placement, &mut |_| {})
+        import(
+            &self.ledger,
+            &Registry::builtin().recognise(&self.save(transcript), None)?,
+            &placement,
+            &mut |_| {},
+        )
     }
 
     pub(crate) fn import(&self, transcript: &Transcript) -> Imported {

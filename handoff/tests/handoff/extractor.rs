@@ -1,6 +1,6 @@
 //! The extractor: a model may point at what was said, and nothing more.
 
-use noloss_engines::{Access, Environment, Model};
+use noloss_engines::{Access, Environment, ModelRef, Registry};
 use noloss_handoff::{Extracted, extract};
 use noloss_ledger::ItemKind::{Constraint, Finding, Work};
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use crate::desk::Desk;
 use crate::transcript::Transcript;
 
 fn run(desk: &Desk, script: &str) -> Extracted {
-    let model = Model::parse(&format!("/bin/sh -c '{script}'")).unwrap();
+    let model = ModelRef::parse(&format!("/bin/sh -c '{script}'"), &Registry::empty()).unwrap();
     let access = Access::new(Environment::default(), desk.folder.path().to_owned());
     extract(&desk.ledger, "main", &model, &access).unwrap()
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use noloss_engines::Model;
+use noloss_engines::{ModelRef, Registry};
 use noloss_handoff::{Options, floor_brief, hand_off, verify_bundle, verify_thread};
 use noloss_ledger::{Body, By, Draft, Item, ItemKind, Ledger, Mode, Opened, Spend, Status};
 use proptest::prelude::*;
@@ -117,7 +117,7 @@ fn play(history: Vec<Step>) -> Ledger {
 }
 
 /// A command that gives these replies, one each time that it is run.
-fn scripted(folder: &Path, replies: &[Reply], open: &[Item]) -> Model {
+fn scripted(folder: &Path, replies: &[Reply], open: &[Item]) -> ModelRef {
     fs::create_dir(folder).unwrap();
     for (turn, reply) in replies.iter().enumerate() {
         let mut ids: Vec<_> = open.iter().map(|item| item.id.to_string()).collect();
@@ -142,7 +142,8 @@ fn scripted(folder: &Path, replies: &[Reply], open: &[Item]) -> Model {
     }
     let next =
         format!("cd {}; turn=$(ls | head -n 1); mv $turn .turn; . ./.turn", folder.display());
-    Model::parse(&format!("/bin/sh -c 'PATH=/usr/bin:/bin; {next}'")).unwrap()
+    ModelRef::parse(&format!("/bin/sh -c 'PATH=/usr/bin:/bin; {next}'"), &Registry::empty())
+        .unwrap()
 }
 
 /// The letters and digits of a text, which no quoting changes.

@@ -1,5 +1,6 @@
 //! Which thread a conversation joins, and what later imports, rewinds and forks do to it.
 
+use noloss_engines::Registry;
 use noloss_handoff::{Error, refresh};
 use noloss_ledger::ItemKind::{Artifact, Question, Work};
 use noloss_ledger::{Body, By, Draft, Opened};
@@ -63,7 +64,7 @@ fn a_transcript_that_was_saved_anew_is_not_imported_twice() {
     let desk = Desk::with(talk.row(json!({"type": "hologram"})));
     let path = desk.save(&talk);
     std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace('\n', "\r\n")).unwrap();
-    assert_eq!(refresh(&desk.ledger, "main").unwrap(), 0);
+    assert_eq!(refresh(&desk.ledger, &Registry::builtin(), "main").unwrap(), 0);
 }
 
 #[test]
@@ -73,7 +74,7 @@ fn a_refresh_reads_what_is_new_and_passes_over_a_deleted_transcript() {
     desk.import_to(&live, Some("main")).unwrap();
     std::fs::remove_file(desk.save(&gone)).unwrap();
     desk.save(live.user("And the receipts."));
-    assert_eq!(refresh(&desk.ledger, "main").unwrap(), 1);
+    assert_eq!(refresh(&desk.ledger, &Registry::builtin(), "main").unwrap(), 1);
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! The SQLite store: one file, for one project.
 
-use std::fs::OpenOptions;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Mutex;
 use std::thread::sleep;
@@ -43,7 +41,7 @@ impl Sqlite {
         // SQLite gives its journals the mode of the file, so making it private first covers them.
         let created = {
             let _alone = CREATING.lock();
-            OpenOptions::new().write(true).create_new(true).mode(0o600).open(path).map(drop)
+            noloss_platform::create_private_file(path).map(drop)
         };
         if let Some(error) = created.err().filter(|error| error.kind() != ErrorKind::AlreadyExists)
         {

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use askama::Template;
 use jiff::ZonedDateTime;
-use noloss_handoff::wording::{count, engine_title, grouped};
+use noloss_handoff::wording::{count, grouped};
 use noloss_handoff::{Handoff, count_outcomes};
 use noloss_ledger::{Delivery, Rule, Status};
 use noloss_review::Tally;
@@ -19,6 +19,7 @@ use noloss_review::Tally;
 use super::Period;
 use super::field::BY_GATE;
 use super::sheet::{duration, name, percent};
+use crate::engines::engine_title;
 use crate::error::{Failure, Result};
 use crate::output::local_time;
 use breakdown::Breakdown;

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use ureq::http::{StatusCode, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
-use super::{Access, Model, ModelError, Reply, Request};
+use super::{Access, MAX_REPLY_BYTES, ModelError, Reply, Request};
 use completion::Completion;
 
 const ROUTE: &str = "/chat/completions";
@@ -41,11 +41,6 @@ impl fmt::Debug for Endpoint {
 }
 
 impl Endpoint {
-    pub(super) fn is_url(spec: &str) -> bool {
-        let scheme = spec.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-        matches!(scheme.as_deref(), Some("http" | "https"))
-    }
-
     /// Takes a server's root, its API base such as `/v1`, or the whole route.
     pub(super) fn parse(spec: &str) -> Result<Self, ModelError> {
         let invalid =
@@ -202,7 +197,7 @@ impl Response {
     fn read(mut response: ureq::http::Response<ureq::Body>) -> Result<Self, ureq::Error> {
         let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
         let retry_after = header.and_then(pause_until);
-        let body = response.body_mut().with_config().limit(Model::MAX_REPLY_BYTES as u64);
+        let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES as u64);
         let body = String::from_utf8_lossy(&body.read_to_vec()?).into_owned();
         Ok(Self { status: response.status(), retry_after, body })
     }

@@ -1,4 +1,4 @@
-//! The environment variables that engines are found by and started with.
+//! Environment variables, as a value that is passed around.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -11,7 +11,7 @@ pub struct Environment(BTreeMap<OsString, OsString>);
 impl Environment {
     /// A variable's value; an empty one counts as unset.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.0.get(&key(name.into())).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
     /// A variable's value, if it is text.
@@ -32,6 +32,11 @@ impl Environment {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(vars: I) -> Self {
-        Self(vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+        Self(vars.into_iter().map(|(name, value)| (key(name.into()), value.into())).collect())
     }
+}
+
+/// Windows ignores the case of a name, and usually spells `PATH` as `Path`.
+fn key(name: OsString) -> OsString {
+    if cfg!(windows) { name.to_ascii_uppercase() } else { name }
 }

@@ -1,0 +1,15 @@
+//! The one list of the engines that come with noloss.
+
+use crate::Registry;
+
+impl Registry {
+    /// The engines that come with noloss.
+    pub fn builtin() -> Self {
+        // A later engine is asked first, so one whose files resemble another's goes after it.
+        Self::empty()
+            .with(crate::claude::Claude)
+            .with(crate::codex::Codex)
+            .with(crate::gemini::Gemini)
+            .with(crate::opencode::Opencode)
+    }
+}

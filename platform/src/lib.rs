@@ -1,0 +1,21 @@
+//! The only part of noloss that knows an operating system: Linux, macOS or Windows.
+//!
+//! It has the user's folders, private files and, with the feature `process`, programs, process
+//! trees, terminals and signals. Callers pass an [`Environment`] in place of the process's own.
+
+mod environment;
+mod files;
+#[cfg(feature = "process")]
+mod process;
+mod user;
+
+pub use environment::Environment;
+pub use files::{
+    create_private_file, create_private_folder, link, make_private, private_temp_folder,
+};
+#[cfg(feature = "process")]
+pub use process::{
+    Foreground, ProcessGroup, StopSignal, StopSignals, command, defer_stop_signals,
+    end_process_tree, ended_by_interrupt, find_program,
+};
+pub use user::{cache_folder, data_folder, home_folder, user_name};

@@ -1,0 +1,57 @@
+//! The user's name and folders.
+
+use std::path::PathBuf;
+
+use crate::Environment;
+
+/// The user's home folder. On Windows, engines ignore the `HOME` that Git's shell sets.
+pub fn home_folder(environment: &Environment) -> Option<PathBuf> {
+    environment.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+}
+
+/// Where programs keep the user's data. macOS gets the XDG folder, as its command-line tools do.
+pub fn data_folder(environment: &Environment) -> Option<PathBuf> {
+    base_folder(environment, "XDG_DATA_HOME", ".local/share")
+}
+
+/// Where programs keep what they can make again.
+pub fn cache_folder(environment: &Environment) -> Option<PathBuf> {
+    base_folder(environment, "XDG_CACHE_HOME", ".cache")
+}
+
+fn base_folder(environment: &Environment, variable: &str, in_home: &str) -> Option<PathBuf> {
+    let absolute = |name| environment.path(name).filter(|path| path.is_absolute());
+    absolute(variable)
+        .or_else(|| absolute("LOCALAPPDATA").filter(|_| cfg!(windows)))
+        .or_else(|| Some(home_folder(environment)?.join(in_home)))
+}
+
+/// The user's login name or, if the environment has none, something else that identifies them.
+pub fn user_name(environment: &Environment) -> String {
+    let named = ["USER", "LOGNAME", "USERNAME"].into_iter().find_map(|name| environment.text(name));
+    named.map_or_else(unnamed_user, str::to_owned)
+}
+
+#[cfg(unix)]
+fn unnamed_user() -> String {
+    format!("uid {}", rustix::process::getuid().as_raw())
+}
+
+#[cfg(windows)]
+fn unnamed_user() -> String {
+    "an unnamed user".to_owned()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_xdg_folder_is_ignored() {
+        let data =
+            |xdg| data_folder(&[("HOME", "/h"), ("XDG_DATA_HOME", xdg)].into_iter().collect());
+        assert_eq!(data("/d"), Some("/d".into()));
+        assert_eq!(data("d"), Some("/h/.local/share".into()));
+        assert_eq!(data_folder(&Environment::default()), None);
+    }
+}
