@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::journal::Ruling;
+use crate::journal::PersonsAnswer;
 use crate::{Settings, record, score, step};
 
 /// Runs gates and records what they decide. No lock is held while a judge or a check runs.
@@ -57,14 +57,14 @@ impl<'a> Gatekeeper<'a> {
             Answer::Approve(reason) => (None, reason.and_then(|reason| stated(reason).ok())),
             Answer::Reject(reason) => (Some(stated(reason)?), Some(reason.trim())),
         };
-        let ruling = Ruling { ask, who, rejection, reason };
+        let given = PersonsAnswer { ask, who, rejection, reason };
         let there = Gatekeeper { thread: &ask.thread, ..*self };
         match ask.kind {
-            AskKind::Record => there.settle_record(&ruling, now).map(Settled::Record),
-            AskKind::Score => there.settle_score(&ruling).map(Settled::Score),
-            AskKind::Review => there.settle_step(&ruling).map(Settled::Step),
+            AskKind::Record => there.settle_record(&given, now).map(Settled::Record),
+            AskKind::Score => there.settle_score(&given).map(Settled::Score),
+            AskKind::Review => there.settle_step(&given).map(Settled::Step),
             kind => Err(Error::Invalid(format!(
-                "ask {} is about a {kind}, not a review gate; `noloss asks` shows how to settle it",
+                "ask {} is about a {kind}, not a review gate, so it can't be approved or rejected",
                 ask.id
             ))),
         }

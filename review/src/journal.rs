@@ -67,7 +67,7 @@ pub(crate) fn detail<D: DeserializeOwned>(reviewed: Reviewed) -> Result<D> {
 }
 
 /// What `audit` counts an outcome by.
-pub(crate) struct Heading<'a> {
+pub(crate) struct AuditLabels<'a> {
     pub(crate) gate: &'a str,
     pub(crate) outcome: &'a str,
     pub(crate) reason: Option<&'a str>,
@@ -75,7 +75,7 @@ pub(crate) struct Heading<'a> {
 }
 
 /// A person's answer to an ask.
-pub(crate) struct Ruling<'a> {
+pub(crate) struct PersonsAnswer<'a> {
     pub(crate) ask: &'a Ask,
     pub(crate) who: &'a str,
     /// Why the person said no, if they did.
@@ -84,7 +84,7 @@ pub(crate) struct Ruling<'a> {
     pub(crate) reason: Option<&'a str>,
 }
 
-impl Ruling<'_> {
+impl PersonsAnswer<'_> {
     pub(crate) fn subject(&self) -> Subject {
         Subject(self.ask.subject.clone())
     }
@@ -110,13 +110,13 @@ impl<'a> Journal<'a> {
         Ok(self.writer.commit().map(drop)?)
     }
 
-    pub(crate) fn log(&mut self, heading: Heading<'_>, detail: &impl Serialize) -> Result<()> {
+    pub(crate) fn log(&mut self, labels: AuditLabels<'_>, detail: &impl Serialize) -> Result<()> {
         let reviewed = Reviewed {
             subject: self.subject.0.clone(),
-            gate: heading.gate.to_owned(),
-            outcome: heading.outcome.to_owned(),
-            reason: heading.reason.map(str::to_owned),
-            producer: heading.producer.map(str::to_owned),
+            gate: labels.gate.to_owned(),
+            outcome: labels.outcome.to_owned(),
+            reason: labels.reason.map(str::to_owned),
+            producer: labels.producer.map(str::to_owned),
             detail: serde_json::to_value(detail).map_err(noloss_ledger::Error::from)?,
         };
         Ok(self.writer.record(By::System, Gate::Reviewed(reviewed), None).map(drop)?)
@@ -133,7 +133,7 @@ impl<'a> Journal<'a> {
         Ok(self.writer.record(By::System, Gate::Asked(asked), None)?)
     }
 
-    /// Takes this thread's asks about the subject off the queue, since later work made them moot.
+    /// Takes this thread's asks about the subject off the queue, since later work has replaced them.
     pub(crate) fn supersede_asks(&mut self, except: Option<Id>) -> Result<()> {
         for ask in self.waiting()?.iter().filter(|ask| Some(ask.id) != except) {
             self.writer.answer(ask.id, Answer::Superseded, "noloss", None)?;
@@ -142,9 +142,9 @@ impl<'a> Journal<'a> {
     }
 
     /// Fails if another answer got there first.
-    pub(crate) fn answer(&mut self, ruling: &Ruling<'_>) -> Result<()> {
-        let answer = if ruling.rejection.is_some() { Answer::Reject } else { Answer::Approve };
-        Ok(self.writer.answer(ruling.ask.id, answer, ruling.who, ruling.reason)?)
+    pub(crate) fn answer(&mut self, given: &PersonsAnswer<'_>) -> Result<()> {
+        let answer = if given.rejection.is_some() { Answer::Reject } else { Answer::Approve };
+        Ok(self.writer.answer(given.ask.id, answer, given.who, given.reason)?)
     }
 
     /// Opens each item under the topic, unless one with its text is open there already.
@@ -174,14 +174,15 @@ impl<'a> Journal<'a> {
     }
 
     /// The open items that a gate opened under this topic.
-    fn items(&self, topic: &str) -> Result<Vec<Item>> {
+    pub(crate) fn items(&self, topic: &str) -> Result<Vec<Item>> {
         let topic = Some(self.redacted(topic));
         let mut items = self.writer.ledger().open_items(self.writer.thread())?;
         items.retain(|item| item.topic == topic && item.by == By::System);
         Ok(items)
     }
 
-    fn waiting(&self) -> Result<Vec<Ask>> {
+    /// This thread's unanswered asks about the subject.
+    pub(crate) fn waiting(&self) -> Result<Vec<Ask>> {
         let mut asks = self.writer.ledger().asks()?;
         asks.retain(|ask| ask.subject == self.subject.0 && ask.thread == self.writer.thread().name);
         Ok(asks)

@@ -1,5 +1,6 @@
 //! Asking a model for its opinion.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -79,9 +80,22 @@ pub(crate) fn unless_interrupted<T>(done: Result<T, ModelError>) -> Result<Resul
     }
 }
 
-/// Why a judge's answer is no opinion.
+/// The form of a judge's answer.
+pub(crate) trait Answer: DeserializeOwned + PartialEq {
+    /// The field that holds the verdict.
+    const FIELD: &str;
+    /// The values that it can have.
+    const VALUES: &[&str];
+
+    /// Whether two answers in one reply say the same.
+    fn agrees_with(&self, other: &Self) -> bool {
+        self == other
+    }
+}
+
+/// Why a judge's reply can't be used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub(crate) enum Silence {
+pub(crate) enum NoAnswer {
     #[error("the judge could not run: {0}")]
     Failed(String),
     #[error("the judge's answer could not be read ({cause}). It said: {}", clipped(raw))]
@@ -90,16 +104,16 @@ pub(crate) enum Silence {
 
 /// Who judged, and at what cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sitting {
-    judge: String,
+pub(crate) struct JudgeCall {
+    pub(crate) judge: String,
     spend: Option<Spend>,
 }
 
-/// Puts the requests to a judge, and gives exactly one opinion or silence for each.
-pub(crate) fn consult<T: DeserializeOwned>(
+/// Puts the requests to a judge, and gives exactly one result for each.
+pub(crate) fn consult<T: Answer>(
     judge: &dyn Judge,
     requests: Vec<Request>,
-) -> Result<(Vec<Result<T, Silence>>, Sitting)> {
+) -> Result<(Vec<Result<T, NoAnswer>>, JudgeCall)> {
     let asked = requests.len();
     let mut answers = judge.ask(requests)?;
     answers.resize(asked, Err("it gave no answer".to_owned()));
@@ -108,22 +122,47 @@ pub(crate) fn consult<T: DeserializeOwned>(
         *spend.get_or_insert_default() +=
             Spend::new(usage.turns, usage.tokens_in, usage.tokens_out, usage.micro_usd);
     }
-    let opinions = answers.into_iter().map(|answer| read(answer.map_err(Silence::Failed)?));
-    Ok((opinions.collect(), Sitting { judge: judge.name(), spend }))
+    let opinions = answers.into_iter().map(|answer| read(answer.map_err(NoAnswer::Failed)?));
+    Ok((opinions.collect(), JudgeCall { judge: judge.name(), spend }))
 }
 
 /// The same for one request.
-pub(crate) fn consult_once<T: DeserializeOwned>(
+pub(crate) fn consult_once<T: Answer>(
     judge: &dyn Judge,
     request: Request,
-) -> Result<(Result<T, Silence>, Sitting)> {
+) -> Result<(Result<T, NoAnswer>, JudgeCall)> {
     let (mut opinions, sitting) = consult(judge, vec![request])?;
     Ok((opinions.swap_remove(0), sitting))
 }
 
-fn read<T: DeserializeOwned>(reply: Reply) -> Result<T, Silence> {
-    let opinion = reply.json().ok_or_else(|| "it holds no JSON".to_owned()).and_then(from_object);
-    opinion.map_err(|cause| Silence::Unreadable { cause: clipped(&cause), raw: reply.text })
+fn read<T: Answer>(reply: Reply) -> Result<T, NoAnswer> {
+    only_answer(&reply)
+        .map_err(|cause| NoAnswer::Unreadable { cause: clipped(&cause), raw: reply.text })
+}
+
+/// The reply's one answer. To choose between two would let an example or a first thought pass.
+fn only_answer<T: Answer>(reply: &Reply) -> Result<T, String> {
+    let mut answers = reply.all_json().filter(|json| json.contains(T::FIELD)).map(from_object::<T>);
+    let first = answers.next().ok_or_else(|| format!("it holds no JSON with `{}`", T::FIELD))??;
+    let others = answers.collect::<Result<Vec<_>, _>>()?;
+    if others.iter().all(|other| first.agrees_with(other)) && verdicts_stated::<T>(reply) <= 1 {
+        Ok(first)
+    } else {
+        Err("it gives answers that differ".to_owned())
+    }
+}
+
+/// How many different verdicts the reply states in any notation, such as `**Verdict:** return`.
+fn verdicts_stated<T: Answer>(reply: &Reply) -> usize {
+    let text = reply.without_reasoning().to_lowercase();
+    let is_markup = |c: char| c.is_whitespace() || "\"'`*_".contains(c);
+    let labels = [T::FIELD, "answer"].into_iter().flat_map(|label| text.split(label).skip(1));
+    let values = labels.filter_map(|after| {
+        let after = after.trim_start_matches(is_markup);
+        let value = after.strip_prefix(':').or_else(|| after.strip_prefix("is "))?;
+        value.trim_start_matches(is_markup).split(|c: char| !c.is_alphanumeric()).next()
+    });
+    values.filter(|value| T::VALUES.contains(value)).collect::<HashSet<_>>().len()
 }
 
 /// Reads a JSON object, and not the array that serde would also take for a struct.

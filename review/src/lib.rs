@@ -7,6 +7,8 @@
 //! | [`step`] | what a reviewer's typed decision on a step comes to |
 //! | [`route`] | which role gets the work next |
 //!
+//! All four keep one rule: doubt never passes.
+//!
 //! Each decision is a pure function. Models come in through [`Judge`], files and checks through
 //! [`Workspace`], and the time as an argument. A [`Gatekeeper`] joins the decisions to a ledger:
 //! every outcome is an event, returned work opens findings that a later pass closes, and whatever
@@ -43,6 +45,7 @@ pub mod step;
 mod audit;
 mod error;
 mod fields;
+mod fingerprint;
 mod gatekeeper;
 mod journal;
 mod judge;

@@ -144,13 +144,21 @@ impl Default for ScoreSettings {
     }
 }
 
-/// Which checks must have passed for a step to be complete.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// What a review needs in order to complete a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ReviewSettings {
-    /// For a step that `steps` doesn't name.
+    /// The reviewer's least confidence.
+    pub min_confidence: Share,
+    /// The checks that must have passed, for a step that `steps` doesn't name.
     pub checks: Vec<CheckKind>,
-    /// By step id.
+    /// The same by step id.
     pub steps: BTreeMap<String, Vec<CheckKind>>,
+}
+
+impl Default for ReviewSettings {
+    fn default() -> Self {
+        Self { min_confidence: Share(0.5), checks: Vec::new(), steps: BTreeMap::new() }
+    }
 }

@@ -2,19 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use noloss_engines::Access;
+use noloss_ledger::Hash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::fingerprint::is_invisible;
 use crate::judge::{runtime, unless_interrupted};
 
 /// In a check's command, this stands for the file.
 const FILE: &str = "{file}";
+
+/// Files that do their job by being there.
+const MARKER_FILES: &[&str] = &[".gitkeep", ".keep", ".nojekyll", "__init__.py", "py.typed"];
+/// A longer file is not read in order to see whether it is blank.
+const MAX_BLANK_BYTES: u64 = 1 << 20;
 
 /// What a gate may learn of the work. It can change none of it.
 pub trait Workspace {
@@ -23,6 +30,9 @@ pub trait Workspace {
 
     /// A file's content. Text longer than `max_bytes` is an error.
     fn read(&self, path: &str, max_bytes: u64) -> Result<Content>;
+
+    /// The digest of a file's content without its white space, if there is a file at this path.
+    fn digest(&self, path: &str) -> Result<Option<Hash>>;
 
     /// Runs the checks that are declared for these files' kinds.
     fn check(&self, paths: &[&str]) -> Result<Vec<Check>>;
@@ -102,6 +112,23 @@ impl Workspace for Folder {
         }
     }
 
+    fn digest(&self, path: &str) -> Result<Option<Hash>> {
+        let Some(file) = self.locate(path).filter(|file| file.is_file()) else { return Ok(None) };
+        let digest = || -> io::Result<Hash> {
+            let (mut hasher, mut reader) = (blake3::Hasher::new(), BufReader::new(decoded(&file)?));
+            loop {
+                let mut chunk = reader.fill_buf()?.to_vec();
+                if chunk.is_empty() {
+                    return Ok(Hash::of(hasher.finalize().as_bytes()));
+                }
+                reader.consume(chunk.len());
+                chunk.retain(|byte| !byte.is_ascii_whitespace());
+                hasher.update(&chunk);
+            }
+        };
+        digest().map(Some).map_err(|error| Error::unreadable(&file, error))
+    }
+
     fn check(&self, paths: &[&str]) -> Result<Vec<Check>> {
         let Some((commands, access)) = &self.checks else { return Ok(Vec::new()) };
         let mut due: Vec<Vec<String>> = Vec::new();
@@ -124,6 +151,16 @@ impl Workspace for Folder {
     }
 }
 
+/// The files that hold only white space. A marker file may, beside a file that doesn't.
+pub(crate) fn empty_files<'a>(workspace: &dyn Workspace, paths: &'a [String]) -> Vec<&'a String> {
+    let is_blank = |path: &&String| matches!(workspace.read(path, MAX_BLANK_BYTES), Ok(Content::Text(text)) if text.chars().all(is_invisible));
+    let mut empty: Vec<_> = paths.iter().filter(is_blank).collect();
+    if empty.len() < paths.len() {
+        empty.retain(|path| !MARKER_FILES.iter().any(|marker| Path::new(path).ends_with(marker)));
+    }
+    empty
+}
+
 /// The command for the longest kind that the file's name ends with, in either case.
 fn command_for<'a>(commands: &'a BTreeMap<String, String>, path: &str) -> Option<&'a String> {
     let name = format!(".{}", Path::new(path).file_name()?.to_string_lossy().to_lowercase());
@@ -135,16 +172,19 @@ fn command_for<'a>(commands: &'a BTreeMap<String, String>, path: &str) -> Option
 /// The file goes in after the split, so that its name stays one argument.
 fn words(command: &str, file: &str) -> Result<Vec<String>> {
     let words = shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(|| {
-        Error::Invalid(format!("the check `{command}` is empty or leaves a quote open; mend it"))
+        Error::Invalid(format!("the check `{command}` is empty or leaves a quote open; fix it"))
     })?;
     Ok(words.iter().map(|word| word.replace(FILE, file)).collect())
+}
+
+fn decoded(file: &Path) -> io::Result<impl Read + use<>> {
+    Ok(DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(file)?))
 }
 
 fn read_content(file: &Path, max_bytes: u64) -> Result<Content> {
     let read = || -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(File::open(file)?);
-        decoder.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+        decoded(file)?.take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
         Ok(bytes)
     };
     match read().map_err(|error| Error::unreadable(file, error))? {

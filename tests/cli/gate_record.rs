@@ -35,8 +35,9 @@ fn project(verdict: &str, confidence: f64) -> Sandbox {
     sandbox.write("plans.yaml", CASES);
     sandbox.write("requests", "");
     sandbox.program("judge", "printf '%s\\n' \"$(cat)\" >> requests; cat verdict");
+    let code = if verdict == "pass" { "other" } else { "untestable-criteria" };
     let verdict = json!({"verdict": verdict, "confidence": confidence,
-        "reasonCode": "untestable-criteria", "example": "", "note": "Too vague."});
+        "reasonCode": code, "example": "", "note": "Too vague."});
     sandbox.write("verdict", verdict.to_string());
     sandbox
 }

@@ -41,7 +41,8 @@ fn work_goes_back_while_its_errors_shrink_and_then_to_a_person() {
     assert_eq!([attempt(), attempt()], [(1, 2), (3, 2)]);
     assert!(text(&sandbox.json(&["asks"])[0]["diagnosis"]).contains("not shrinking"));
     sandbox.write("two", "");
-    assert_eq!((attempt(), sandbox.json(&["asks"])), ((0, 0), json!([])));
+    sandbox.write("work.txt", "Better work");
+    assert_eq!((attempt(), sandbox.json(&["asks"])), ((0, 1), json!([])));
     assert_eq!(
         sandbox.json(&["audit", "--by", "gate,producer"]),
         json!([{"gate": "score", "producer": "coder", "count": 4, "passed": 1, "returned": 2, "escalated": 1}])
@@ -57,7 +58,7 @@ fn a_person_commits_work_or_sends_it_back() {
     };
     assert_eq!(answer(&["--reject", "--reason", "Start again"]), "send_back");
     assert!(open(&sandbox)[0].ends_with("was rejected: Start again"));
-    assert_eq!((answer(&["--approve"]), open(&sandbox).len()), ("commit".to_owned(), 0));
+    assert_eq!((answer(&["--approve"]), open(&sandbox).len()), ("commit".to_owned(), 3));
 }
 
 #[test]

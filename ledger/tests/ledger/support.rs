@@ -81,6 +81,7 @@ pub(crate) fn hand_off(ledger: &Ledger, thread: &str, text: &str) -> Id {
         writer: "floor".into(),
         regated: false,
         violations: vec![Violation::new(Rule::R2, None, text), Violation::new(Rule::R8, None, "")],
+        unreadable: None,
         brief: writer.keep(&serde_json::json!({ "objective": text }).to_string()).unwrap(),
         spend: None,
     };

@@ -10,7 +10,7 @@ use super::gates::{Gate, Judging};
 use super::verdict::{self, Doubt};
 use super::{Gates, Opinion, Verdict};
 use crate::error::{Error, Result};
-use crate::judge::{Silence, consult};
+use crate::judge::{NoAnswer, consult};
 use crate::{Judge, Share};
 
 /// The tag of a case that has none.
@@ -67,7 +67,7 @@ pub struct TagMisses {
 impl Gates {
     /// Runs a judge over the cases of one gate, or of all that have any.
     ///
-    /// It is asked as at a crossing, except that a case is never among its own references.
+    /// It is asked as at a transition, except that a case is never among its own references.
     pub fn calibrate(
         &self,
         only: Option<&str>,
@@ -83,8 +83,8 @@ impl Gates {
             });
             let (opinions, _) = consult(judge, requests.collect())?;
             let mut agreed = 0;
-            for (number, (case, heard)) in (1..).zip(labelled.iter().zip(&opinions)) {
-                let miss = case.miss(number, heard, gate, judging);
+            for (number, (case, answered)) in (1..).zip(labelled.iter().zip(&opinions)) {
+                let miss = case.miss(number, answered, gate, judging);
                 for tag in case.tags() {
                     let tally = by_tag.entry(tag).or_default();
                     tally.cases += 1;
@@ -135,11 +135,11 @@ impl Labelled {
     fn miss(
         &self,
         number: usize,
-        heard: &Result<Opinion, Silence>,
+        answered: &Result<Opinion, NoAnswer>,
         gate: &Gate,
         judging: &Judging,
     ) -> Option<Miss> {
-        let (got, detail) = match verdict::weigh(heard, &self.record, judging.escalate_below) {
+        let (got, detail) = match verdict::weigh(answered, &self.record, judging.escalate_below) {
             Ok(opinion) => (Some(opinion.verdict), opinion.grounds()),
             Err((Doubt::LowConfidence | Doubt::JudgeEscalated, why)) => {
                 (Some(Verdict::Escalate), why)

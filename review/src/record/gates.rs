@@ -12,7 +12,7 @@ use serde_saphyr::Spanned;
 use super::cases::{self, Case};
 use super::patch::{Field, alike, same};
 use super::require::Requirement;
-use super::{Record, yaml};
+use super::{Record, criteria, yaml};
 use crate::error::{Error, Result};
 use crate::workspace::read_text;
 use crate::{Folder, GateSettings, Share};
@@ -89,7 +89,7 @@ struct DeclaredJudge {
     cases: Option<Spanned<String>>,
     /// A verdict with less confidence goes to a person. 0.6 unless set.
     escalate_below: Option<Share>,
-    /// The share of crossings that are judged. 1 unless set.
+    /// The share of transitions that are judged. 1 unless set.
     sample_rate: Option<Share>,
     /// A record with one of these values in that field goes to a person, judged or not.
     #[serde(default)]
@@ -120,10 +120,10 @@ impl Gates {
     pub(super) fn check_spelling(&self, before: &Record, after: &Record) -> Result<()> {
         for Gate { name, when: When { field, becomes }, .. } in &self.0 {
             let to = field.of(after);
-            let fires = |gate: &Gate| gate.when.field == *field && gate.when.fires(before, after);
+            let guards = |gate: &Gate| gate.when.field == *field && gate.when.holds(after);
             if let Some(guarded) = becomes.iter().find(|guarded| alike(guarded, to))
                 && !same(field.of(before), to)
-                && !self.0.iter().any(fires)
+                && !self.0.iter().any(guards)
             {
                 return Err(Error::Invalid(format!(
                     "the patch sets `{field}` to {to}, which would slip past the gate `{name}`; \
@@ -132,6 +132,28 @@ impl Gates {
             }
         }
         Ok(())
+    }
+
+    /// Whether a write goes through this gate: it makes the guarded transition, or it changes a
+    /// gated field of a record that has made it. `passed` is the record as the gate last passed it.
+    pub(super) fn fires(
+        &self,
+        gate: &Gate,
+        before: &Record,
+        after: &Record,
+        passed: Option<&Record>,
+    ) -> bool {
+        let differs = |field: &Field| !same(field.of(before), field.of(after));
+        // A judge read the whole record. Other gates' own fields are theirs to guard.
+        let judged = passed.filter(|_| gate.judge.is_some()).into_iter().flat_map(Record::keys);
+        let mut judged =
+            judged.filter(|name| !self.0.iter().any(|gate| gate.when.field.is_under(name)));
+        gate.when.holds(after)
+            && (differs(&gate.when.field)
+                || gate.require.iter().any(|requirement| differs(&requirement.field))
+                || gate.judge.as_ref().is_some_and(|it| it.risk_in(before) != it.risk_in(after))
+                || criteria::of(before) != criteria::of(after)
+                || judged.any(|name| before.get(name) != after.get(name)))
     }
 
     pub(super) fn differ_in_risk(&self, before: &Record, after: &Record) -> bool {
@@ -155,9 +177,9 @@ impl FromStr for Gates {
 }
 
 impl When {
-    pub(super) fn fires(&self, before: &Record, after: &Record) -> bool {
-        let (from, to) = (self.field.of(before), self.field.of(after));
-        !same(from, to) && self.becomes.iter().any(|guarded| same(guarded, to))
+    /// Whether the record is in a guarded state.
+    fn holds(&self, record: &Record) -> bool {
+        self.becomes.iter().any(|guarded| same(guarded, self.field.of(record)))
     }
 }
 
@@ -230,7 +252,7 @@ impl Source<'_> {
         let name = &slug.value;
         let plain = |c: char| c.is_alphanumeric() || "-_.".contains(c);
         if !name.starts_with(char::is_alphanumeric) || !name.chars().all(plain) {
-            let cause = format!("`{name}` is no slug; use letters, digits and `-_.`");
+            let cause = format!("`{name}` is not a slug; use letters, digits and `-_.`");
             return Err(self.mistake(slug, cause));
         }
         // A cloned project's settings must not send the user's other files to a judge.
@@ -238,13 +260,13 @@ impl Source<'_> {
             return Folder::new(self.root, self.root)?.locate(path).ok_or_else(|| {
                 Error::Invalid(format!(
                     "[defaults.gates] gives {} for `{name}`, which is no file in the project; \
-                     mend the path",
+                     fix the path",
                     path.display()
                 ))
             });
         }
         let beside = self.file.with_file_name(format!("{name}.{extension}"));
-        let cause = format!("there is no {}; create it or mend the slug", beside.display());
+        let cause = format!("there is no {}; create it or fix the slug", beside.display());
         if beside.is_file() { Ok(beside) } else { Err(self.mistake(slug, cause)) }
     }
 

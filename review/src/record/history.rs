@@ -1,16 +1,16 @@
 //! A record's stored outcomes, and what they add up to.
 //!
-//! A record belongs to the project, since the seats that work on it have different conversations.
+//! A record belongs to the project, since the agents that work on it have different conversations.
 //! Each outcome is an event of the thread that caused it, and revisions put them in order.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use noloss_ledger::gate::{Gate, Reviewed};
 use noloss_ledger::{Id, Ledger};
 use serde::{Deserialize, Serialize};
 
-use super::decide::{Crossing, Decision, Ground};
+use super::decide::{Basis, Decision, Reviewer, Transition};
 use super::patch::same;
 use super::{Outcome, Patch, Record, Standing};
 use crate::error::Result;
@@ -70,38 +70,70 @@ impl History {
 
     /// Whether this gate has seen the record faulted or doubted since it last passed.
     pub(super) fn doubted(&self, gate: &str) -> bool {
-        let grounds = self.decisions().filter(|it| it.crossing.gate == gate).map(|it| &it.ground);
+        let grounds = self.decisions().filter(|it| it.transition.gate == gate).map(|it| &it.basis);
         grounds
-            .take_while(|ground| ground.outcome() != Outcome::Accepted)
-            .any(|ground| matches!(ground, Ground::Faulted { .. } | Ground::Doubted { .. }))
+            .take_while(|basis| basis.outcome() != Outcome::Accepted)
+            .any(|basis| matches!(basis, Basis::Faulted { .. } | Basis::Doubted { .. }))
     }
 
-    /// The newest crossing that passed, and whose value the record still has.
-    pub(super) fn last_pass(&self, gate: Option<&str>) -> Option<&Crossing> {
+    /// The newest transition that passed and whose value the record still has, with the record
+    /// as it passed.
+    pub(super) fn last_pass(&self, gate: Option<&str>) -> Option<(&Transition, &Record)> {
         let record = &self.last()?.record;
-        let passed = self.decisions().filter(|it| it.ground.outcome() == Outcome::Accepted);
-        passed.map(|decision| &decision.crossing).find(|crossing| {
-            gate.is_none_or(|gate| gate == crossing.gate)
-                && same(crossing.field.of(record), &crossing.to)
+        self.0.iter().rev().find_map(|past| {
+            let Decision { transition, basis, .. } = past.detail.decision.as_ref()?;
+            (basis.outcome() == Outcome::Accepted
+                && gate.is_none_or(|gate| gate == transition.gate)
+                && same(transition.field.of(record), &transition.to))
+            .then_some((transition, &past.detail.record))
         })
+    }
+
+    /// Each rejection by a person or a recipient that no person has overruled, oldest first, with
+    /// the record that was rejected.
+    pub(super) fn rejections(&self) -> Vec<(&Decision, Record)> {
+        let (mut rejections, mut held) = (Vec::<(&Decision, Record)>::new(), None);
+        for Past { detail: entry, .. } in &self.0 {
+            held = entry.held.as_ref().or(held);
+            let Some(decision @ Decision { transition, basis, .. }) = &entry.decision else {
+                continue;
+            };
+            let rejected = match basis {
+                Basis::Faulted { by: Reviewer::Person, .. } => {
+                    held.and_then(|held| held.patch.applied_to(&entry.record).ok())
+                }
+                Basis::Faulted { by: Reviewer::Recipient, .. } => Some(entry.record.clone()),
+                Basis::Approved { .. } => {
+                    let approved = transition.essentials(&entry.record);
+                    rejections.retain(|(earlier, record)| {
+                        earlier.transition.gate != transition.gate
+                            || transition.essentials(record) != approved
+                    });
+                    None
+                }
+                _ => None,
+            };
+            rejections.extend(rejected.map(|record| (decision, record)));
+        }
+        rejections
     }
 
     pub(super) fn standing(&self, waiting: &BTreeSet<Id>) -> Option<Standing> {
         let Entry { name, record, .. } = self.last()?;
         let mut seen = BTreeSet::new();
-        let mut last_of_each_gate = self.decisions().filter(|it| seen.insert(&it.crossing.gate));
-        let returned = last_of_each_gate.find(|it| it.ground.outcome() == Outcome::Returned);
+        let mut last_of_each_gate = self.decisions().filter(|it| seen.insert(&it.transition.gate));
+        let returned = last_of_each_gate.find(|it| it.basis.outcome() == Outcome::Returned);
         Some(Standing {
             name: name.clone(),
             record: record.clone(),
-            returned_to: returned.map(|decision| decision.crossing.producer.clone()),
-            reason_code: returned.and_then(|decision| decision.ground.code()),
+            returned_to: returned.map(|decision| decision.transition.producer.clone()),
+            reason_code: returned.and_then(|decision| decision.basis.code()),
             ask: self.held().map(|held| held.ask).filter(|ask| waiting.contains(ask)),
         })
     }
 
     /// Newest first.
-    fn decisions(&self) -> impl Iterator<Item = &Decision> {
+    pub(super) fn decisions(&self) -> impl Iterator<Item = &Decision> {
         self.0.iter().rev().filter_map(|past| past.detail.decision.as_ref())
     }
 }
@@ -119,16 +151,17 @@ pub(super) fn outcomes(ledger: &Ledger, mut each: impl FnMut(Timestamp, Reviewed
 
 /// How many of a producer's records a gate's judge has passed since any gate returned one.
 pub(super) fn streak(ledger: &Ledger, gate: &str, producer: &str) -> Result<u32> {
-    let (mut passes, mut last_return) = (Vec::new(), None);
+    let (mut passes, mut last_return) = (HashMap::new(), None);
     outcomes(ledger, |at, reviewed| match reviewed.outcome.parse() {
         _ if reviewed.producer.as_deref() != Some(producer) => {}
         Ok(Outcome::Returned) => last_return = last_return.max(Some(at)),
         // Any other way of passing has a reason.
         Ok(Outcome::Accepted) if reviewed.gate == gate && reviewed.reason.is_none() => {
-            passes.push(at);
+            let last = passes.entry(reviewed.subject).or_insert(at);
+            *last = at.max(*last);
         }
         _ => {}
     })?;
-    let streak = passes.into_iter().filter(|&at| Some(at) > last_return).count();
+    let streak = passes.into_values().filter(|&at| Some(at) > last_return).count();
     Ok(streak.try_into().unwrap_or(u32::MAX))
 }

@@ -1,13 +1,14 @@
 //! Declared gates: a record may make a transition only when it has what the gate requires, and
 //! then only if the gate's judge passes it.
 
+mod apply;
 mod calibrate;
 mod cases;
 mod change;
+mod criteria;
 mod decide;
 mod gates;
 mod history;
-mod join;
 mod patch;
 mod require;
 mod sampling;

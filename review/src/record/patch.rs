@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::fields::Fields;
+use crate::fingerprint::normalised_text;
 use crate::judge::from_object;
 
 /// A judge is shown the whole record, and every outcome stores it.
@@ -120,14 +121,14 @@ pub(super) fn same(a: &Value, b: &Value) -> bool {
     a == b || (a.is_f64() != b.is_f64() && a.is_number() && a.as_f64() == b.as_f64())
 }
 
-/// The same, or different only in case, surrounding space, a full stop, quotes or a list of one.
+/// The same, or different only in case, spacing, end punctuation, quotes or a list of one.
 pub(super) fn alike(a: &Value, b: &Value) -> bool {
     same(a, b) || plain(a) == plain(b)
 }
 
 fn plain(value: &Value) -> String {
     match value {
-        Value::String(text) => text.trim().trim_end_matches('.').to_lowercase(),
+        Value::String(text) => normalised_text(text),
         Value::Array(only) if only.len() == 1 => plain(&only[0]),
         other => other.to_string(),
     }
@@ -157,6 +158,11 @@ impl fmt::Display for Field {
 }
 
 impl Field {
+    /// Whether it is this top-level field, or inside it.
+    pub(super) fn is_under(&self, name: &str) -> bool {
+        self.0.split('.').next() == Some(name)
+    }
+
     /// Its value in the record; null if it has none.
     pub(super) fn of<'a>(&self, record: &'a Record) -> &'a Value {
         let mut names = self.0.split('.');

@@ -1,5 +1,7 @@
 //! What a gate requires of a record, checked with no model.
 
+use std::collections::HashSet;
+
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -10,6 +12,7 @@ use serde_json::Value;
 use super::patch::{Field, same};
 use super::{Failure, Record};
 use crate::fields::one_of;
+use crate::fingerprint::{self, is_invisible};
 
 /// How far ahead of our clock a time may be: no zone is further from UTC than this.
 const DAY: SignedDuration = SignedDuration::from_hours(24);
@@ -19,10 +22,10 @@ const DAY: SignedDuration = SignedDuration::from_hours(24);
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Requirement {
     /// A dotted path.
-    field: Field,
+    pub(super) field: Field,
     /// Whether it must be there or must not. Blank is absent.
     present: Option<bool>,
-    /// It is a list with at least this many items that are not blank.
+    /// It is a list with at least this many different items that are not blank.
     min_items: Option<usize>,
     /// It is one of these.
     one_of: Option<Vec<Value>>,
@@ -67,7 +70,7 @@ impl Requirement {
 }
 
 /// Null, white space, or a list or object that holds nothing else. Zero and false are values.
-fn is_blank(value: &Value) -> bool {
+pub(super) fn is_blank(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::String(text) => text.chars().all(is_invisible),
@@ -77,10 +80,6 @@ fn is_blank(value: &Value) -> bool {
     }
 }
 
-fn is_invisible(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}')
-}
-
 fn presence(value: &Value, wanted: bool) -> Option<String> {
     let fault = if wanted { "is missing or blank" } else { "must be absent" };
     (is_blank(value) == wanted).then(|| fault.to_owned())
@@ -88,7 +87,10 @@ fn presence(value: &Value, wanted: bool) -> Option<String> {
 
 fn count(value: &Value, least: usize) -> Option<String> {
     let found = match value {
-        Value::Array(values) => values.iter().filter(|value| !is_blank(value)).count(),
+        Value::Array(values) => {
+            let filled = values.iter().filter(|value| !is_blank(value));
+            filled.map(fingerprint::of_value).collect::<HashSet<_>>().len()
+        }
         Value::Null => 0,
         _ => return Some(format!("must be a list of at least {least}")),
     };

@@ -1,10 +1,10 @@
-//! Which crossings a judge sees.
+//! Which transitions a judge sees.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{GateSettings, Share};
 
-/// The draw for one crossing.
+/// The draw for one transition.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sample {
     /// The gate's rate, less what the producer has earned.
@@ -14,10 +14,10 @@ pub(super) struct Sample {
 
 /// What is known of a producer and its record at one gate.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Reputation {
+pub(super) struct TrackRecord {
     /// The producer's judged passes since its last return.
     pub(super) streak: u32,
-    /// Whether a judge, a person or the next seat has doubted this record since it last passed.
+    /// Whether a judge, a person or a recipient has doubted this record since it last passed.
     pub(super) doubted: bool,
 }
 
@@ -27,13 +27,13 @@ impl Sample {
     pub(super) fn draw(
         (gate, record): (&str, &str),
         full_rate: Share,
-        reputation: Reputation,
+        track_record: TrackRecord,
         settings: &GateSettings,
     ) -> Self {
-        let halvings = settings.halve_after.map_or(0, |run| reputation.streak / run);
+        let halvings = settings.halve_after.map_or(0, |run| track_record.streak / run);
         let halved = full_rate.0 * 0.5_f64.powf(halvings.into());
         let rate = halved.max(settings.min_sample_rate.0).min(full_rate.0);
-        let drawn = position(gate, record) < rate || (reputation.doubted && rate > 0.0);
+        let drawn = position(gate, record) < rate || (track_record.doubted && rate > 0.0);
         Self { rate: Share(rate), drawn }
     }
 }

@@ -9,6 +9,10 @@ pub(super) struct Dispatch {
     pub(super) accepted: bool,
     pub(super) role: Option<String>,
     pub(super) routed: bool,
+    /// Whether this work, or later work, has been reported to fail since the handoff.
+    pub(super) overtaken: bool,
+    /// Whether a finding is open that this role's pass would not close.
+    pub(super) others_object: bool,
 }
 
 impl Report {
@@ -32,7 +36,8 @@ impl Report {
 
     fn next(&self, dispatch: Option<&Dispatch>) -> Result<(Role, &'static str), Stop> {
         let role = self.result_role.filter(|_| self.problems.is_empty()).ok_or(Stop::Malformed)?;
-        dispatch.ok_or(Stop::UnknownDispatch)?.admits(role)?;
+        let dispatch = dispatch.ok_or(Stop::UnknownDispatch)?;
+        dispatch.admits(role)?;
         let verdict = self.verdict().ok_or(Stop::UnknownVerdict)?;
         if self.out_of_scope {
             return Err(Stop::OutOfScope);
@@ -44,9 +49,11 @@ impl Report {
                 let owner = self.evidence_owner.as_ref().and_then(|owner| owner.parse().ok());
                 (owner.ok_or(Stop::NoEvidenceOwner)?, "Evidence is missing, and this role owns it.")
             }
+            Verdict::Pass if !self.blockers.is_empty() => return Err(Stop::PassWithBlockers),
+            Verdict::Pass if dispatch.overtaken => return Err(Stop::Overtaken),
             Verdict::Pass => {
-                let named =
-                    self.next_role.as_ref().filter(|role| *role != "stop").ok_or(Stop::Done)?;
+                let end = if dispatch.others_object { Stop::OpenFindings } else { Stop::Done };
+                let named = self.next_role.as_ref().filter(|role| *role != "stop").ok_or(end)?;
                 let next = named.parse().map_err(|_| Stop::UnknownRole)?;
                 (next, "The work passed, and the result names this role next.")
             }
@@ -69,6 +76,9 @@ impl Report {
             Stop::WrongRole => "The handoff was to another role than `result_role`.".to_owned(),
             Stop::AlreadyRouted => "A result of this handoff has been routed already.".to_owned(),
             Stop::UnknownVerdict => format!("`verdict` must be exactly {}.", one_of(Verdict::ALL)),
+            Stop::PassWithBlockers => "The result passes the work, but lists blockers.".to_owned(),
+            Stop::Overtaken => "A failure has been reported since the handoff, so its pass is out of date; hand the work off again.".to_owned(),
+            Stop::OpenFindings => "Another role's finding is open, so the work is not done; name the Reviewer as `next_role`.".to_owned(),
             Stop::OutOfScope => "The result says that the work is out of scope.".to_owned(),
             Stop::NoEvidenceOwner => {
                 format!("Evidence is missing, and `evidence_owner` is not {roles}.")

@@ -1,8 +1,8 @@
 //! Routing a role's result to the next role. The answer is one role or stop, in fixed words that
 //! quote nothing of the result, so it names no engine and no path.
 
+mod apply;
 mod decide;
-mod join;
 mod report;
 
 use noloss_ledger::words;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use report::schema;
 
 words! {
-    /// A seat in the pipeline.
+    /// A role in the pipeline.
     Role {
         /// Decides what to do.
         Planner = "Planner",
@@ -26,6 +26,11 @@ words! {
 }
 
 impl Role {
+    /// Whether this role's pass closes the other's findings.
+    fn answers_for(self, other: Self) -> bool {
+        self == other || self == Self::Reviewer
+    }
+
     /// Whether a name from the settings, such as `correction-planner`, stands for this role.
     pub(crate) fn is_called(self, name: &str) -> bool {
         let letters = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
@@ -78,6 +83,12 @@ words! {
         AlreadyRouted = "already-routed",
         /// Its verdict is none of the five.
         UnknownVerdict = "unknown-verdict",
+        /// It passes the work, and lists blockers.
+        PassWithBlockers = "pass-with-blockers",
+        /// It passes work of which a failure has been reported since the handoff.
+        Overtaken = "pass-overtaken",
+        /// It would end the work while another role's finding is open.
+        OpenFindings = "open-findings",
         /// It says that the work is out of scope.
         OutOfScope = "out-of-scope",
         /// Evidence is missing, and no role is named as its owner.

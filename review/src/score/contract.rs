@@ -1,5 +1,6 @@
 //! What a job promises.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -7,6 +8,7 @@ use serde::Deserialize;
 
 use crate::error::{Error, Result};
 use crate::fields::exactly;
+use crate::fingerprint::normalised_text;
 use crate::judge::from_object;
 use crate::step::CheckResult;
 
@@ -40,6 +42,12 @@ impl FromStr for Contract {
 }
 
 impl Contract {
+    /// Each criterion once, so that repeating an easy one doesn't raise the score.
+    pub(super) fn distinct_criteria(&self) -> Vec<&String> {
+        let mut seen = HashSet::new();
+        self.criteria.iter().filter(|it| seen.insert(normalised_text(it))).collect()
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         let blank = |text: &String| text.trim().is_empty();
         if blank(&self.job) || self.criteria.iter().any(blank) {
@@ -53,6 +61,6 @@ impl Contract {
 }
 
 fn unusable(cause: &str) -> Error {
-    let remedy = "`noloss schema contract` gives its form";
+    let remedy = "it needs `job`, `criteria`, `files` and `tests`";
     Error::Invalid(format!("the contract can't be used: {cause}; {remedy}"))
 }

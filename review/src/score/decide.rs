@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Measurement, Outcome, Reason, Scored};
+use super::{Criterion, Measurement, Outcome, Reason, Scored};
 use crate::fields::{exactly, or_blank};
 use crate::journal::finding;
-use crate::judge::{Silence, answer_schema, clipped, fenced};
+use crate::judge::{Answer, NoAnswer, answer_schema, clipped, fenced};
 use crate::step::CheckResult;
 use crate::{ScoreSettings, Share};
 
@@ -37,8 +37,13 @@ pub struct Triage {
     pub confidence: Share,
 }
 
+impl Answer for Triage {
+    const FIELD: &str = "verdict";
+    const VALUES: &[&str] = &["retry", "park"];
+}
+
 /// The errors that a job had each time that it was sent back, since it last committed or a
-/// person ruled on it.
+/// person answered for it.
 pub(super) struct Retries(Vec<usize>);
 
 impl Retries {
@@ -69,6 +74,16 @@ fn review(reason: Reason, why: String) -> Decision {
     Decision { outcome: Outcome::Review, why: Some((reason, why)) }
 }
 
+impl Criterion {
+    /// Its finding, if it is not met. Evidence differs from run to run, so it is kept out of the text.
+    pub(super) fn finding(&self, lead: &str) -> Option<Opened> {
+        let state = if self.was_judged() { "Not met" } else { "Not judged" };
+        let mut opened = finding(format!("{lead}{state}: {}", self.criterion));
+        opened.why = self.objection().map(str::to_owned);
+        (!self.met).then_some(opened)
+    }
+}
+
 impl Measurement {
     /// Why the work failed on its score, if it did.
     fn failure(&self, settings: &ScoreSettings) -> Option<Reason> {
@@ -81,19 +96,31 @@ impl Measurement {
         }
     }
 
+    /// Whether every vote was given, and they were too few or too far apart to commit.
+    pub(super) fn failed_on_its_votes(&self, settings: &ScoreSettings) -> bool {
+        let met = Share::of(self.criteria.iter().filter(|it| it.met).count(), self.criteria.len());
+        self.missing_vote().is_none()
+            && (met < settings.commit_at || self.spread > settings.max_spread)
+    }
+
     /// Work is not blamed for a judge that gave no answer.
     pub(super) fn needs_triage(&self, settings: &ScoreSettings) -> bool {
         self.failure(settings).is_some() && self.missing_vote().is_none()
     }
 
+    /// `doubt` is what else speaks against a commit.
     pub(super) fn decide(
         &self,
-        triage: Option<&Result<Triage, Silence>>,
+        doubt: Option<(Reason, String)>,
+        triage: Option<&Result<Triage, NoAnswer>>,
         retries: &Retries,
         settings: &ScoreSettings,
     ) -> Decision {
-        let (failure, agreed) = (self.failure(settings), self.spread <= settings.max_spread);
+        let failure = self.failure(settings);
+        let agreed =
+            self.spread <= settings.max_spread && self.criteria.iter().all(Criterion::was_judged);
         match (failure, self.missing_vote()) {
+            (None, _) if agreed && let Some((reason, why)) = doubt => review(reason, why),
             (None, _) if agreed && settings.always_ask => {
                 let why = "It would commit, but the settings ask for a person on every job.";
                 review(Reason::AlwaysAsk, why.to_owned())
@@ -109,8 +136,8 @@ impl Measurement {
             }
             (Some(failure), None) => match triage {
                 None => review(Reason::NoFailureJudge, "No failure judge is set.".to_owned()),
-                Some(Err(silence)) => {
-                    review(Reason::FailureJudgeFailed, format!("On the failure, {silence}"))
+                Some(Err(no_answer)) => {
+                    review(Reason::FailureJudgeFailed, format!("On the failure, {no_answer}"))
                 }
                 Some(Ok(triage)) => self.retry_or_not(failure, triage, retries, settings),
             },
@@ -149,19 +176,10 @@ impl Measurement {
         (self.tests == CheckResult::Failed).then(|| finding(format!("{lead}Tests fail")))
     }
 
-    /// One finding for each other error. Evidence differs from run to run, so it is kept out of the text.
-    pub(super) fn findings(&self, lead: &str) -> Vec<Opened> {
-        let checks = self
-            .failed_checks()
-            .map(|(name, failure)| finding(format!("{lead}Check fails: {name}")).because(failure));
-        let criteria = self.criteria.iter().filter(|it| !it.met).map(|unmet| {
-            let is_judged = unmet.votes.iter().any(|vote| vote.met.is_some());
-            let state = if is_judged { "Not met" } else { "Not judged" };
-            let mut opened = finding(format!("{lead}{state}: {}", unmet.criterion));
-            opened.why = unmet.objection().map(str::to_owned);
-            opened
-        });
-        checks.chain(criteria).collect()
+    pub(super) fn failing_checks(&self, lead: &str) -> Vec<Opened> {
+        let failing =
+            |(name, failure)| finding(format!("{lead}Check fails: {name}")).because(failure);
+        self.failed_checks().map(failing).collect()
     }
 
     /// The score, each error, and each criterion that passed on a split vote.
@@ -174,7 +192,8 @@ impl Measurement {
             Some(why) => format!("- {text} ({why})"),
             None => format!("- {text}"),
         };
-        let errors = self.failing_tests("").into_iter().chain(self.findings(""));
+        let errors = self.failing_tests("").into_iter().chain(self.failing_checks(""));
+        let errors = errors.chain(self.criteria.iter().filter_map(|it| it.finding("")));
         lines.extend(errors.map(|it| line(&it.text, it.why.as_deref())));
         for split in self.criteria.iter().filter(|it| it.met) {
             if split.votes.iter().any(|vote| vote.met != Some(true)) {

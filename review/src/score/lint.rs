@@ -8,7 +8,7 @@ const POSSESSION: &str = "has have contain contains include includes provide pro
     added create creates named";
 const THINGS: &str = "function functions fn method methods class classes struct enum trait type \
     interface module file files folder directory variable constant field fields property symbol \
-    component endpoint route table column helper test section heading name";
+    component endpoint route table column helper test section labels name";
 const FILLER: &str = "a an the is are be been must should shall in at of under inside within and \
     new public called with it its code source project";
 

@@ -1,9 +1,10 @@
 //! Scoring a job's work against its criteria, and deciding whether it commits, goes back or goes
 //! to a person. "Commit" is a verdict: nothing here runs git.
 
+mod apply;
 mod contract;
 mod decide;
-mod join;
+mod earlier;
 mod lint;
 mod measure;
 
@@ -42,6 +43,14 @@ words! {
         JudgesDisagree = "judges-disagree",
         /// The judge failed, or could not be read.
         JudgeFailed = "judge-failed",
+        /// None of its files is text, so the judge saw nothing.
+        NothingToJudge = "nothing-to-judge",
+        /// A person rejected these files, and none has been edited since.
+        RejectedBefore = "rejected-before",
+        /// The same judge did not pass the same files before.
+        JudgeInconsistent = "judge-inconsistent",
+        /// A criterion that it failed is no longer in the contract.
+        CriterionDropped = "criterion-dropped",
         /// The settings ask for a person on every job.
         AlwaysAsk = "always-ask",
         /// It failed, and there is no failure judge.
@@ -80,7 +89,7 @@ pub struct Scored {
     /// What the judge and the checks found.
     #[serde(flatten)]
     pub measurement: Measurement,
-    /// How often the job had been sent back since it last committed or a person ruled on it.
+    /// How often the job had been sent back since it last committed or a person answered for it.
     pub retries: u32,
     /// What the failure judge said.
     pub triage: Option<Triage>,

@@ -1,7 +1,7 @@
 //! A reviewer's typed decision on one step. It is checked before it counts, and it authorises no
 //! side effect: all that it can do is open and close items, and ask a person.
 
-mod join;
+mod apply;
 mod review;
 
 use noloss_ledger::{Id, words};

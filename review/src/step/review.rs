@@ -1,4 +1,4 @@
-//! Reading a review and deciding whether it can stand. Pure.
+//! Reading a review and deciding whether it can stand.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{CheckKind, CheckResult, Checked, Decision};
 use crate::fields::{Exactly, Fields, one_of};
+use crate::workspace::empty_files;
 use crate::{ReviewSettings, Share, Workspace};
 
 const TEXTS: &str = "a list of texts";
@@ -23,8 +24,8 @@ pub(super) struct Review {
     criteria_passed: Vec<String>,
     criteria_failed: Vec<String>,
     blocking_issues: Vec<String>,
-    checks: BTreeMap<CheckKind, CheckResult>,
-    changed_paths: Vec<String>,
+    pub(super) checks: BTreeMap<CheckKind, CheckResult>,
+    pub(super) changed_paths: Vec<String>,
     notes: String,
 }
 
@@ -59,35 +60,48 @@ pub fn schema() -> Schema {
 }
 
 impl Review {
-    /// Reads a review, whatever the text, and decides what it comes to.
-    pub(super) fn check(
-        json: &str,
-        workspace: &dyn Workspace,
-        settings: &ReviewSettings,
-    ) -> (Self, Checked) {
-        let (review, mut problems) = match Fields::parse(json) {
+    /// Reads a review, whatever the text, and names what is wrong with its form.
+    pub(super) fn parse(json: &str) -> (Self, Vec<String>) {
+        match Fields::parse(json) {
             Ok(fields) => Self::read(fields),
             Err(cause) => (Self::default(), vec![format!("the review can't be read: {cause}")]),
-        };
-        let gone = review.changed_paths.iter().filter(|path| !workspace.exists(path));
+        }
+    }
+
+    /// Whether the reviewer says that the step is done.
+    pub(super) fn completes(&self) -> bool {
+        matches!(self.decision, Some(Decision::StepComplete | Decision::ApproveNextStep))
+    }
+
+    /// What the review comes to, given the `problems` that have been found already.
+    pub(super) fn check(
+        &self,
+        mut problems: Vec<String>,
+        workspace: &dyn Workspace,
+        settings: &ReviewSettings,
+    ) -> Checked {
+        let gone = self.changed_paths.iter().filter(|path| !workspace.exists(path));
         problems
             .extend(gone.map(|path| format!("the changed path `{path}` is not in the project")));
-        problems.extend(review.contradictions(settings));
+        if self.completes() {
+            let empty = empty_files(workspace, &self.changed_paths).into_iter();
+            problems.extend(empty.map(|path| format!("the changed file `{path}` is empty")));
+        }
+        problems.extend(self.contradictions(settings));
 
-        let standing = review.decision.filter(|_| problems.is_empty());
+        let standing = self.decision.filter(|_| problems.is_empty());
         let decision = standing.unwrap_or(Decision::ChangesRequired);
-        let checked = Checked {
+        Checked {
             decision,
-            step_id: review.step_id.clone(),
-            next_step_id: review
+            step_id: self.step_id.clone(),
+            next_step_id: self
                 .next_step_id
                 .clone()
                 .filter(|_| decision == Decision::ApproveNextStep),
             problems,
-            changes: if decision == Decision::ChangesRequired { review.changes() } else { vec![] },
+            changes: if decision == Decision::ChangesRequired { self.changes() } else { vec![] },
             ask: None,
-        };
-        (review, checked)
+        }
     }
 
     fn read(mut fields: Fields) -> (Self, Vec<String>) {
@@ -141,6 +155,10 @@ impl Review {
         ];
         for (name, listed) in lists.iter().filter(|(_, listed)| !listed.is_empty()) {
             found.push(format!("{claim} can't go with `{name}`: {}", listed.join("; ")));
+        }
+        let least = settings.min_confidence;
+        if let Some(confidence) = self.confidence.filter(|&confidence| confidence < least) {
+            found.push(format!("{claim} needs a `confidence` of {least}, and has {confidence}"));
         }
         let own = self.step_id.as_ref().and_then(|step| settings.steps.get(step));
         for kind in CheckKind::ALL {

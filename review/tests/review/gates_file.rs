@@ -40,7 +40,7 @@ fn a_mistake_is_reported_with_its_line() {
         ("present: true", "minItems: -1", 9, ""),
         ("present: true", "present: maybe", 9, "bool"),
         ("rubric: planning", "rubric: gone", 11, "gone.md"),
-        ("rubric: planning", "rubric: ../planning", 11, "no slug"),
+        ("rubric: planning", "rubric: ../planning", 11, "not a slug"),
         ("sampleRate: 1", "cases: gone", 12, "gone.yaml"),
         ("sampleRate: 1", "sampleRate: 1.5", 12, "from 0 to 1"),
         ("sampleRate: 1", "sampleRate: .nan", 12, ""),

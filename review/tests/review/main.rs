@@ -5,8 +5,10 @@
 mod calibrate;
 mod gates_file;
 mod malformed;
+mod monotonic;
 mod record;
 mod record_judge;
+mod resubmission;
 mod route;
 mod score;
 mod step;

@@ -1,4 +1,4 @@
-//! Transitions, requirements, findings, and what people and the next seat can do.
+//! Transitions, requirements, findings, and what people and recipients can do.
 
 use noloss_review::record::{Outcome, ReasonCode, Write};
 use noloss_review::{Answer, Settled};
@@ -44,7 +44,7 @@ fn each_requirement_has_its_edges() {
         (
             "minItems: 2",
             json!([["a", "b"], [0, 1, 2]]),
-            json!([null, ["a"], ["a", " "], "ab", 2, {"a": 1, "b": 2}]),
+            json!([null, ["a"], ["a", " "], ["a", "A."], "ab", 2, {"a": 1, "b": 2}]),
         ),
         (
             "oneOf: [low, no, 2, true]",
@@ -84,13 +84,14 @@ fn each_requirement_has_its_edges() {
 }
 
 #[test]
-fn a_gate_fires_only_on_a_real_transition() {
+fn a_gate_fires_on_a_transition_and_on_a_change_to_what_it_passed() {
     for (before, patch, fires) in [
         (json!({}), json!({"state": "planned"}), true),
         (json!({"state": "new"}), json!({"state": "planned"}), true),
         (plan(), json!({"state": "urgent", "outcome": null}), true),
-        (plan(), json!({"state": "planned", "outcome": null}), false),
-        (plan(), json!({"outcome": null}), false),
+        (plan(), json!({"state": "planned", "outcome": null}), true),
+        (plan(), json!({"outcome": null}), true),
+        (plan(), json!({"state": "planned", "assignee": "ada"}), false),
         (plan(), json!({"state": "done", "outcome": null}), false),
     ] {
         let project = Project::new();
@@ -198,8 +199,11 @@ fn a_held_write_lands_only_when_a_person_approves() {
 
 #[test]
 fn an_approval_does_not_waive_a_requirement_that_was_broken_meanwhile() {
-    let project = escalated();
-    project.patch(&json!({"outcome": null}));
+    let project = Project::new();
+    project.file("gates.yaml", GATES.replace("outcome, present: true", "blocker, present: false"));
+    project.patch(&json!({"state": "new"}));
+    project.write("r1", &plan(), &saying(verdict("escalate")));
+    project.patch(&json!({"blocker": "no key"}));
     let write = settle(&project, Answer::Approve(None));
     assert_eq!((write.outcome, &write.record["state"]), (Outcome::Returned, &json!("new")));
 }
@@ -207,7 +211,13 @@ fn an_approval_does_not_waive_a_requirement_that_was_broken_meanwhile() {
 #[test]
 fn later_work_supersedes_a_held_write() {
     let risky = json!({"risk": {"class": "billing"}});
-    for patch in [plan(), json!({"state": "dropped"}), json!({"criteria": ["other"]}), risky] {
+    for patch in [
+        plan(),
+        json!({"outcome": "swapped"}),
+        json!({"state": "dropped"}),
+        json!({"criteria": ["other"]}),
+        risky,
+    ] {
         let project = escalated();
         project.patch(&patch);
         assert_eq!(project.asks(), [], "{patch}");
@@ -244,7 +254,7 @@ fn a_rejection_and_a_refusal_are_recorded_as_a_judges_return_is() {
         assert_eq!(write.reason_code, Some(ReasonCode::UntestableCriteria));
         assert_eq!(project.audit()[0], "ready returned untestable-criteria planner 1");
         assert!(project.findings()[0].contains(REASON));
-        project.patch(&plan());
+        project.patch(&with(plan(), &json!({"criteria": ["takes 1 s", "is nice"]})));
         assert_eq!(project.findings(), [""; 0]);
     }
 }

@@ -35,6 +35,28 @@ fn what_each_answer_comes_to() {
         (fail(json!({"reasonCode": "too-vague"})), "returned other"),
         (fail(json!({"example": "“is\n  nice”"})), "returned untestable-criteria"),
         (fail(json!({"example": r#""criteria": ["is fast""#})), "returned untestable-criteria"),
+        (pass(json!({"reasonCode": "none", "example": "N/A"})), "accepted -"),
+        (json!(format!("On {}: {0} [1] {1}\nSo: {1}", plan(), verdict("pass"))), "accepted -"),
+        (pass(json!({"reasonCode": "missing-state"})), "escalated pass-with-fault"),
+        (pass(json!({"reasonCode": "too-vague"})), "escalated pass-with-fault"),
+        (pass(json!({"example": "is nice"})), "escalated pass-with-fault"),
+        (
+            json!(format!("```json\n{}\n```\n{}", verdict("pass"), verdict("return"))),
+            "escalated unreadable-verdict",
+        ),
+        (
+            json!(format!("{} {}", verdict("pass"), pass(json!({"confidence": 0.1})))),
+            "escalated unreadable-verdict",
+        ),
+        (
+            json!(format!("{}\n**Verdict:** return", verdict("pass"))),
+            "escalated unreadable-verdict",
+        ),
+        (
+            json!(format!("{} {{\"verdict\": \"ret", verdict("pass"))),
+            "escalated unreadable-verdict",
+        ),
+        (pass(json!({"really": verdict("return")})), "escalated unreadable-verdict"),
         (verdict("escalate"), "escalated judge-escalated"),
         (pass(json!({"confidence": 0.59})), "escalated low-confidence"),
         (fail(json!({"confidence": 0.59})), "escalated low-confidence"),
@@ -157,7 +179,8 @@ fn a_refused_record_is_judged_even_outside_the_sample() {
     let judge = saying(verdict("return"));
     assert_eq!(project.write("r1", &plan(), &judge).outcome, Outcome::Accepted);
     project.keeper().refuse("r1", None, "no").unwrap();
-    assert_eq!(project.write("r1", &plan(), &judge).outcome, Outcome::Returned);
+    let changed = with(plan(), &json!({"outcome": "y"}));
+    assert_eq!(project.write("r1", &changed, &judge).outcome, Outcome::Returned);
 }
 
 #[test]

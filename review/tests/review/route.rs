@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// The next role, the status and the stop condition.
-fn route(project: &Project, dispatch: &str, change: &Value) -> String {
+pub(crate) fn route(project: &Project, dispatch: &str, change: &Value) -> String {
     let base = json!({"dispatch": dispatch, "result_role": "Reviewer", "verdict": "PATCH_REQUIRED", "evidence": "two tests fail"});
     let routed = json!(project.keeper().route(&with(base, change).to_string()).unwrap());
     assert!(!["codex", "src/"].iter().any(|it| routed.to_string().contains(it)), "{routed}");
@@ -13,14 +13,14 @@ fn route(project: &Project, dispatch: &str, change: &Value) -> String {
     words.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-fn fresh(project: &Project, change: &Value) -> String {
+pub(crate) fn fresh(project: &Project, change: &Value) -> String {
     route(project, &project.handoff("accepted", None), change)
 }
 
 #[test]
 fn the_routing_table() {
-    let project = Project::new();
     for (change, want) in [
+        (json!({"verdict": "PASS", "blockers": "no key"}), "stop BLOCKED pass-with-blockers"),
         (json!({"next_role": "Planner", "out_of_scope": false}), "Implementer PASS"),
         (json!({"verdict": "REPLAN_REQUIRED"}), "Correction Planner PASS"),
         (json!({"verdict": "MISSING_EVIDENCE", "evidence_owner": "Planner"}), "Planner PASS"),
@@ -50,7 +50,7 @@ fn the_routing_table() {
         (json!({"out_of_scope": 1}), "stop BLOCKED malformed-result"),
         (json!({"codex": true}), "stop BLOCKED malformed-result"),
     ] {
-        assert_eq!(fresh(&project, &change), want, "{change}");
+        assert_eq!(fresh(&Project::new(), &change), want, "{change}");
     }
 }
 
@@ -93,10 +93,11 @@ fn a_handoff_is_routed_once_and_a_blocked_try_does_not_count() {
 fn a_reviewers_finding_lasts_until_a_reviewer_passes_on_evidence() {
     let project = Project::new();
     fresh(&project, &json!({}));
-    fresh(&project, &json!({"verdict": "PASS", "result_role": "Implementer"}));
+    let own_pass = json!({"verdict": "PASS", "result_role": "Implementer"});
+    assert_eq!(fresh(&project, &own_pass), "stop BLOCKED open-findings");
     fresh(&project, &json!({"verdict": "PASS", "evidence": ""}));
     assert_eq!(project.findings(), ["Reviewer reported PATCH_REQUIRED: two tests fail"]);
-    assert_eq!(project.audit()[0], "route returned PATCH_REQUIRED Reviewer 1");
+    assert_eq!(project.audit()[1], "route returned PATCH_REQUIRED Reviewer 1");
 
     fresh(&project, &json!({"verdict": "PASS"}));
     assert_eq!(project.findings(), [""; 0]);

@@ -16,7 +16,7 @@ fn contract(change: &Value) -> Value {
 }
 
 /// A judge that, in each run, finds that many of the first criteria met.
-fn meeting(met: [u64; 3]) -> Scripted<'static> {
+pub(crate) fn meeting(met: [u64; 3]) -> Scripted<'static> {
     scripted(move |request| {
         let criterion = request.field("criterion").unwrap().as_str().unwrap().parse().unwrap_or(0);
         let run = request.field("run").unwrap().as_u64().unwrap() as usize;
@@ -48,12 +48,12 @@ impl Project {
         self.keeper().score(&contract(change).to_string().parse()?, &folder, judge, failure)
     }
 
-    fn score(&self, change: &Value, judge: &dyn Judge) -> Scored {
+    pub(crate) fn score(&self, change: &Value, judge: &dyn Judge) -> Scored {
         self.try_score(change, judge, None).unwrap()
     }
 
     /// An attempt that meets so many criteria, before a failure judge who says retry.
-    fn attempt(&self, change: &Value, met: u64) -> Scored {
+    pub(crate) fn attempt(&self, change: &Value, met: u64) -> Scored {
         self.try_score(change, &meeting([met; 3]), Some(&advising("retry", 0.9))).unwrap()
     }
 }
@@ -152,8 +152,9 @@ fn work_goes_back_only_while_its_errors_shrink() {
     let diagnosis = &project.ledger.asks().unwrap()[0].diagnosis;
     assert!(["the grounds", "Tests fail", "Not met: 9"].iter().all(|it| diagnosis.contains(it)));
 
+    project.file("work.txt", "better work");
     assert_eq!(project.attempt(&json!({}), 6).outcome, Outcome::Commit);
-    assert_eq!((project.findings().len(), project.asks().len()), (0, 0));
+    assert_eq!((project.findings().len(), project.asks().len()), (4, 0));
     assert_eq!(project.attempt(&json!({}), 0).outcome, Outcome::SendBack);
     assert_eq!(project.attempt(&json!({"job": "another"}), 0).outcome, Outcome::SendBack);
 }
@@ -173,7 +174,7 @@ fn a_person_commits_the_work_or_sends_it_back() {
     let project = Project::new();
     for (answer, outcome, findings) in [
         (Answer::Reject("start over"), Outcome::SendBack, 6),
-        (Answer::Approve(None), Outcome::Commit, 0),
+        (Answer::Approve(None), Outcome::Commit, 5),
     ] {
         project.score(&json!({}), &meeting([5; 3]));
         let Settled::Score(scored) = project.answer(answer) else { panic!("not a score's ask") };
@@ -189,12 +190,16 @@ fn the_check_for_a_files_kind_runs() {
         (json!(["-ok; x.JSON", "bad.json"]), 2, Some("status 1")),
         (json!(["a.c", "b.c"]), 1, Some("broken")),
         (json!(["a.go"]), 1, Some("no-such-program")),
+        (json!(["work.txt", "blank.md"]), 1, Some("is empty")),
+        (json!(["work.txt", "__init__.py"]), 0, None),
+        (json!(["__init__.py"]), 1, Some("is empty")),
         (json!(["gone.txt"]), 1, Some("no such file")),
     ] {
         let project = Project::new();
         for name in ["bad.json", "bad.schema.json", "a.c", "b.c", "a.go"] {
-            project.file(name, "");
+            project.file(name, "bad");
         }
+        project.file("blank.md", "\u{feff} \r\n").file("__init__.py", "");
         let scored = project.file("-ok; x.JSON", "ok").attempt(&json!({"files": files}), 10);
 
         assert_eq!(scored.measurement.checks.len(), checks, "{files}");
@@ -209,10 +214,9 @@ fn what_the_judge_cannot_be_shown_is_named() {
         (Project::with_settings(json!({"score": {"max_bytes": 10}})), Project::new());
     project.file("logo.png", [0x89, 0, 1]).file("more.txt", "more");
 
-    assert!(
-        project.attempt(&json!({"files": ["logo.png"]}), 10).measurement.warnings[0]
-            .contains("logo.png")
-    );
+    let unseen = project.attempt(&json!({"files": ["logo.png"]}), 10);
+    assert!(unseen.measurement.warnings[0].contains("logo.png"));
+    assert_eq!(unseen.reason, Some(Reason::NothingToJudge));
     let outside = project.attempt(&json!({"files": [other.root().join("work.txt")]}), 10);
     assert_eq!(outside.reason, Some(Reason::CheckFailed));
     let long =
@@ -259,10 +263,20 @@ fn criteria_that_only_ask_for_a_name_draw_a_warning() {
 }
 
 #[test]
-fn failed_tests_stay_a_finding_until_they_pass() {
-    let project = Project::new();
-    for (tests, findings) in [("failed", 1), ("not_run", 1), ("passed", 0)] {
-        project.attempt(&json!({"tests": tests}), 10);
-        assert_eq!(project.findings().len(), findings, "{tests}");
-    }
+fn a_criterion_that_no_run_could_judge_keeps_the_work_from_committing() {
+    let judge = scripted(|request| match request.field("criterion").unwrap() == "9" {
+        true => json!(r#"Say {"met": true} if so. Mine: {"met": false}"#),
+        false => json!({"met": true}),
+    });
+    assert_eq!(Project::new().score(&json!({}), &judge).reason, Some(Reason::JudgeFailed));
+}
+
+#[test]
+fn the_runs_can_differ_and_a_repeated_criterion_counts_once() {
+    let judge = meeting([1; 3]);
+    let scored = Project::new().score(&json!({"criteria": ["0", "0 ", "0.", "1"]}), &judge);
+    let asked = judge.asked.borrow();
+    let prompts: std::collections::HashSet<_> = asked.iter().map(|it| it.prompt()).collect();
+    assert!(prompts.len() == 6 && asked.iter().all(|request| request.is_sampled()));
+    assert_eq!(scored.measurement.score.get(), 0.5);
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn check(project: &Project, change: &Value) -> Checked {
+pub(crate) fn check(project: &Project, change: &Value) -> Checked {
     project.keeper().review(&with(review(), change).to_string(), &project.folder()).unwrap()
 }
 
@@ -18,6 +18,7 @@ fn each_problem_is_named_and_advances_nothing() {
         (json!({"decision": "STEP_COMPLETE"}), "`decision`"),
         (json!({"confidence": 1.2}), "`confidence`"),
         (json!({"confidence": -0.1}), "`confidence`"),
+        (json!({"confidence": 0.3}), "`confidence`"),
         (json!({"confidence": true}), "`confidence`"),
         (json!({"step_id": " "}), "`step_id`"),
         (json!({"next_step_id": " "}), "`next_step_id`"),
@@ -122,7 +123,7 @@ fn a_question_waits_for_a_person_whose_answer_is_carried() {
         let project = Project::new();
         let question = json!({"decision": "escalate_human", "notes": "Publish?"});
         assert_eq!(check(&project, &question).ask, check(&project, &question).ask);
-        check(&project, &json!({}));
+        assert_eq!(check(&project, &json!({})).decision, Decision::EscalateHuman);
         assert_eq!(project.ledger.asks().unwrap()[0].question, "Publish?");
 
         project.answer(answer);

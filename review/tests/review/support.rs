@@ -41,6 +41,9 @@ pub(crate) fn plan() -> Value {
 }
 
 pub(crate) fn verdict(word: &str) -> Value {
+    if word == "pass" {
+        return json!({"verdict": word, "confidence": 0.9, "reasonCode": "other", "example": "", "note": "Good."});
+    }
     json!({"verdict": word, "confidence": 0.9, "reasonCode": "untestable-criteria", "example": "is nice", "note": "Say how fast."})
 }
 
@@ -51,16 +54,18 @@ pub(crate) fn review() -> Value {
 
 /// A judge that answers with a script's value: text as it is, null as a crash, the rest as JSON.
 pub(crate) struct Scripted<'a> {
+    name: String,
     script: Box<dyn Fn(&Request) -> Value + 'a>,
     pub(crate) asked: RefCell<Vec<Request>>,
 }
 
 pub(crate) fn scripted<'a>(script: impl Fn(&Request) -> Value + 'a) -> Scripted<'a> {
-    Scripted { script: Box::new(script), asked: RefCell::default() }
+    Scripted { name: "scripted".to_owned(), script: Box::new(script), asked: RefCell::default() }
 }
 
+/// A judge with one answer, which is also its name.
 pub(crate) fn saying(answer: Value) -> Scripted<'static> {
-    scripted(move |_| answer.clone())
+    Scripted { name: answer.to_string(), ..scripted(move |_| answer.clone()) }
 }
 
 impl Scripted<'_> {
@@ -71,7 +76,7 @@ impl Scripted<'_> {
 
 impl Judge for Scripted<'_> {
     fn name(&self) -> String {
-        "scripted".to_owned()
+        self.name.clone()
     }
 
     fn ask(&self, requests: Vec<Request>) -> Result<Answers, Error> {

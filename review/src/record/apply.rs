@@ -6,19 +6,19 @@ use jiff::Timestamp;
 use noloss_ledger::Id;
 
 use super::change::Change;
-use super::decide::{self, Critic, Decision, Ground, Heard, Proposal};
+use super::decide::{self, Basis, Decision, Opinions, Proposal, Reviewer};
 use super::gates::Gate;
 use super::history::{self, Held, History, KIND};
-use super::sampling::Reputation;
+use super::sampling::TrackRecord;
 use super::{Gates, Outcome, Patch, Record, Standing, Write};
 use crate::error::{Error, Result};
 use crate::gatekeeper::stated;
-use crate::journal::{Journal, Ruling, Subject};
-use crate::judge::{Silence, consult_once};
+use crate::journal::{Journal, PersonsAnswer, Subject};
+use crate::judge::{NoAnswer, consult_once};
 use crate::{Gatekeeper, Judge};
 
 /// How often a gate judges a record anew because another writer changed it meanwhile.
-const MAX_HEARINGS: usize = 3;
+const MAX_JUDGEMENTS: usize = 3;
 
 const NO_JUDGE: &str = "none is set; give --judge, or name one under [judges] in noloss.toml";
 
@@ -33,16 +33,20 @@ impl Gatekeeper<'_> {
         now: Timestamp,
     ) -> Result<Write> {
         let (subject, patch) = (&self.record_subject(name)?, &patch.redacted(self.ledger));
-        let mut heard = Heard::new();
-        while heard.len() <= MAX_HEARINGS * gates.0.len() {
+        let mut answered = Opinions::new();
+        while answered.len() <= MAX_JUDGEMENTS * gates.0.len() {
             let written = self.locked(subject, |history| {
                 let (before, settings) = (&history.record(), &self.settings.gates);
                 let after = &patch.applied_to(before)?;
                 gates.check_spelling(before, after)?;
-                let fired = gates.0.iter().filter(|gate| gate.when.fires(before, after));
-                let fired = fired.map(|gate| Ok((gate, self.reputation(gate, history)?)));
+                let passed =
+                    |gate: &Gate| history.last_pass(Some(&gate.name)).map(|(_, record)| record);
+                let fired =
+                    gates.0.iter().filter(|gate| gates.fires(gate, before, after, passed(gate)));
+                let fired = fired.map(|gate| Ok((gate, self.track_record(gate, history)?)));
                 let fired = fired.collect::<Result<Vec<_>>>()?;
-                let proposal = Proposal { name, before, after, now, settings, heard: &heard };
+                let proposal =
+                    Proposal { name, history, before, after, now, settings, answered: &answered };
                 let decisions = match proposal.decide(&fired) {
                     Ok(decisions) => decisions,
                     Err(request) => return Ok(Err(request)),
@@ -61,30 +65,30 @@ impl Gatekeeper<'_> {
             };
             let prompt = request.prompt().to_owned();
             let answer = match judge.map(|judge| consult_once(judge, request)).transpose()? {
-                Some((opinion, sitting)) => (opinion, Some(sitting)),
-                None => (Err(Silence::Failed(NO_JUDGE.to_owned())), None),
+                Some((opinion, call)) => (opinion, Some(call)),
+                None => (Err(NoAnswer::Failed(NO_JUDGE.to_owned())), None),
             };
-            heard.insert(prompt, answer);
+            answered.insert(prompt, answer);
         }
         Err(Error::Contended(name.to_owned()))
     }
 
-    /// The next seat's refusal of a record that passed: the transition is undone, and the record
+    /// The recipient's refusal of a record that passed: the transition is undone, and the record
     /// is returned as if by the judge. `reason` may begin with a reason code and a colon.
     pub fn refuse(&self, name: &str, gate: Option<&str>, reason: &str) -> Result<Write> {
         let (subject, reason) = (&self.record_subject(name)?, stated(reason)?);
         self.locked(subject, |history| {
             history.last().ok_or_else(|| Error::UnknownRecord(name.to_owned()))?;
-            let crossing = history.last_pass(gate).ok_or_else(|| {
+            let (transition, _) = history.last_pass(gate).ok_or_else(|| {
                 let gate = gate.map_or("a gate".to_owned(), |gate| format!("the gate `{gate}`"));
                 Error::Invalid(format!(
                     "the record `{name}` is in no state that {gate} passed, so there is nothing \
-                     to refuse; `noloss gate show` says where it stands"
+                     to refuse"
                 ))
             })?;
-            let record = crossing.field.reset(history.record(), &crossing.from);
-            let decisions = vec![crossing.decided(Ground::faulted(Critic::NextSeat, reason))];
-            self.apply(&Change::ruled(name, subject, history, record, decisions))
+            let record = transition.field.reset(history.record(), &transition.from);
+            let decisions = vec![transition.decided(Basis::faulted(Reviewer::Recipient, reason))];
+            self.apply(&Change::reviewed(name, subject, history, record, decisions))
         })
     }
 
@@ -103,19 +107,19 @@ impl Gatekeeper<'_> {
     }
 
     /// An approved patch goes onto the record as it now is, which must still meet the requirements.
-    pub(crate) fn settle_record(&self, ruling: &Ruling<'_>, now: Timestamp) -> Result<Write> {
-        let subject = &ruling.subject();
+    pub(crate) fn settle_record(&self, given: &PersonsAnswer<'_>, now: Timestamp) -> Result<Write> {
+        let subject = &given.subject();
         self.locked(subject, |history| {
             let mut journal = Journal::open(self.ledger, self.thread, subject)?;
-            journal.answer(ruling)?;
+            journal.answer(given)?;
             journal.commit()?;
-            let held = history.held().filter(|held| held.ask == ruling.ask.id);
-            let (last, held) = history.last().zip(held).ok_or_else(|| ruling.orphaned())?;
+            let held = history.held().filter(|held| held.ask == given.ask.id);
+            let (last, held) = history.last().zip(held).ok_or_else(|| given.orphaned())?;
             let after = held.patch.applied_to(&last.record)?;
-            let decisions = held.ruled(ruling, &after, now);
+            let decisions = held.answered(given, &after, now);
             let accepted = decide::outcome(&decisions) == Outcome::Accepted;
             let (name, record) = (&last.name, if accepted { after } else { history.record() });
-            self.apply(&Change::ruled(name, subject, history, record, decisions))
+            self.apply(&Change::reviewed(name, subject, history, record, decisions))
         })
     }
 
@@ -131,12 +135,12 @@ impl Gatekeeper<'_> {
         Ok(self.ledger.asks()?.iter().map(|ask| ask.id).collect())
     }
 
-    fn reputation(&self, gate: &Gate, history: &History) -> Result<Reputation> {
+    fn track_record(&self, gate: &Gate, history: &History) -> Result<TrackRecord> {
         let streak = match gate.judge.is_some() && self.settings.gates.halve_after.is_some() {
             true => history::streak(self.ledger, &gate.name, &gate.producer)?,
             false => 0,
         };
-        Ok(Reputation { streak, doubted: history.doubted(&gate.name) })
+        Ok(TrackRecord { streak, doubted: history.doubted(&gate.name) })
     }
 
     /// Runs `change` in one transaction, in which nobody else can write the record.
@@ -166,7 +170,8 @@ impl Gatekeeper<'_> {
                 ask = change.log(&mut journal)?;
                 change.open_findings(&mut journal)?;
             }
-            change.close_what_is_moot(&mut journal, ask)?;
+            change.keep_criteria(&mut journal, thread == self.thread)?;
+            change.close_outdated(&mut journal, ask)?;
             journal.commit()?;
         }
         Ok(change.report(ask))
@@ -175,17 +180,17 @@ impl Gatekeeper<'_> {
 
 impl Held {
     /// The decisions that a person's answer amounts to.
-    fn ruled(&self, ruling: &Ruling<'_>, after: &Record, now: Timestamp) -> Vec<Decision> {
-        let doubted = |decision: &&Decision| decision.ground.outcome() == Outcome::Escalated;
-        if let Some(reason) = ruling.rejection {
+    fn answered(&self, given: &PersonsAnswer<'_>, after: &Record, now: Timestamp) -> Vec<Decision> {
+        let doubted = |decision: &&Decision| decision.basis.outcome() == Outcome::Escalated;
+        if let Some(reason) = given.rejection {
             let fault =
-                |it: &Decision| it.crossing.decided(Ground::faulted(Critic::Person, reason));
+                |it: &Decision| it.transition.decided(Basis::faulted(Reviewer::Person, reason));
             return self.decisions.iter().filter(doubted).map(fault).collect();
         }
-        let unmet = self.decisions.iter().filter_map(|it| it.crossing.unmet(after, now));
+        let unmet = self.decisions.iter().filter_map(|it| it.transition.unmet(after, now));
         let unmet: Vec<_> = unmet.collect();
         let approve = |decision: &Decision| match doubted(&decision) {
-            true => decision.crossing.decided(Ground::Approved { who: ruling.who.to_owned() }),
+            true => decision.transition.decided(Basis::Approved { who: given.who.to_owned() }),
             false => decision.clone(),
         };
         if unmet.is_empty() { self.decisions.iter().map(approve).collect() } else { unmet }

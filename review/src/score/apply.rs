@@ -1,28 +1,20 @@
 //! Scoring work into a ledger.
 
-use noloss_ledger::AskKind;
-use serde::{Deserialize, Serialize};
+use noloss_ledger::{AskKind, Hash};
 
 use super::decide::{Decision, Retries};
+use super::earlier::{Earlier, Entry, GATE};
 use super::measure::Work;
 use super::{Contract, Outcome, Reason, Scored};
 use crate::error::Result;
-use crate::journal::{Heading, Journal, Ruling, Subject, finding};
-use crate::judge::{Sitting, consult_once};
+use crate::fingerprint::{Files, normalised_text};
+use crate::journal::{AuditLabels, Journal, PersonsAnswer, Subject, finding};
+use crate::judge::consult_once;
 use crate::step::CheckResult;
 use crate::{Gatekeeper, Judge, Workspace};
 
-/// The gate's name in the audit.
-const GATE: &str = "score";
 /// How much of a job's text names it in a finding or a question.
 const TITLE_CHARS: usize = 80;
-
-/// The stored detail of an outcome.
-#[derive(Serialize, Deserialize)]
-struct Entry {
-    scored: Scored,
-    sittings: Vec<Sitting>,
-}
 
 impl Gatekeeper<'_> {
     /// Runs a job's checks, has its criteria judged, and decides what becomes of the work.
@@ -38,19 +30,24 @@ impl Gatekeeper<'_> {
         let subject = Subject::new(self.ledger, "job", job);
         let mut work = Work::gather(contract, workspace, settings)?;
         work.redact(self.ledger);
-        let (measurement, sitting) = work.measure(contract, judge, settings)?;
-        let (mut sittings, mut triage) = (vec![sitting], None);
+        let (files, has_text) = (Files::of(workspace, &contract.files)?, work.has_text);
+        let earlier = || Earlier::read(self.ledger, contract, &files);
+        let (measurement, call) = work.measure(contract, earlier()?.tests(), judge, settings)?;
+        let (mut calls, mut triage) = (vec![call], None);
         if let Some(judge) = failure_judge.filter(|_| measurement.needs_triage(settings)) {
             let request = measurement.triage_request(job, &self.retries(&subject)?, settings);
-            let (heard, sitting) = consult_once(judge, request)?;
-            sittings.push(sitting);
-            triage = Some(heard);
+            let (answer, call) = consult_once(judge, request)?;
+            calls.push(call);
+            triage = Some(answer);
         }
 
-        // The retries are counted again under the lock, since another attempt may have ended.
+        // The history is read again under the lock, since another attempt may have ended.
         let mut journal = Journal::open(self.ledger, self.thread, &subject)?;
         let retries = self.retries(&subject)?;
-        let Decision { outcome, why } = measurement.decide(triage.as_ref(), &retries, settings);
+        let unseen = || (Reason::NothingToJudge, "The judge was shown no file's text.".to_owned());
+        let doubt = earlier()?.doubt(&calls[0].judge).or_else(|| (!has_text).then(unseen));
+        let Decision { outcome, why } =
+            measurement.decide(doubt, triage.as_ref(), &retries, settings);
         let mut scored = Scored {
             outcome,
             reason: why.as_ref().map(|(reason, _)| *reason),
@@ -65,20 +62,25 @@ impl Gatekeeper<'_> {
         };
         if let (Outcome::Review, Some(diagnosis)) = (outcome, &scored.diagnosis) {
             let question = format!("Should the work on job \"{}\" commit?", scored.title());
+            // A person's answer is about the files that there were when they were asked.
+            let last = subject.history_in::<Entry>(self.ledger, self.thread)?.pop();
+            if last.is_some_and(|last| last.files != files) {
+                journal.supersede_asks(None)?;
+            }
             scored.ask = Some(journal.ask(AskKind::Score, &question, diagnosis)?);
         }
         journal.supersede_asks(scored.ask)?;
-        Entry { scored, sittings }.commit(journal, &subject)
+        Entry { scored, calls, files }.commit(journal, &subject)
     }
 
-    pub(crate) fn settle_score(&self, ruling: &Ruling<'_>) -> Result<Scored> {
-        let subject = ruling.subject();
+    pub(crate) fn settle_score(&self, given: &PersonsAnswer<'_>) -> Result<Scored> {
+        let subject = given.subject();
         let mut journal = Journal::open(self.ledger, self.thread, &subject)?;
-        journal.answer(ruling)?;
+        journal.answer(given)?;
         let history = subject.history_in::<Entry>(self.ledger, self.thread)?;
-        let asked = history.into_iter().rfind(|entry| entry.scored.ask == Some(ruling.ask.id));
-        let asked = asked.ok_or_else(|| ruling.orphaned())?.scored;
-        let (outcome, reason) = match ruling.rejection {
+        let asked = history.into_iter().rfind(|entry| entry.scored.ask == Some(given.ask.id));
+        let Entry { scored: asked, files, .. } = asked.ok_or_else(|| given.orphaned())?;
+        let (outcome, reason) = match given.rejection {
             None => (Outcome::Commit, Reason::Approved),
             Some(why) => {
                 let text = format!("Job \"{}\" was rejected: {why}", asked.title());
@@ -86,9 +88,9 @@ impl Gatekeeper<'_> {
                 (Outcome::SendBack, Reason::Rejected)
             }
         };
-        let diagnosis = ruling.rejection.map(str::to_owned);
+        let diagnosis = given.rejection.map(str::to_owned);
         let scored = Scored { outcome, reason: Some(reason), diagnosis, ask: None, ..asked };
-        Entry { scored, sittings: Vec::new() }.commit(journal, &subject)
+        Entry { scored, calls: Vec::new(), files }.commit(journal, &subject)
     }
 
     fn retries(&self, subject: &Subject) -> Result<Retries> {
@@ -100,29 +102,28 @@ impl Gatekeeper<'_> {
 impl Entry {
     fn commit(self, mut journal: Journal<'_>, subject: &Subject) -> Result<Scored> {
         let Scored { outcome, reason, producer, measurement, .. } = &self.scored;
-        let (errors, tests) = (subject.topic("errors"), subject.topic("tests"));
-        // Tests that were not run again are not known to pass.
-        if measurement.tests == CheckResult::Passed || *reason == Some(Reason::Approved) {
-            journal.close(&tests, "The tests passed, or a person let the job commit")?;
+        let lead = format!("Job \"{}\". ", self.scored.title());
+        let tests = subject.topic("tests");
+        journal.add(&tests, Vec::from_iter(measurement.failing_tests(&lead)))?;
+        if measurement.tests == CheckResult::Passed {
+            journal.close(&tests, "The tests passed")?;
         }
-        match outcome {
-            Outcome::Commit => {
-                journal.close(&errors, "The job committed")?;
-                journal.close(&subject.topic("rejected"), "The job committed")?;
+        if *outcome != Outcome::Review {
+            let fixed = "A later attempt fixed it";
+            journal.replace(&subject.topic("errors"), measurement.failing_checks(&lead), fixed)?;
+            // Each criterion has its own topic, so that its finding closes only when it is met.
+            for criterion in &measurement.criteria {
+                let name = Hash::of(normalised_text(&criterion.criterion).as_bytes());
+                let topic = subject.topic(&format!("criterion/{name:.16}"));
+                journal.replace(&topic, Vec::from_iter(criterion.finding(&lead)), fixed)?;
             }
-            Outcome::SendBack => {
-                let lead = format!("Job \"{}\" was sent back. ", self.scored.title());
-                journal.add(&tests, Vec::from_iter(measurement.failing_tests(&lead)))?;
-                journal.replace(
-                    &errors,
-                    measurement.findings(&lead),
-                    "A later attempt fixed it",
-                )?;
-            }
-            Outcome::Review => {}
+        }
+        if *outcome == Outcome::Commit {
+            journal.close(&subject.topic("rejected"), "The job committed")?;
         }
         let (reason, producer) = (reason.map(Reason::name), producer.as_deref());
-        journal.log(Heading { gate: GATE, outcome: outcome.name(), reason, producer }, &self)?;
+        journal
+            .log(AuditLabels { gate: GATE, outcome: outcome.name(), reason, producer }, &self)?;
         journal.commit()?;
         Ok(self.scored)
     }
