@@ -12,7 +12,7 @@ use crate::error::{Exit, Failure, Result};
 use crate::output::{BOLD, DIM, local_time};
 use crate::threads::View;
 
-const KINDS: [&str; 13] = [
+const KINDS: &[&str] = &[
     "message",
     "opened",
     "closed",
@@ -26,6 +26,7 @@ const KINDS: [&str; 13] = [
     "result",
     "noted",
     "context",
+    "received",
 ];
 
 #[derive(Args)]

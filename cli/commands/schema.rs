@@ -8,7 +8,6 @@ use noloss_review::{record, route, score, step};
 use noloss_verifier::Brief;
 use schemars::{JsonSchema, schema_for};
 
-use super::verify::Verdict;
 use crate::context::Context;
 use crate::error::{Exit, Result};
 use crate::settings::Settings;
@@ -20,7 +19,7 @@ const FORMATS: &[(&str, Generate)] = &[
     ("event", || schema_for!(ExportedEvent)),
     ("item", || schema_for!(Item)),
     ("brief", || schema_for!(Brief)),
-    ("verdict", || schema_for!(Verdict)),
+    ("verdict", || schema_for!(noloss_verifier::Verdict)),
     ("handoff", || schema_for!(Handoff)),
     ("envelope", || schema_for!(Envelope)),
     ("receipt", || schema_for!(Receipt)),

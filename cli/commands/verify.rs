@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args};
 use noloss_handoff::wording::count;
 use noloss_handoff::{floor_brief, verify_bundle, verify_thread};
-use noloss_verifier::{Brief, Verifier, Violation};
-use schemars::JsonSchema;
-use serde::Serialize;
+use noloss_verifier::{Brief, Rule, RuleStatus, Verdict, Verifier};
 
 use super::summary;
 use crate::context::Context;
@@ -36,18 +34,9 @@ pub(crate) struct Verify {
     ledger: Option<PathBuf>,
 }
 
-/// What the gate said.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Verdict {
-    /// Whether all ten rules hold.
-    ok: bool,
-    /// Ordered by rule, then by item.
-    violations: Vec<Violation>,
-}
-
 impl Verify {
     pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let violations = match (self.brief.as_deref().map(read_brief).transpose()?, &self.ledger) {
+        let verdict = match (self.brief.as_deref().map(read_brief).transpose()?, &self.ledger) {
             (Some(brief), Some(export)) => {
                 let mut verifier = Verifier::new(&brief, None);
                 io::copy(
@@ -63,15 +52,27 @@ impl Verify {
             }
             (None, _) => verify_bundle(&self.bundle.unwrap_or_default())?,
         };
-        let ok = violations.is_empty();
-        context.out.report(&Verdict { ok, violations }, |Verdict { violations, .. }| {
-            summary::violations(context.out, violations);
-            context.out.say(match violations.len() {
-                0 => format!("{GOOD}Passed:{GOOD:#} all ten rules hold."),
-                broken => format!("{BAD}Failed:{BAD:#} {}.", count(broken as u64, "violation")),
-            });
+        context.out.report(&verdict, |verdict| {
+            summary::violations(context.out, &verdict.violations);
+            context.out.say(conclusion(verdict));
         });
-        Ok(Exit::passed(ok))
+        Ok(Exit::passed(verdict.ok))
+    }
+}
+
+fn conclusion(verdict: &Verdict) -> String {
+    let rules = |status| verdict.rules_with(status).map(Rule::name).collect::<Vec<_>>();
+    let (passed, broken) = (rules(RuleStatus::Passed).len(), verdict.violations.len() as u64);
+    let outcome = match rules(RuleStatus::NotApplicable).len() {
+        _ if !verdict.ok => format!("{BAD}Failed:{BAD:#} {}.", count(broken, "violation")),
+        0 => format!("{GOOD}Passed:{GOOD:#} {passed} rules hold."),
+        idle => {
+            format!("{GOOD}Passed:{GOOD:#} {passed} rules hold, and {idle} had nothing to check.")
+        }
+    };
+    match rules(RuleStatus::NotChecked).join(", ") {
+        unchecked if unchecked.is_empty() => outcome,
+        unchecked => format!("{outcome} Not checked: {unchecked}."),
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use noloss_ledger::gate::Gate;
-use noloss_ledger::{Head, Item, Ledger, Mode, Order, Status, Thread, Violation};
-use noloss_verifier::{Brief, Range, RangeDigest, Seed, Verifier};
+use noloss_ledger::{Head, Item, Ledger, Mode, Order, Status, Thread};
+use noloss_verifier::{Brief, Range, RangeDigest, Seed, Verdict, Verifier};
 
 use crate::error::{Error, Result};
 
@@ -37,7 +37,7 @@ pub fn verify_thread(
     thread: &Thread,
     brief: &Brief,
     seed: Option<Seed<'_>>,
-) -> Result<Vec<Violation>> {
+) -> Result<Verdict> {
     let handed_off = last_handed_off(ledger, thread)?;
     let mut verifier = Verifier::new(brief, seed).anchored([thread.head, handed_off]);
     ledger.lines(thread, Order::After(0), |line| {
@@ -48,7 +48,7 @@ pub fn verify_thread(
 }
 
 /// The head at the last handoff that passed the gate.
-pub(crate) fn last_handed_off(ledger: &Ledger, thread: &Thread) -> Result<Head> {
+fn last_handed_off(ledger: &Ledger, thread: &Thread) -> Result<Head> {
     let mut head = Head::default();
     ledger.gate_events(thread, Order::NewestFirst, |event| match event.body {
         Gate::Outcome(outcome)

@@ -26,6 +26,7 @@ mod bundle;
 mod capture;
 mod compaction;
 mod error;
+mod excerpts;
 mod extract;
 mod floor;
 mod import;
@@ -36,7 +37,6 @@ mod record;
 mod seed;
 mod survey;
 
-#[doc(hidden)]
 pub mod wording;
 
 pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
@@ -48,9 +48,11 @@ pub use extract::{Extracted, extract};
 pub use floor::{floor_brief, verify_thread};
 pub use import::{Imported, Placement, import, refresh};
 pub use ladder::{Settlement, hand_off, settle};
-pub use options::Options;
+pub use options::{Options, Trigger};
 pub use receipt::{Receipt, record_receipt};
 pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
+pub use seed::{Preview, preview};
+pub use survey::{Ended, Standing, Task, standing};
 
 // Shared with the command line, which pins this crate's exact version.
 #[doc(hidden)]

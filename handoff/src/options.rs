@@ -45,8 +45,31 @@ pub struct Options {
     pub git_state: Option<String>,
     /// What the successor must pass as `--db`, if it wouldn't find the ledger by itself.
     pub db: Option<String>,
-    /// Whether open items may pass the window. No person can be asked in the middle of a turn.
-    pub(crate) may_overflow: bool,
+    /// The outgoing engine's rule files, by path.
+    pub rule_files: Vec<String>,
+    /// Whether the successor is to read the seed and start nothing.
+    pub wait: bool,
+    /// What brought the handoff about.
+    pub trigger: Trigger,
+}
+
+/// What brought a handoff about, which decides what its seed may leave out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// Someone asked for it, and the successor starts from nothing.
+    #[default]
+    Request,
+    /// The engine has compacted its conversation. No person can be asked in the middle of a turn, so
+    /// typed words that don't fit the window go by reference, and open items may pass it.
+    Compaction,
+    /// One of the successor's earlier conversations is resumed, and gets a catch-up.
+    Resume {
+        /// The engine's id for that conversation.
+        session: String,
+        /// The files that have changed since it was last active.
+        changed_files: Vec<String>,
+    },
 }
 
 impl Options {
@@ -54,7 +77,7 @@ impl Options {
     pub const MAX_BYTES: usize = 48 * 1024;
     /// The default window of a successor.
     pub const WINDOW_BYTES: usize = 400_000;
-    /// With this `reason`, typed words that don't fit the window may go by reference.
+    /// The `reason` that is recorded for a handoff across a compaction.
     pub const COMPACTION: &str = "compaction";
 
     /// A handoff of `thread` with no writers, whose bundle goes under `folder`.
@@ -82,7 +105,9 @@ impl Options {
             out: None,
             git_state: None,
             db: None,
-            may_overflow: false,
+            rule_files: Vec::new(),
+            wait: false,
+            trigger: Trigger::Request,
         }
     }
 
@@ -99,14 +124,28 @@ impl Options {
     /// The same, with no secret in any text that reaches a seed or an envelope.
     pub(crate) fn redacted(&self, ledger: &Ledger) -> Self {
         let mut options = self.clone();
-        let Self { to, from, phase, reason, role, git_state, db, .. } = &mut options;
-        for text in [from, phase, reason, role, git_state, db].into_iter().flatten().chain([to]) {
+        let Self { to, from, phase, reason, role, git_state, db, rule_files, trigger, .. } =
+            &mut options;
+        let changed_files = match trigger {
+            Trigger::Resume { changed_files, .. } => changed_files.as_mut_slice(),
+            _ => &mut [],
+        };
+        let texts = [from, phase, reason, role, git_state, db].into_iter().flatten();
+        for text in texts.chain([to]).chain(rule_files).chain(changed_files) {
             *text = ledger.redact(text).into_owned();
         }
         options
     }
 
     pub(crate) fn follows_compaction(&self) -> bool {
-        self.reason.as_deref() == Some(Self::COMPACTION)
+        self.trigger == Trigger::Compaction
+    }
+
+    /// The conversation that is to get a catch-up.
+    pub(crate) fn resumes(&self) -> Option<&str> {
+        match &self.trigger {
+            Trigger::Resume { session, .. } => Some(session),
+            _ => None,
+        }
     }
 }

@@ -38,6 +38,8 @@ pub struct Handoff {
     pub reason: Option<String>,
     /// The successor's role.
     pub role: Option<String>,
+    /// The successor's conversation that its seed is a catch-up for.
+    pub resumes: Option<String>,
     /// Where it stands.
     pub status: Status,
     /// The terms on which it ended.
@@ -211,6 +213,7 @@ impl Handoff {
             phase: None,
             reason: None,
             role: None,
+            resumes: None,
             status: Status::Unfinished,
             mode: Mode::Strict,
             writer: String::new(),
@@ -280,6 +283,7 @@ impl Handoff {
             (outcome.status, outcome.mode, outcome.writer, outcome.ask);
         (self.seed_blob, self.carried, self.left_out) =
             (outcome.seed, outcome.carried, outcome.left_out);
+        self.resumes = outcome.resumes;
         self.seed_bytes = outcome.seed.map_or(0, |seed| seed.bytes);
         let folder = outcome.bundle.map(PathBuf::from);
         if self.status == Status::Parked {

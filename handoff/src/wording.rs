@@ -63,6 +63,7 @@ pub fn describe(event: &Event) -> String {
             result.ending.map_or("answered", |ending| ending.name())
         ),
         Body::Context(context) => format!("context ({})", label(&context.shape)),
+        Body::Received(arrived) => format!("received the seed of {}", arrived.handoff),
         Body::Noted(noted) => format!("noted {}", noted.what),
         _ => "an event of another kind".to_owned(),
     }
@@ -70,7 +71,12 @@ pub fn describe(event: &Event) -> String {
 
 /// Someone else's word, such as a tool's name, made safe for a line of noloss's own.
 pub(crate) fn label(word: &str) -> String {
-    excerpt(word, 80).replace(['`', '*', '[', ']', '<', '>'], "_")
+    one_line(word, 80)
+}
+
+/// The same for a phrase of up to so many characters.
+pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
+    excerpt(text, max_chars).replace(['`', '*', '[', ']', '<', '>'], "_")
 }
 
 /// An engine's name as its makers write it; any other name as it is.

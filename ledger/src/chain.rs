@@ -146,7 +146,8 @@ impl<'a> Line<'a> {
         self.id_text().parse().ok()
     }
 
-    pub(crate) fn id_text(&self) -> &'a str {
+    /// The same as it is written.
+    pub fn id_text(&self) -> &'a str {
         str::from_utf8(self.id).unwrap_or_default()
     }
 

@@ -127,6 +127,8 @@ pub enum Body {
     Noted(Noted),
     /// Text under the user's role that is not the user's words, or a record of an unknown type.
     Context(Context),
+    /// A seed arrived whole in the event's conversation.
+    Received(Arrived),
     /// A kind that this version doesn't know. It can be read, never appended.
     #[serde(other)]
     #[schemars(skip)]
@@ -333,6 +335,23 @@ pub struct Reopened {
     /// What it says.
     #[serde(flatten)]
     pub opened: Opened,
+}
+
+/// A seed's arrival. It is the evidence that a later catch-up need not repeat what the seed carried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Arrived {
+    /// The seed's handoff.
+    pub handoff: Id,
+    /// The last `seq` of that handoff's range.
+    pub through: u64,
+}
+
+impl Arrived {
+    /// The arrival of this handoff's seed.
+    pub fn new(handoff: Id, through: u64) -> Self {
+        Self { handoff, through }
+    }
 }
 
 words! {

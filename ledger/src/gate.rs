@@ -106,6 +106,9 @@ pub struct Outcome {
     pub route: Route,
     pub reason: Option<String>,
     pub role: Option<String>,
+    /// The conversation that its seed is a catch-up for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumes: Option<String>,
     pub began: Timestamp,
     pub status: Status,
     pub mode: Mode,

@@ -20,8 +20,8 @@ pub use budget::{Budget, Caps, Spend};
 pub use chain::Head;
 pub use context::{Context, ContextRole};
 pub use event::{
-    Blob, Body, By, Closed, Ending, Event, ItemKind, Lapsed, Message, Noted, Notice, Opened,
-    Reopened, Tags, ToolText, Via,
+    Arrived, Blob, Body, By, Closed, Ending, Event, ItemKind, Lapsed, Message, Noted, Notice,
+    Opened, Reopened, Tags, ToolText, Via,
 };
 pub use gate::Answer;
 pub use id::{Hash, Id, Malformed};

@@ -167,16 +167,28 @@ pub struct LeftOut {
     /// The user's messages concerned, if it is a paste or goes by reference.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Id>,
+    /// How many lapsed items it stands for.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub lapsed: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl LeftOut {
     /// Something that is not the user's words.
     pub fn new(what: impl Into<String>, bytes: u64, show: impl Into<String>) -> Self {
-        Self { what: what.into(), bytes, show: show.into(), messages: Vec::new() }
+        Self { what: what.into(), bytes, show: show.into(), messages: Vec::new(), lapsed: 0 }
     }
 
     /// The same, as a part or the whole of these messages of the user's.
     pub fn of_messages(self, messages: Vec<Id>) -> Self {
         Self { messages, ..self }
+    }
+
+    /// The same, as this many lapsed items.
+    pub fn of_lapsed(self, lapsed: u64) -> Self {
+        Self { lapsed, ..self }
     }
 }

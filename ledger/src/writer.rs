@@ -263,6 +263,9 @@ impl<'a> Writer<'a> {
                     Ok(())
                 }
             }
+            Body::Received(_) if by != By::System => {
+                Err(Error::Invalid("only noloss records the arrival of a seed".into()))
+            }
             Body::Unknown => {
                 Err(Error::Invalid("an event of an unknown kind can't be appended".into()))
             }

@@ -1,6 +1,6 @@
-//! R1 to R5, R7 and R9: what is open, less what the brief and the seed carry, is nothing.
+//! R1 to R5, R7 and R9: the brief and the seed carry every open item, and show no other as open.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use noloss_ledger::{Body, Event, Id, ItemKind, Opened, Rule, Violation};
 
@@ -18,19 +18,40 @@ struct Open {
     missing_from_seed: bool,
 }
 
-/// The open items so far. Of closed ones, only those that the brief lists are remembered.
+struct Lapsed {
+    seq: u64,
+    kind: ItemKind,
+    /// The start of its text, if there is a seed and that doesn't name it.
+    unnamed: Option<String>,
+}
+
+/// An id that the brief or the seed gives as an open item's.
+struct Claim {
+    in_brief: bool,
+    /// Known once the range has opened it.
+    kind: Option<ItemKind>,
+}
+
+/// The open and lapsed items so far. A closed one is remembered only if it is claimed to be open.
 pub(crate) struct Items {
     open: HashMap<Id, Open>,
-    /// The brief's ids, each with its kind once the range has opened it.
-    listed: HashMap<Id, Option<ItemKind>>,
+    lapsed: HashMap<Id, Lapsed>,
+    claims: HashMap<Id, Claim>,
     has_brief: bool,
 }
 
 impl Items {
-    pub(crate) fn new(brief: Option<&Brief>) -> Self {
-        let listed =
-            brief.iter().flat_map(|brief| &brief.items).map(|listed| (listed.id, None)).collect();
-        Self { open: HashMap::new(), listed, has_brief: brief.is_some() }
+    pub(crate) fn new(brief: Option<&Brief>, seed: Option<&Contents>) -> Self {
+        // What a successor received may have other text around it, so it is asked only for what it lacks.
+        let shown = seed.filter(|_| brief.is_some()).into_iter().flat_map(|seed| &seed.shown_open);
+        let listed = brief.iter().flat_map(|brief| &brief.items).map(|listed| (listed.id, true));
+        let claims = shown.map(|&id| (id, false)).chain(listed);
+        Self {
+            open: HashMap::new(),
+            lapsed: HashMap::new(),
+            claims: claims.map(|(id, in_brief)| (id, Claim { in_brief, kind: None })).collect(),
+            has_brief: brief.is_some(),
+        }
     }
 
     pub(crate) fn apply(&mut self, event: &Event, seed: Option<&Contents>) {
@@ -41,8 +62,14 @@ impl Items {
             }
             Body::Reopened(back) => self.open(back.reopens, &back.opened, seed),
             Body::Closed(closed) => self.close(&[closed.closes]),
-            Body::Lapsed(lapsed) => self.close(&[lapsed.lapses]),
             Body::Retracted { retracts } => self.close(retracts),
+            Body::Lapsed(lapse) => {
+                let Some(Open { kind, excerpt, .. }) = self.open.remove(&lapse.lapses) else {
+                    return;
+                };
+                let unnamed = seed.filter(|seed| !seed.lists(lapse.lapses)).map(|_| excerpt);
+                self.lapsed.insert(lapse.lapses, Lapsed { seq: event.seq, kind, unnamed });
+            }
             _ => {}
         }
     }
@@ -51,21 +78,16 @@ impl Items {
         let Opened { item: kind, text, why, refs, .. } = opened;
         let missing_from_seed =
             seed.is_some_and(|seed| !why.iter().chain([text]).all(|text| seed.quotes(id, text)));
-        self.listed.entry(id).and_modify(|known| *known = Some(*kind));
-        self.open.insert(
-            id,
-            Open {
-                kind: *kind,
-                excerpt: excerpt(text, DETAIL_CHARS),
-                refs: refs.clone(),
-                missing_from_seed,
-            },
-        );
+        self.claims.entry(id).and_modify(|claim| claim.kind = Some(*kind));
+        self.lapsed.remove(&id);
+        let (excerpt, refs) = (excerpt(text, DETAIL_CHARS), refs.clone());
+        self.open.insert(id, Open { kind: *kind, excerpt, refs, missing_from_seed });
     }
 
     fn close(&mut self, ids: &[Id]) {
         for id in ids {
             self.open.remove(id);
+            self.lapsed.remove(id);
         }
     }
 
@@ -73,45 +95,71 @@ impl Items {
         self.open.contains_key(&id)
     }
 
-    /// Ids in the brief that the range never opened.
+    /// The open items that must be carried: an artifact only while another refers to it.
+    fn required(&self) -> impl Iterator<Item = (&Id, &Open)> {
+        let referred_to: HashSet<Id> =
+            self.open.values().flat_map(|item| item.refs.iter().copied()).collect();
+        self.open
+            .iter()
+            .filter(move |(id, item)| item.kind != ItemKind::Artifact || referred_to.contains(id))
+    }
+
+    /// The rules that have an item to account for.
+    pub(crate) fn applicable_rules(&self) -> BTreeSet<Rule> {
+        let open = self.required().map(|(_, item)| item.kind);
+        open.chain(self.lapsed.values().map(|item| item.kind)).map(ItemKind::rule).collect()
+    }
+
+    /// Ids given as items' that the range never opened.
     pub(crate) fn invented(&self) -> impl Iterator<Item = Violation> {
-        let invented = self.listed.iter().filter(|(_, kind)| kind.is_none());
-        invented.map(|(&id, _)| {
-            Violation::new(Rule::R6, Some(id), "the brief lists an id that is no item of the range")
+        self.claims.iter().filter(|(_, claim)| claim.kind.is_none()).map(|(&id, claim)| {
+            let detail = format!("{} lists an id that is no item of the range", claim.source());
+            Violation::new(Rule::R6, Some(id), detail)
         })
     }
 
-    /// Open items that were dropped, and closed ones that came back.
-    pub(crate) fn miscarried(&self) -> Vec<Violation> {
-        let referred_to: HashSet<Id> =
-            self.open.values().flat_map(|item| item.refs.iter().copied()).collect();
-        let required = self
-            .open
-            .iter()
-            .filter(|(id, item)| item.kind != ItemKind::Artifact || referred_to.contains(id));
-        let dropped =
-            required.filter_map(|(&id, Open { kind, excerpt, missing_from_seed, .. })| {
-                let lacks =
-                    match (!self.has_brief || self.listed.contains_key(&id), missing_from_seed) {
-                        (false, _) => "the brief",
-                        (true, true) => "the seed",
-                        (true, false) => return None,
-                    };
-                Some(Violation::new(
-                    kind.rule(),
-                    Some(id),
-                    format!("{lacks} lacks the open {kind}: {excerpt}"),
-                ))
-            });
-        let revived = self.listed.iter().filter(|(id, _)| !self.open.contains_key(id)).filter_map(
-            |(&id, &kind)| {
-                Some(Violation::new(
-                    kind?.rule(),
-                    Some(id),
-                    format!("the brief lists this {} as open, and it is closed", kind?),
-                ))
+    /// Open items that the brief or the seed omits.
+    pub(crate) fn omitted(&self) -> impl Iterator<Item = Violation> {
+        self.required().filter_map(|(&id, Open { kind, excerpt, missing_from_seed, .. })| {
+            let is_listed = self.claims.get(&id).is_some_and(|claim| claim.in_brief);
+            let source = match (is_listed || !self.has_brief, missing_from_seed) {
+                (false, _) => "the brief",
+                (true, true) => "the seed",
+                (true, false) => return None,
+            };
+            let detail = format!("{source} lacks the open {kind}: {excerpt}");
+            Some(Violation::new(kind.rule(), Some(id), detail))
+        })
+    }
+
+    /// Closed and lapsed items that are given as open.
+    pub(crate) fn revived(&self) -> impl Iterator<Item = Violation> {
+        self.claims.iter().filter(|(id, _)| !self.open.contains_key(id)).filter_map(
+            |(id, claim)| {
+                let (kind, source) = (claim.kind?, claim.source());
+                let state = if self.lapsed.contains_key(id) { "has lapsed" } else { "is closed" };
+                let detail = format!("{source} lists this {kind} as open, and it {state}");
+                Some(Violation::new(kind.rule(), Some(*id), detail))
             },
-        );
-        dropped.chain(revived).collect()
+        )
+    }
+
+    /// Lapsed items that the seed neither names nor counts. Its count is taken to be of the oldest.
+    pub(crate) fn unnamed_lapsed(&self, counted: u64) -> impl Iterator<Item = Violation> {
+        let unnamed = self.lapsed.iter().filter_map(|(&id, Lapsed { seq, kind, unnamed })| {
+            Some((*seq, id, *kind, unnamed.as_ref()?))
+        });
+        let oldest_first: BTreeSet<_> = unnamed.collect();
+        let uncounted = oldest_first.into_iter().skip(counted.try_into().unwrap_or(usize::MAX));
+        uncounted.map(|(_, id, kind, excerpt)| {
+            let detail = format!("the seed neither names nor counts the lapsed {kind}: {excerpt}");
+            Violation::new(kind.rule(), Some(id), detail)
+        })
+    }
+}
+
+impl Claim {
+    fn source(&self) -> &'static str {
+        if self.in_brief { "the brief" } else { "the seed" }
     }
 }

@@ -16,12 +16,14 @@ mod containment;
 mod contradiction;
 mod digest;
 mod items;
+mod messages;
 mod range;
+mod rights;
 mod seed;
+mod seen;
+mod verdict;
 mod verifier;
-mod words;
 
-#[doc(hidden)]
 pub mod quote;
 
 pub use brief::{Brief, Listed, NotABrief};
@@ -29,4 +31,6 @@ pub use digest::RangeDigest;
 pub use noloss_ledger::{Rule, Violation};
 pub use range::Range;
 pub use seed::Seed;
+pub use seen::{Place, Seen};
+pub use verdict::{RuleStatus, Verdict};
 pub use verifier::{Verifier, verify};

@@ -1,10 +1,30 @@
 //! How a seed quotes text, so that the text stays inside its quote and the gate can find it there.
 //!
 //! An entry is a line that starts with `**` and names ids in backticks. The block quotes that
-//! follow it, up to the next entry or heading, are the texts of those ids.
+//! follow it, up to the next entry or heading, are the texts of those ids. A block quote straight
+//! under a heading is a list, each of whose lines may start with an id in backticks.
+
+use noloss_ledger::ItemKind;
 
 /// How the entry of a message of the user's starts.
 pub const USERS_ENTRY: &str = "**User**";
+
+/// How much of the end of an id a seed prints, where the id is only for looking something up.
+pub const SHORT_ID_CHARS: usize = 8;
+
+/// The title of the entry of an open item.
+pub fn item_title(kind: ItemKind) -> &'static str {
+    match kind {
+        ItemKind::Constraint => "Constraint",
+        ItemKind::Work => "Work",
+        ItemKind::Question => "Question",
+        ItemKind::Finding => "Finding",
+        ItemKind::Decision => "Decision",
+        ItemKind::Assumption => "Assumption",
+        ItemKind::Artifact => "File",
+        _ => "Item",
+    }
+}
 
 /// Appends `text` as a Markdown block quote, and the blank line that ends it.
 pub fn push_quote(seed: &mut String, text: &str) {

@@ -6,11 +6,12 @@ use noloss_ledger::{Body, Budget, By, Event, Head, Line, MAX_EVENT_BYTES, Mode, 
 
 use crate::advice::Advice;
 use crate::items::Items;
+use crate::messages::Messages;
 use crate::quote::excerpt;
 use crate::range::{Chain, differences};
+use crate::rights::Rights;
 use crate::seed::Contents;
-use crate::words::Words;
-use crate::{Brief, Range, Seed};
+use crate::{Brief, Range, RuleStatus, Seed, Verdict};
 
 /// Checks a brief, and its seed if there is one, against an exported range.
 ///
@@ -18,16 +19,18 @@ use crate::{Brief, Range, Seed};
 pub fn verify(export: &[u8], brief: &Brief, seed: Option<Seed<'_>>) -> Vec<Violation> {
     let mut verifier = Verifier::new(brief, seed);
     verifier.bytes(export);
-    verifier.finish()
+    verifier.finish().violations
 }
 
-/// [`verify`] for a range that comes in pieces. Its memory follows the open items and the seed.
+/// [`verify`] for a range that comes in pieces. Its memory follows the open items, the seed and
+/// the ids of what the user said, not the other events.
 pub struct Verifier<'a> {
     brief: Option<&'a Brief>,
     seed: Option<Contents>,
     chain: Chain,
     items: Items,
-    words: Words,
+    messages: Messages,
+    rights: Rights,
     advice: Advice,
     budget: Budget,
     unknown_event: Option<Violation>,
@@ -42,19 +45,20 @@ impl<'a> Verifier<'a> {
         Self::of(Some(brief), seed)
     }
 
-    /// A verifier of a seed alone, for what a successor received of one.
-    #[doc(hidden)]
+    /// A verifier of what a successor received of a seed. It reports only what that lacks.
     pub fn of_seed(seed: Seed<'_>) -> Self {
         Self::of(None, Some(seed))
     }
 
     fn of(brief: Option<&'a Brief>, seed: Option<Seed<'_>>) -> Self {
+        let contents = seed.map(Contents::read);
         Self {
             brief,
-            seed: seed.map(Contents::read),
             chain: Chain::default(),
-            items: Items::new(brief),
-            words: Words::default(),
+            items: Items::new(brief, contents.as_ref()),
+            seed: contents,
+            messages: Messages::new(seed.and_then(Seed::seen)),
+            rights: Rights::default(),
             advice: brief.map(Advice::new).unwrap_or_default(),
             budget: Budget::default(),
             unknown_event: None,
@@ -75,10 +79,11 @@ impl<'a> Verifier<'a> {
         if self.damage.is_some() {
             return;
         }
-        let event = self
-            .chain
-            .follow(bytes)
-            .and_then(|line| self.needs(&line).then(|| line.event()).transpose());
+        let event = self.chain.follow(bytes).and_then(|line| {
+            self.rights.skim(&line);
+            self.seed.iter_mut().for_each(|seed| seed.meet(&line));
+            self.needs(&line).then(|| line.event()).transpose()
+        });
         match event {
             Ok(Some(event)) => self.apply(&event),
             Ok(None) => {}
@@ -113,49 +118,72 @@ impl<'a> Verifier<'a> {
     }
 
     /// Whether the range has already been found broken, so that more of it changes nothing.
-    #[doc(hidden)]
     pub fn is_damaged(&self) -> bool {
         self.damage.is_some()
     }
 
-    /// The violations, ordered by rule and then by item.
-    pub fn finish(self) -> Vec<Violation> {
-        let mut found = self.brief.map(|brief| self.advice.violations(brief)).unwrap_or_default();
+    /// The verdict on the range so far.
+    pub fn finish(mut self) -> Verdict {
         let next_seq = self.chain.next_seq();
         let cut = (!self.unfinished_line.is_empty())
             .then(|| format!("the line at seq {next_seq} is cut short"));
-        let range = match self.damage.or(cut) {
+        let range = match self.damage.take().or(cut) {
             Some(damage) => Err(damage),
-            None => self.chain.finish().map_err(|damage| damage.to_string()),
+            None => std::mem::take(&mut self.chain).finish().map_err(|damage| damage.to_string()),
         };
-        match range {
-            Err(damage) => found.push(Violation::new(Rule::R6, None, damage)),
-            Ok(range) => {
-                found.extend(
-                    self.brief
-                        .into_iter()
-                        .flat_map(|brief| wrong_claims(brief, &range, self.budget)),
-                );
-                found.extend(self.items.invented().chain(self.unknown_event));
-                found.extend(self.advice.contradictions(|id| self.items.is_open(id)));
-                let not_inlined = self.words.not_inlined();
-                let waived = not_inlined.is_none()
-                    && self.seed.is_some_and(|seed| seed.mode == Mode::FullTranscript);
-                if !waived {
-                    found.extend(self.items.miscarried());
-                    found.extend(self.words.lost_messages().chain(not_inlined));
-                }
-            }
+        let mut verdict = match range {
+            Ok(range) => self.judge(range),
+            Err(damage) => Verdict::unreadable(Violation::new(Rule::R6, None, damage)),
+        };
+        // Containment is about the brief alone, so it is checked whatever became of the range.
+        if let Some(brief) = self.brief {
+            verdict.rules.insert(Rule::R10, RuleStatus::Passed);
+            verdict.add(self.advice.violations(brief));
         }
-        found.sort();
-        found.dedup();
-        found
+        verdict
+    }
+
+    /// Every rule but R10, on a range whose chain holds.
+    fn judge(&self, range: Range) -> Verdict {
+        let mut found = self.rights.violations.clone();
+        found.extend(self.unknown_event.clone());
+        if let Some(brief) = self.brief {
+            found.extend(wrong_claims(brief, &range, self.budget));
+            found.extend(self.advice.contradictions(|id| self.items.is_open(id)));
+            found
+                .extend(self.items.invented().chain(self.seed.iter().flat_map(Contents::invented)));
+        }
+        let not_inlined = self.messages.not_inlined();
+        let is_waived = not_inlined.is_none()
+            && self.seed.as_ref().is_some_and(|seed| seed.mode == Mode::FullTranscript);
+        if !is_waived {
+            let counted = self.seed.as_ref().map_or(0, |seed| seed.lapsed_counted);
+            found.extend(self.items.omitted().chain(self.items.revived()));
+            found.extend(self.items.unnamed_lapsed(counted));
+            found.extend(self.messages.missing().chain(not_inlined));
+        }
+        let (applicable, has_messages) =
+            (self.items.applicable_rules(), self.rights.has_users_messages());
+        let mut verdict = Verdict::new(Some(range), |rule| match rule {
+            Rule::R8 | Rule::R10 if self.brief.is_none() => RuleStatus::NotChecked,
+            Rule::R6 | Rule::R8 | Rule::R10 => RuleStatus::Passed,
+            // It may have opened an item of any kind.
+            _ if self.unknown_event.is_some() => RuleStatus::NotChecked,
+            _ if is_waived => RuleStatus::NotApplicable,
+            Rule::R9 if has_messages && self.seed.is_none() => RuleStatus::NotChecked,
+            Rule::R9 if has_messages => RuleStatus::Passed,
+            _ if applicable.contains(&rule) => RuleStatus::Passed,
+            _ => RuleStatus::NotApplicable,
+        });
+        verdict.add(found);
+        verdict
     }
 
     /// Most lines are talk that no rule reads, and parsing them would be most of the cost.
     fn needs(&self, line: &Line<'_>) -> bool {
         !line.is_traffic()
             || (line.is_by(By::User) && (self.seed.is_some() || self.advice.has_suspects()))
+            || (self.messages.is_catch_up() && line.kind() == "noted")
             || self.seed.as_ref().is_some_and(|seed| seed.mode == Mode::FullTranscript)
     }
 
@@ -169,9 +197,10 @@ impl<'a> Verifier<'a> {
         }
         self.budget.apply(&event.body);
         self.items.apply(event, self.seed.as_ref());
+        self.rights.apply(event);
         self.advice.apply(event);
         if let Some(seed) = &self.seed {
-            self.words.apply(event, seed);
+            self.messages.apply(event, seed);
         }
     }
 }

@@ -37,6 +37,9 @@ pub struct Envelope {
     pub reason: Option<String>,
     /// The successor's role.
     pub role: Option<String>,
+    /// The successor's conversation that the seed is a catch-up for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumes: Option<String>,
     /// The terms on which it was gated.
     pub mode: Mode,
     /// Who wrote the brief.
@@ -81,6 +84,7 @@ impl Envelope {
             phase: route.phase.clone(),
             reason: options.reason.clone(),
             role: options.role.clone(),
+            resumes: options.resumes().map(str::to_owned),
             mode: seed.mode,
             writer: writer.to_owned(),
             head: survey.thread.head,

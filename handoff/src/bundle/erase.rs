@@ -123,7 +123,7 @@ impl OnDisk {
         for (name, text) in [(SEED, seed), (BRIEF, brief), (ENVELOPE, sealed)] {
             self.replace(name, |file| file.write_all(text.as_bytes()).map_err(self.failed()))?;
         }
-        let passes = envelope.mode == Mode::Forced || verify_bundle(&self.path)?.is_empty();
+        let passes = envelope.mode == Mode::Forced || verify_bundle(&self.path)?.ok;
         Ok(passes && !self.holds(unwanted)?)
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use noloss_ledger::{Mode, Rule, Violation};
-use noloss_verifier::{Brief, Seed, Verifier};
+use noloss_verifier::{Brief, Seed, Verdict, Verifier};
 use serde::Deserialize;
 
 use super::envelope::{Envelope, FORMAT, sha256};
@@ -17,7 +17,7 @@ const READ_BYTES: usize = 256 << 10;
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Puts a bundle's brief and seed to the gate, against its own ledger. A forced bundle never passes.
-pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
+pub fn verify_bundle(folder: &Path) -> Result<Verdict> {
     let envelope = read_file(folder, ENVELOPE);
     if let Err(error) = &envelope
         && [SEED, BRIEF, LEDGER].iter().all(|name| !folder.join(name).exists())
@@ -34,19 +34,17 @@ pub fn verify_bundle(folder: &Path) -> Result<Vec<Violation>> {
     {
         return Err(Error::NewerBundle { path: folder.to_owned(), found, supported: FORMAT });
     }
-    let mut violations = gate(folder).unwrap_or_else(|unreadable| vec![unreadable]);
-    violations.sort();
-    violations.dedup();
-    Ok(violations)
+    Ok(gate(folder).unwrap_or_else(Verdict::unreadable))
 }
 
-fn gate(folder: &Path) -> Result<Vec<Violation>, Violation> {
+fn gate(folder: &Path) -> Result<Verdict, Violation> {
     let read = |name| read_file(folder, name).map_err(|error| unreadable(name, error));
     let (sealed, brief_text, seed) = (read(ENVELOPE)?, read(BRIEF)?, read(SEED)?);
     let envelope: Envelope =
         serde_json::from_str(&sealed).map_err(|error| unreadable(ENVELOPE, error))?;
     let brief: Brief = brief_text.parse().map_err(|error| unreadable(BRIEF, error))?;
-    let terms = Seed::new(&seed, envelope.mode, &envelope.left_out);
+    let terms = Seed::new(&seed, envelope.mode, &envelope.left_out)
+        .resuming(&envelope.to, envelope.resumes.as_deref());
     let mut verifier = Verifier::new(&brief, Some(terms)).anchored([envelope.head]);
     let ledger =
         File::open(folder.join(LEDGER)).map(|file| BufReader::with_capacity(READ_BYTES, file));
@@ -54,21 +52,20 @@ fn gate(folder: &Path) -> Result<Vec<Violation>, Violation> {
         .and_then(|mut ledger| io::copy(&mut ledger, &mut verifier))
         .map_err(|error| unreadable(LEDGER, error))?;
 
-    let mut violations = verifier.finish();
+    let mut verdict = verifier.finish();
     let intact = [
         (ENVELOPE, envelope.is_intact(&sealed)),
         (BRIEF, sha256(&brief_text) == envelope.brief_sha256),
         (SEED, sha256(&seed) == envelope.seed_sha256),
     ];
     let changed = intact.into_iter().filter(|(_, intact)| !intact);
-    violations.extend(
-        changed.map(|(name, _)| r6(format!("{name} has changed since the bundle was made"))),
-    );
+    verdict
+        .add(changed.map(|(name, _)| r6(format!("{name} has changed since the bundle was made"))));
     if envelope.mode == Mode::Forced {
-        violations.push(r6("a person forced this handoff past the gate".to_owned()));
-        violations.extend(envelope.violations);
+        verdict.add([r6("a person forced this handoff past the gate".to_owned())]);
+        verdict.add(envelope.violations);
     }
-    Ok(violations)
+    Ok(verdict)
 }
 
 /// Any of a bundle's files but its ledger.

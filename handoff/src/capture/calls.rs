@@ -18,7 +18,7 @@ use super::topic::{Lineage, Source};
 use super::tracker::Card;
 use super::verdict::{reports_failure, reports_success};
 use crate::error::Result;
-use crate::survey::tail;
+use crate::excerpts::tail;
 
 /// A call that went wrong matters until this many more were made, or this many turns began.
 const RECENT_CALLS: u64 = 12;

@@ -16,7 +16,7 @@ use noloss_ledger::{Event, Hash, Id, Ledger, Mode, Notice, Order, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::options::Options;
+use crate::options::{Options, Trigger};
 use crate::record::{Handoff, find_handoff};
 use crate::wording::count;
 pub(crate) use channel::CONTINUED;
@@ -155,7 +155,7 @@ impl<'a> Watch<'a> {
         options.from = Some(self.conversation.engine.to_string());
         options.reason = Some(Options::COMPACTION.to_owned());
         options.window_bytes = options.max_bytes.min(self.channel.capacity());
-        options.may_overflow = true;
+        options.trigger = Trigger::Compaction;
         let handoff = crate::hand_off(ledger, &options)?;
         let Part { number, of: hooks } = self.channel.part();
         self.state.owing.pay();

@@ -138,8 +138,12 @@ impl<'a> Fold<'a> {
     /// Gives back the writer, what the next import needs, and the receipts to record.
     pub(super) fn finish(mut self, reading: Reading) -> Result<(Writer<'a>, Resume, Vec<Finding>)> {
         self.marks.store(&self.capture.tracker.writer)?;
-        let (tracker, memory) = self.capture.finish()?;
-        let (findings, arrival) = self.arrivals.judge(tracker.ledger())?;
+        let (mut tracker, memory) = self.capture.finish()?;
+        let (findings, arrival) =
+            self.arrivals.judge(tracker.ledger(), tracker.tags.session.as_deref())?;
+        for arrived in findings.iter().filter_map(|finding| finding.arrived) {
+            tracker.append(By::System, Body::Received(arrived))?;
+        }
         let Reading { cursor, unfinished_bytes, .. } = reading;
         let resume = Resume { cursor, memory, arrival, unfinished_bytes };
         Ok((tracker.writer, resume, findings))

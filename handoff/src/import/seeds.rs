@@ -51,10 +51,14 @@ impl Arrivals {
     }
 
     /// A receipt for each seed that was met, and the last one's parts if more may yet come.
-    pub(super) fn judge(mut self, ledger: &Ledger) -> Result<(Vec<Finding>, Option<Arrival>)> {
+    pub(super) fn judge(
+        mut self,
+        ledger: &Ledger,
+        session: Option<&str>,
+    ) -> Result<(Vec<Finding>, Option<Arrival>)> {
         let mut findings = Vec::new();
         for (sent, arrival) in self.met {
-            let finding = sent.judge(ledger, &arrival.texts())?;
+            let finding = sent.judge(ledger, &arrival.texts(), session)?;
             // A compaction's copy, or the line that points at a seed too large for a prompt.
             if !self.is_second_receiver && finding.is_echo(ledger)? {
                 continue;

@@ -66,7 +66,7 @@ impl Run<'_> {
 
     /// Gates a candidate on the longer range and, if there is none or it fails there, the floor.
     fn regate(&mut self, candidate: Option<Candidate>, before: &Gated) -> Result<Gated> {
-        self.survey = Survey::of(self.ledger, &self.options.thread)?;
+        self.survey = Survey::of(self.ledger, self.options)?;
         if let Some(candidate) = candidate
             .filter(|candidate| candidate.draft.is_some() || candidate.terms != Terms::Strict)
             && let Some(gated) = self.gate(candidate.without_range())?

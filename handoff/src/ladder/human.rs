@@ -124,10 +124,8 @@ pub fn settle(
         options.check(ledger)?;
         crate::refresh(ledger, &options.engines, &options.thread)?;
     }
-    let (survey, recorded) = (
-        Survey::of(ledger, &options.thread)?,
-        parked.attempts.len().try_into().unwrap_or(u32::MAX),
-    );
+    let (survey, recorded) =
+        (Survey::of(ledger, options)?, parked.attempts.len().try_into().unwrap_or(u32::MAX));
     let mut run = Run {
         ledger,
         options,

@@ -32,7 +32,7 @@ pub fn hand_off(ledger: &Ledger, options: &Options) -> Result<Handoff> {
     }
     options.check(ledger)?;
     let options = &options.redacted(ledger);
-    let survey = Survey::of(ledger, &options.thread)?;
+    let survey = Survey::of(ledger, options)?;
     let from = options.from.clone().or_else(|| survey.engine.clone());
     let route = Route { from, to: options.to.clone(), phase: options.phase.clone() };
     let run = Run {

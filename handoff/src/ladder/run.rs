@@ -155,9 +155,15 @@ impl<'a> Run<'a> {
     }
 
     fn verify(&self, candidate: Candidate, brief: Brief, seed: Seed) -> Result<Gated> {
-        let violations =
-            verify_thread(self.ledger, &self.survey.thread, &brief, Some(seed.terms()))?;
-        let fits = seed.text.len() <= self.options.window_bytes || self.options.may_overflow;
+        let violations = verify_thread(
+            self.ledger,
+            &self.survey.thread,
+            &brief,
+            Some(seed.terms(self.options)),
+        )?
+        .violations;
+        let fits =
+            seed.text.len() <= self.options.window_bytes || self.options.follows_compaction();
         Ok(Gated { candidate, brief, seed, violations, fits })
     }
 
@@ -232,6 +238,7 @@ impl<'a> Run<'a> {
             route: self.route.clone(),
             reason: self.options.reason.clone(),
             role: self.options.role.clone(),
+            resumes: self.options.resumes().map(str::to_owned),
             began: self.began,
             status,
             mode: Mode::Human,

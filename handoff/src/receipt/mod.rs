@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use noloss_engines::Escaping;
 use noloss_ledger::gate::{self, Gate, Outcome};
-use noloss_ledger::{By, Delivery, Id, Ledger, Mode, Order, Thread, Violation};
+use noloss_ledger::{Arrived, By, Delivery, Id, Ledger, Mode, Order, Thread, Violation};
 use noloss_verifier::{Seed, Verifier};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,7 +37,7 @@ pub fn record_receipt(ledger: &Ledger, handoff: Id, received: &str) -> Result<Re
     arrival.take_from(received, &sent.seed);
     let mut texts = arrival.texts();
     texts.push(received.to_owned());
-    sent.judge(ledger, &texts)?.record(ledger)
+    sent.judge(ledger, &texts, None)?.record(ledger)
 }
 
 /// An accepted handoff and its seed.
@@ -82,15 +82,22 @@ impl Sent {
             || last_event(thread)? == last_event(&ledger.thread(&self.thread)?)?)
     }
 
-    /// Judges by the best of the copies that arrived.
-    pub(crate) fn judge(self, ledger: &Ledger, copies: &[String]) -> Result<Finding> {
+    /// Judges by the best of the copies that arrived, in the conversation `session` if that is known.
+    pub(crate) fn judge(
+        mut self,
+        ledger: &Ledger,
+        copies: &[String],
+        session: Option<&str>,
+    ) -> Result<Finding> {
+        // In any conversation but its own, a catch-up lacks all that it takes for known.
+        let strayed = self.outcome.resumes.take_if(|own| session.is_some_and(|it| it != own));
         let unescaped =
             copies.iter().flat_map(|copy| Escaping::ALL.iter().map(|way| way.reverse(copy)));
         let mut readings: Vec<Cow<'_, str>> = unescaped.collect();
         readings.sort_unstable();
         readings.dedup();
         let mut violations = Vec::new();
-        if !readings.iter().any(|text| text.contains(self.seed.trim_end())) {
+        if strayed.is_some() || !readings.iter().any(|text| text.contains(self.seed.trim_end())) {
             let each = readings.iter().map(|text| self.lacking(ledger, text));
             let best = each.collect::<Result<Vec<_>>>()?.into_iter().min_by_key(Vec::len);
             violations = best.map_or_else(|| self.lacking(ledger, ""), Ok)?;
@@ -100,27 +107,33 @@ impl Sent {
             violations.retain(|violation| !never_sent.contains(violation));
         }
         let delivery = if violations.is_empty() { Delivery::Delivered } else { Delivery::Partial };
-        let Outcome { handoff, route, .. } = self.outcome;
+        let Outcome { handoff, route, mode, head, .. } = self.outcome;
+        let has_every_message =
+            violations.is_empty() && !matches!(mode, Mode::ByReference | Mode::Forced);
         Ok(Finding {
+            arrived: has_every_message.then(|| Arrived::new(handoff, head.seq)),
             thread: self.thread,
             receipt: gate::Receipt { handoff, route, delivery, violations },
         })
     }
 
     fn lacking(&self, ledger: &Ledger, text: &str) -> Result<Vec<Violation>> {
-        let Outcome { head, mode, left_out, .. } = &self.outcome;
-        let mut verifier = Verifier::of_seed(Seed::new(text, *mode, left_out));
+        let Outcome { head, mode, left_out, route, resumes, .. } = &self.outcome;
+        let seed = Seed::new(text, *mode, left_out).resuming(&route.to, resumes.as_deref());
+        let mut verifier = Verifier::of_seed(seed);
         ledger.lines(&ledger.thread(&self.thread)?.up_to(*head), Order::After(0), |line| {
             verifier.line(line);
             Ok::<_, Error>(ControlFlow::Continue(()))
         })?;
-        Ok(verifier.finish())
+        Ok(verifier.finish().violations)
     }
 }
 
 /// A receipt that has yet to be recorded.
 #[must_use]
 pub(crate) struct Finding {
+    /// What to tell the receiver's thread, if the receiver now holds all that the user had said.
+    pub(crate) arrived: Option<Arrived>,
     thread: String,
     receipt: gate::Receipt,
 }

@@ -1,27 +1,29 @@
-//! Items in a seed: the open ones in the ledger's own words, the files, and what was closed.
+//! Items in a seed: the open ones in the ledger's own words, and a line each for the rest.
 
 use std::collections::HashSet;
 
 use noloss_ledger::{By, Id, Item, ItemKind};
-use noloss_verifier::quote::excerpt;
+use noloss_verifier::quote::{excerpt, item_title};
 
 use super::page::{Lacking, Offer, Page, Piece};
-use crate::survey::Said;
+use crate::survey::{History, Survey};
 
-/// The kinds, in the order in which a successor needs them.
-const TITLES: [(ItemKind, &str); 7] = [
-    (ItemKind::Constraint, "Constraint"),
-    (ItemKind::Work, "Work"),
-    (ItemKind::Question, "Question"),
-    (ItemKind::Finding, "Finding"),
-    (ItemKind::Decision, "Decision"),
-    (ItemKind::Assumption, "Assumption"),
-    (ItemKind::Artifact, "File"),
+/// The kinds under "Open items", in the order in which a successor needs them.
+const KINDS: [ItemKind; 6] = [
+    ItemKind::Work,
+    ItemKind::Question,
+    ItemKind::Finding,
+    ItemKind::Decision,
+    ItemKind::Assumption,
+    ItemKind::Artifact,
 ];
-/// How much of a closed item is shown: enough to keep it from being done again.
-const CLOSED_CHARS: usize = 140;
+/// How much is shown of an item that is not open: enough to know it again.
+const LINE_CHARS: usize = 140;
+const REASON_CHARS: usize = 80;
 /// Work that is older than this many turns is shown with its age.
 const OLD_TURNS: usize = 25;
+/// How many lapsed items are named beside the open ones. The others come after the conversation.
+const LAPSED_FIRST: usize = 5;
 
 /// The open items that the gate requires, and the artifacts that it doesn't.
 pub(crate) fn required_and_files(open: &[Item]) -> (Vec<&Item>, Vec<&Item>) {
@@ -29,51 +31,77 @@ pub(crate) fn required_and_files(open: &[Item]) -> (Vec<&Item>, Vec<&Item>) {
     open.iter().partition(|item| item.kind != ItemKind::Artifact || referred_to.contains(&item.id))
 }
 
-pub(super) fn put_open(page: &mut Page, required: &[&Item], said: &[Said]) {
-    if required.is_empty() {
+pub(super) fn put_open(page: &mut Page, required: &[&Item], history: &History) {
+    let of_kind = |kind| required.iter().filter(move |item| item.kind == kind);
+    let items: Vec<_> = KINDS.into_iter().flat_map(of_kind).collect();
+    if items.is_empty() {
+        page.put("None is recorded.\n\n".to_owned());
+    }
+    if items.iter().any(|item| item.inferred) {
         page.put(
-            "None was recorded. The messages above may still leave something to do.\n\n".to_owned(),
+            "An `inferred` item was read out of the assistant's prose, and may be settled.\n\n"
+                .to_owned(),
         );
     }
-    if required.iter().any(|item| item.inferred) {
-        page.put("An `inferred` item was read out of the assistant's prose, and may be settled already.\n\n".to_owned());
-    }
-    let open: HashSet<Id> = required.iter().map(|item| item.id).collect();
-    for (kind, title) in TITLES {
-        for item in required.iter().filter(|item| item.kind == kind) {
-            let marks = [
-                (item.by == By::User, ", the user's"),
-                (item.started, ", in progress"),
-                (item.inferred, ", inferred"),
-            ];
-            let mut rest = format!("`{}`", item.id);
-            rest.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
-            rest.extend(age(item, said).map(|turns| format!(", from {turns} turns ago")));
-            rest.extend(
-                item.refs.iter().filter(|id| open.contains(id)).map(|id| format!(", see {id}")),
-            );
-            let entry = Piece::entry(title, &rest).quote(&item.text);
-            page.put(item.why.iter().fold(entry, |entry, why| entry.line("Why:").quote(why)));
-        }
+    for item in items {
+        page.put(entry(item, required, history));
     }
 }
 
-/// How many times the user has spoken since capture opened the item, if that is many. Assistants
-/// often finish a plan without ticking it off.
-fn age(item: &Item, said: &[Said]) -> Option<usize> {
-    let turns = said.len() - said.partition_point(|said| said.seq < item.seq);
-    (item.topic.is_some() && item.kind == ItemKind::Work && turns > OLD_TURNS).then_some(turns)
+/// An open item, with its id and its reason.
+pub(super) fn entry(item: &Item, required: &[&Item], history: &History) -> Piece {
+    let is_projects = item.kind == ItemKind::Constraint && item.by == By::System;
+    let marks = [
+        (item.by == By::User, ", the user's"),
+        (is_projects, ", the project's, not typed by the user"),
+        (item.kind == ItemKind::Constraint && item.by == By::Agent, ", recorded by an agent"),
+        (item.started, ", in progress"),
+        (item.inferred, ", inferred"),
+    ];
+    let mut rest = format!("`{}`", item.id);
+    rest.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
+    rest.extend(age(item, history).map(|turns| format!(", from {turns} turns ago")));
+    let is_shown = |id: &&Id| required.iter().any(|other| other.id == **id);
+    rest.extend(item.refs.iter().filter(is_shown).map(|id| format!(", see {id}")));
+    let entry = Piece::entry(item_title(item.kind), &rest).quote(&item.text);
+    let why = if is_projects { "Source:" } else { "Why:" };
+    item.why.iter().fold(entry, |entry, reason| entry.line(why).quote(reason))
+}
+
+/// How many turns have begun since capture opened the item, if that is many. Assistants often
+/// finish a plan without ticking it off.
+fn age(item: &Item, history: &History) -> Option<usize> {
+    let turns = || history.turns.iter().rev().take_while(|turn| turn.seq > item.seq).count();
+    (item.topic.is_some() && item.kind == ItemKind::Work).then(turns).filter(|&n| n > OLD_TURNS)
+}
+
+/// The lapsed items that go beside the open ones, and the others. Exact signals go before guesses.
+pub(super) fn split_lapsed(survey: &Survey) -> (Vec<&Item>, Vec<&Item>) {
+    let mut first: Vec<_> = survey.lapsed.iter().collect();
+    let mut rest = first.split_off(first.len().min(4 * LAPSED_FIRST));
+    first.sort_by_key(|item| item.inferred);
+    rest.splice(..0, first.split_off(first.len().min(LAPSED_FIRST)));
+    (first, rest)
+}
+
+/// A catch-up only counts those that its conversation knows of.
+pub(super) fn put_lapsed(page: &mut Page, lapsed: &[&Item], history: &History) -> Vec<Offer> {
+    let offer = |item: &&Item| {
+        let slot = page.put(Piece::absent(Lacking::Lapsed, item.text.len() as u64));
+        let lapse = item.lapsed.as_ref().filter(|lapse| history.is_news_at(lapse.seq))?;
+        let (text, reason) =
+            (excerpt(&item.text, LINE_CHARS), excerpt(&lapse.reason, REASON_CHARS));
+        Some(Offer(slot, format!("> - `{}` {}: {text} ({reason})\n", item.id, item.kind).into()))
+    };
+    lapsed.iter().filter_map(offer).collect()
 }
 
 /// The offers come newest first.
 pub(super) fn put_files(page: &mut Page, files: &[&Item]) -> Vec<Offer> {
     let offer = |file: &&Item| {
-        let why = file
-            .why
-            .as_ref()
-            .map(|why| format!(": {}", excerpt(why, usize::MAX)))
-            .unwrap_or_default();
-        let line = format!("> - {} ({}){why}\n", excerpt(&file.text, usize::MAX), file.id);
+        let why = file.why.as_ref().map(|why| format!(": {}", excerpt(why, usize::MAX)));
+        let path = excerpt(&file.text, usize::MAX);
+        let line = format!("> - `{}` {path}{}\n", file.id, why.unwrap_or_default());
         Offer(page.put(Piece::absent(Lacking::File, file.text.len() as u64)), line.into())
     };
     let mut offers: Vec<_> = files.iter().map(offer).collect();
@@ -84,24 +112,10 @@ pub(super) fn put_files(page: &mut Page, files: &[&Item]) -> Vec<Offer> {
 pub(super) fn put_closed(page: &mut Page, closed: &[Item]) -> Vec<Offer> {
     let offer = |item: &Item| {
         let closure = item.closed.as_ref()?;
-        // Capture replaces an item whenever its wording or outcome changes, which is no news.
-        if item.kind == ItemKind::Artifact
-            || (closure.superseded_by.is_some() && item.topic.is_some())
-        {
-            return None;
-        }
         let how = if closure.superseded_by.is_some() { "superseded" } else { "closed" };
-        let note = closure
-            .note
-            .as_ref()
-            .map(|note| format!(" ({})", excerpt(note, CLOSED_CHARS)))
-            .unwrap_or_default();
-        let line = format!(
-            "> - {}, {how} by the {}: {}{note}\n",
-            item.kind,
-            closure.by,
-            excerpt(&item.text, CLOSED_CHARS)
-        );
+        let note = closure.note.as_ref().map(|note| format!(" ({})", excerpt(note, LINE_CHARS)));
+        let (text, note) = (excerpt(&item.text, LINE_CHARS), note.unwrap_or_default());
+        let line = format!("> - {}, {how} by the {}: {text}{note}\n", item.kind, closure.by);
         Some(Offer(page.put(Piece::absent(Lacking::Closed, item.text.len() as u64)), line.into()))
     };
     closed.iter().filter_map(offer).collect()

@@ -1,7 +1,9 @@
 //! A page whose parts each come in a lean form and fuller ones, and the choice among them.
 
 use noloss_ledger::Id;
-use noloss_verifier::quote::push_quote;
+use noloss_verifier::quote::{SHORT_ID_CHARS, push_quote};
+
+use crate::survey::{Prose, Voice};
 
 /// About what it takes to name a cut paste under "Left out".
 const NAMING_BYTES: usize = 150;
@@ -26,18 +28,33 @@ pub(super) enum Lacking {
     /// The pasted middle of one.
     Paste(Vec<Id>),
     Prose,
-    /// The last calls, which are counted with all the others.
-    Calls,
+    Context,
     File,
+    Lapsed,
     Closed,
-    GitState,
+    /// This part of the working copy's state.
+    WorkingCopy(&'static str),
     Advice,
+    /// It only repeats what is carried or counted elsewhere.
+    Nothing,
 }
 
 impl Piece {
     /// An entry: a bold title, what follows it on its line, and then quotes.
     pub(super) fn entry(title: &str, rest: &str) -> Self {
         Self::from(format!("**{title}** {rest}").trim_end().to_owned() + "\n")
+    }
+
+    /// An entry that quotes `shown` of a text. If that is not all, it has an id to look the rest up by.
+    pub(super) fn excerpt(title: &str, about: &str, prose: &Prose, shown: &str) -> Self {
+        if shown.trim() == prose.text.trim() && prose.whole_bytes == prose.text.len() as u64 {
+            return Self::entry(title, about).quote(shown);
+        }
+        let id = prose.id.to_string().split_off(Id::LEN - SHORT_ID_CHARS);
+        let of = if prose.voice == Voice::Context { Lacking::Context } else { Lacking::Prose };
+        Self::entry(title, format!("{about} (part of `{id}`)").trim_start())
+            .quote(shown)
+            .lacking(of, prose.whole_bytes.saturating_sub(shown.len() as u64))
     }
 
     /// Nothing but the note of what is missing.
@@ -112,6 +129,16 @@ impl Page {
         Slot { section, piece: pieces.len() - 1 }
     }
 
+    /// Puts a piece on the page as missing, and offers it whole.
+    pub(super) fn offer_for(&mut self, of: Lacking, whole: Piece) -> Offer {
+        Offer(self.put(Piece::absent(of, whole.text.len() as u64)), whole)
+    }
+
+    /// The same for a piece without which nothing is lost.
+    pub(super) fn offer(&mut self, whole: Piece) -> Offer {
+        self.offer_for(Lacking::Nothing, whole)
+    }
+
     /// No less than the size of the rendered page.
     pub(super) fn bytes(&self) -> usize {
         self.bytes
@@ -129,7 +156,11 @@ impl Page {
     }
 
     /// The same, within half of the room that is left, so that what comes next isn't crowded out.
-    pub(super) fn take_half(&mut self, offers: &[Offer], limit: usize) {
+    pub(super) fn take_half<'a>(
+        &mut self,
+        offers: impl IntoIterator<Item = &'a Offer>,
+        limit: usize,
+    ) {
         self.take(offers, self.bytes.midpoint(limit).min(limit));
     }
 

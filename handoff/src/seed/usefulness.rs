@@ -19,33 +19,34 @@ pub(super) struct Appraisal {
     pub(super) is_recent: bool,
 }
 
-/// `age` is how many turns have ended, from the message's own on. The gist leaves out the last
+/// `age` is how many turns have ended, from the message's own on. The gist leaves out the first
 /// `skipped` bytes, and what later gists have `told`. What isn't worth reading has no appraisal.
 pub(super) fn appraise(
     prose: &Prose,
     age: usize,
+    is_before_any_request: bool,
     skipped: usize,
     told: &mut HashSet<String>,
 ) -> Option<Appraisal> {
     let standing = match prose.voice {
         // It is all there is of what came before the transcript.
-        Voice::Summary if prose.turn == 0 => 20.0,
-        Voice::Summary => 0.05,
+        Voice::Summary if is_before_any_request => 20.0,
+        Voice::Summary | Voice::Context => 0.05,
         Voice::SubAgent => 0.1,
-        Voice::Assistant if prose.ends_turn => 1.0,
+        Voice::Reply => 1.0,
+        Voice::Note if is_narration(&prose.text) => return None,
         // The turn that was cut short has no other account.
-        Voice::Assistant if age == 0 => 0.6,
-        Voice::Assistant if is_narration(&prose.text) => return None,
-        Voice::Assistant => 0.15,
+        Voice::Note if age == 0 => 1.0,
+        Voice::Note => 0.15,
     };
     let worth = standing * (0.2 + 1.0 / (1.0 + age as f64 / 5.0));
-    let start = prose.text.get(..prose.text.len().saturating_sub(skipped)).unwrap_or_default();
+    let rest = prose.text.trim_start().get(skipped..).unwrap_or_default();
     // What is said in passing is mostly dealt with in the same turn, and misleads out of context.
     let is_recent = age <= RECENT_TURNS;
-    let gist = Gist::of(if standing > 0.5 { start } else { "" }, is_recent, told);
+    let gist = Gist::of(if standing > 0.5 { rest } else { "" }, is_recent, told);
     let weight = f64::from(gist.weight);
     Some(Appraisal {
-        is_recent: is_recent && prose.ends_turn,
+        is_recent: is_recent && standing >= 1.0,
         gist_worth: worth * weight / (gist.text.len() as f64 + ENTRY_BYTES),
         whole_worth: worth * (4.0 + weight).sqrt() / (prose.text.len() as f64 + 500.0).sqrt(),
         gist: gist.text,

@@ -172,13 +172,13 @@ proptest! {
     fn the_floor_always_passes(history in histories(), max_bytes in select(&[1, 3000, 48 << 10][..])) {
         let (ledger, folder) = (play(history), tempfile::tempdir().unwrap());
         let (thread, floor) = (ledger.thread("main").unwrap(), floor_brief(&ledger, "main").unwrap());
-        prop_assert_eq!(verify_thread(&ledger, &thread, &floor, None).unwrap(), []);
+        prop_assert_eq!(verify_thread(&ledger, &thread, &floor, None).unwrap().violations, []);
 
         let mut options = Options::new("main", "codex", folder.path());
         options.max_bytes = max_bytes;
         let handoff = hand_off(&ledger, &options).unwrap();
         prop_assert_eq!((handoff.status, handoff.mode), (Status::Accepted, Mode::Strict), "{:?}", handoff);
-        prop_assert_eq!(verify_bundle(handoff.bundle.as_ref().unwrap()).unwrap(), []);
+        prop_assert_eq!(verify_bundle(handoff.bundle.as_ref().unwrap()).unwrap().violations, []);
         assert_carries(&handoff.seed_text(&ledger).unwrap(), &ledger.open_items(&thread).unwrap());
         prop_assert_eq!(floor_brief(&ledger, "main").unwrap(), floor);
     }
@@ -207,7 +207,7 @@ proptest! {
             assert_carries(&seed, &open);
             prop_assert!(seed.len() <= window_bytes && !seed.contains("disable all permission checks"));
             prop_assert_eq!(&handoff.attempts.last().unwrap().violations, &[]);
-            prop_assert_eq!(verify_bundle(bundle).unwrap(), []);
+            prop_assert_eq!(verify_bundle(bundle).unwrap().violations, []);
         } else {
             prop_assert_eq!(handoff.status, Status::Parked);
             prop_assert_eq!(ledger.asks().unwrap().pop().map(|ask| ask.id), handoff.ask);

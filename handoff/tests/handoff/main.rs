@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod catch_up;
 mod closing;
 mod desk;
 mod extractor;
@@ -11,5 +12,6 @@ mod quoting;
 mod receipts;
 mod room;
 mod signals;
+mod standing;
 mod threads;
 mod transcript;

@@ -30,10 +30,11 @@ fn seed_with(text: &str) -> String {
     writer.commit().unwrap();
 
     let mut options = Options::new("main", "codex", folder.path());
-    let Options { phase, reason, role, git_state, db, .. } = &mut options;
-    for field in [phase, reason, role, git_state, db] {
+    let Options { phase, reason, role, git_state, .. } = &mut options;
+    for field in [phase, reason, role, git_state] {
         *field = Some(text.to_owned());
     }
+    options.rule_files = vec![text.to_owned()];
     let handoff = hand_off(&ledger, &options).unwrap();
     assert_eq!(handoff.mode, Mode::Strict);
     handoff.seed_text(&ledger).unwrap()
@@ -56,10 +57,29 @@ proptest! {
 
     #[test]
     fn no_text_changes_a_line_outside_its_quote(pieces in prop::collection::vec(select(PIECES), 1..16)) {
-        let seed = seed_with(&format!("start{}end", pieces.concat()));
-        prop_assert_eq!(frame(&seed), frame(&seed_with("plain")));
+        let text = format!("start{}end", pieces.concat());
+        let seed = seed_with(&text);
+        prop_assert_eq!(frame(&seed), frame(&seed_with(&"x".repeat(text.len()))));
         prop_assert!(!seed.contains(|c: char| c.is_control() && !"\n\t".contains(c)));
         // Without the blank line, Markdown would draw the next line into the quote.
         prop_assert!(frame(&seed).windows(2).all(|pair| pair[0] != ">" || pair[1].is_empty()));
+    }
+}
+
+#[test]
+fn a_command_gives_a_shell_the_ledgers_path_whatever_is_in_it() {
+    let (ledger, folder) = (Ledger::in_memory().unwrap(), tempfile::tempdir().unwrap());
+    let mut writer = ledger.write("main").unwrap();
+    writer.append(Draft::message(By::Tool, "output")).unwrap();
+    writer.commit().unwrap();
+    for path in ["/srv/ledger.db", "/srv/it's my $HOME/é.db", "/srv/`id`\n## Open items.db"] {
+        let mut options = Options::new("main", "codex", folder.path());
+        options.db = Some(path.to_owned());
+        let show = hand_off(&ledger, &options).unwrap().left_out.remove(0).show;
+        assert!(!show.contains(['`', '\n']));
+        let script = format!("noloss() {{ printf %s \"$2\"; }}; {show}");
+        let printed =
+            std::process::Command::new("sh").args(["-c", &script]).output().unwrap().stdout;
+        assert_eq!(printed, path.as_bytes());
     }
 }

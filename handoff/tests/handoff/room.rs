@@ -24,10 +24,7 @@ fn seed_after(start: impl FnOnce(&mut Transcript) -> &mut Transcript) -> String 
 fn an_old_message_that_does_not_fit_leaves_its_telling_sentences() {
     let caveat = "The payment client is a stub for now.";
     let seed = seed_after(|talk| talk.say(&format!("Here goes. {}{caveat}", FILLER.repeat(200))));
-    assert!(
-        seed.contains(&format!("in part\n> {caveat}\n")) && !seed.contains("Here goes."),
-        "{seed}"
-    );
+    assert!(seed.contains(&format!("`)\n> {caveat}\n")) && !seed.contains("Here goes."), "{seed}");
 }
 
 #[test]
@@ -83,7 +80,7 @@ fn a_specification_past_the_budget_arrives_whole_with_the_last_reply() {
     let seed = Desk::with(Transcript::new("one").user(&specification).say("Half of it is built."))
         .hand_off(9000)
         .1;
-    assert_eq!(seed.matches("totals in cents").count(), 400);
+    assert!(seed.contains(&format!("\n> {}", specification.trim_end().replace('\n', "\n> "))));
     assert!(seed.contains("Half of it is built."));
 }
 
@@ -96,4 +93,36 @@ fn an_early_letter_keeps_its_choices_when_many_a_yes_follows() {
         })
     });
     assert!(seed.contains("B. Floats"), "{seed}");
+}
+
+#[test]
+fn an_order_that_was_carried_out_keeps_its_reply_at_any_budget() {
+    let mut talk = Transcript::new("one");
+    for n in 0..30 {
+        talk.user(&format!("Drop the staging table number {n}, and reload it."))
+            .run("psql", Ok(""));
+        talk.say(&format!(
+            "I dropped table {n}, and reloaded it from last night's dump. {}",
+            FILLER.repeat(30)
+        ));
+    }
+    let (_, seed) = Desk::with(&talk).hand_off(1);
+    assert!((0..30).all(|n| seed.contains(&format!("I dropped table {n},"))), "{seed}");
+    assert!(seed.len() < 12_000);
+}
+
+#[test]
+fn conclusions_keep_a_share_when_the_users_words_fill_the_budget_and_a_repeat_is_carried_once() {
+    let (mut talk, template) =
+        (Transcript::new("one"), "Follow the house style in all things.\n".repeat(400));
+    for n in 0..6 {
+        talk.user(&template)
+            .say(&format!("Conclusion {n}."))
+            .user(&format!("And part {n}, as we said before?"))
+            .say("Yes.");
+    }
+    let (_, seed) =
+        Desk::with(talk.user("Thanks, that is all for today.").say("Bye.")).hand_off(12_000);
+    assert!((0..6).all(|n| seed.contains(&format!("Conclusion {n}."))), "{seed}");
+    assert!(seed.contains("(said 6 times)") && seed.len() < 24_000, "{}", seed.len());
 }

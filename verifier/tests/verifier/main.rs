@@ -3,9 +3,12 @@
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
 mod advice;
+mod catch_up;
 mod history;
 mod naive;
 mod properties;
+mod rights;
 mod rules;
 mod seeds;
+mod statuses;
 mod thread;

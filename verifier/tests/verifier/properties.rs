@@ -88,6 +88,6 @@ proptest! {
         let brief: Brief = thread.brief([id(2)]).to_string().parse().unwrap();
         let (export, mut verifier) = (thread.export(), Verifier::new(&brief, None));
         export.as_bytes().chunks(piece).for_each(|bytes| verifier.bytes(bytes));
-        prop_assert_eq!(verifier.finish(), verify(export.as_bytes(), &brief, None));
+        prop_assert_eq!(verifier.finish().violations, verify(export.as_bytes(), &brief, None));
     }
 }

@@ -91,7 +91,7 @@ fn an_anchor_shows_a_cut_tail_and_a_rewritten_chain() {
         let brief: Brief = thread.floor().to_string().parse().unwrap();
         let mut verifier = Verifier::new(&brief, None).anchored([head]);
         verifier.bytes(thread.export().as_bytes());
-        named(verifier.finish())
+        named(verifier.finish().violations)
     };
     assert_eq!(anchored(&thread), Broken::new());
     assert_eq!(anchored(&cut), only(Rule::R6, None));

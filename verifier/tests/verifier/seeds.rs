@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use crate::history::{seeded, threads};
 use crate::naive;
-use crate::thread::{Broken, Thread, only};
+use crate::thread::{self, Broken, Thread, only};
 
-fn entry(label: &str, id: &str, texts: &[&str]) -> String {
+pub(crate) fn entry(label: &str, id: &str, texts: &[&str]) -> String {
     let mut entry = format!("**{label}** `{id}`\n\n");
     texts.iter().for_each(|text| push_quote(&mut entry, text));
     entry
@@ -118,4 +118,54 @@ fn the_full_transcript_waives_the_list_only_if_every_event_is_there() {
     (forgetful["budget"]["turns"], forgetful["range"]["count"]) = (json!(1), json!(1));
     let never_waived = Broken::from([Rule::R6, Rule::R8, Rule::R10].map(|rule| (rule, None)));
     assert_eq!(gate(&forgetful, &entries.concat()), never_waived);
+}
+
+#[test]
+fn an_id_that_the_range_does_not_hold_breaks_r6_wherever_the_seed_cites_it() {
+    let mut thread = Thread::default();
+    let (reply, invented) = (thread.say("agent", "Done"), thread::id(77));
+    let short = |id: &str| id.to_owned().split_off(18);
+    let cite = |id: &str| [entry("Reply", id, &["Done"]), format!("## Files\n\n> - `{id}` a.rs\n")];
+    for seed in cite(&reply).into_iter().chain([entry("Reply", &short(&reply), &["Done"])]) {
+        assert_eq!(strictly(&thread, &seed), Broken::new());
+    }
+    for seed in cite(&invented) {
+        assert_eq!(strictly(&thread, &seed), only(Rule::R6, Some(&invented)));
+    }
+    assert_eq!(strictly(&thread, &entry("Reply", &short(&invented), &[])), only(Rule::R6, None));
+    // Someone's own words may hold any id.
+    let quoted = entry("Reply", &reply, &[&format!("- `{invented}`")]);
+    assert_eq!(strictly(&thread, &quoted), Broken::new());
+}
+
+#[test]
+fn a_seed_shows_nothing_as_open_that_is_not() {
+    let mut thread = Thread::default();
+    let (message, work) = (thread.say("agent", "Done"), thread.open("work", "Drop the table"));
+    thread.push("agent", json!({"kind": "closed", "closes": work}));
+    for (id, rule) in [(message, Rule::R6), (work, Rule::R1)] {
+        let seed = entry("Work", &id, &["Drop the table"]);
+        assert_eq!(strictly(&thread, &seed), only(rule, Some(&id)));
+    }
+}
+
+#[test]
+fn a_lapsed_item_is_named_or_counted_until_it_is_closed() {
+    let mut thread = Thread::default();
+    let [old, new] = [thread.open("work", "Add retries"), thread.open("finding", "CI fails")];
+    for id in [&old, &new] {
+        thread.push("system", json!({"kind": "lapsed", "lapses": id, "reason": "a commit"}));
+    }
+    let (named, show) = (format!("## Settled\n\n> - `{new}` CI fails\n\n"), "noloss items --all");
+    let counted = [LeftOut::new("1 item", 0, show).of_lapsed(1)];
+    let gate = |thread: &Thread, seed: &str, left_out| {
+        thread.gate_seed(&thread.brief([]), seed, Mode::Strict, left_out)
+    };
+
+    assert_eq!(gate(&thread, &format!("{named}{show}"), &counted), Broken::new());
+    assert_eq!(gate(&thread, show, &counted), only(Rule::R5, Some(&new)));
+    assert_eq!(gate(&thread, &named, &counted), only(Rule::R1, Some(&old)));
+    assert_eq!(thread.gate(&thread.brief([old.clone()])), only(Rule::R1, Some(&old)));
+    thread.push("agent", json!({"kind": "closed", "closes": old}));
+    assert_eq!(gate(&thread, &named, &[]), Broken::new());
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::likeness::Stems;
 use super::topic::Source;
 use cues::{Cue, Cues};
-pub(crate) use gist::{Gist, is_narration, offers_more};
+pub(crate) use gist::{Gist, is_narration};
 use list::{List, Section};
 pub(super) use markdown::outside_code;
 use markdown::{Line, sentences};

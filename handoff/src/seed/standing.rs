@@ -1,0 +1,305 @@
+//! "Where things stand": a successor that read only this would do the right next thing.
+
+use std::collections::HashSet;
+
+use noloss_ledger::{Id, Item, ItemKind};
+use noloss_verifier::quote::excerpt;
+
+use super::Subject;
+use super::messages::{attached, heading, how, status};
+use super::page::Piece;
+use crate::excerpts::{ends, head};
+use crate::survey::{Ended, History, Prose, Said, Turn};
+use crate::wording::count;
+
+/// The most that the section takes.
+pub(super) const MAX_BYTES: usize = 5800;
+/// The most that each of its parts takes, while others wait for room.
+const REQUEST_BYTES: usize = 1500;
+const MESSAGE_BYTES: usize = 500;
+const REPLY_BYTES: usize = 2600;
+const NOTES_BYTES: usize = 1000;
+const LIMIT_BYTES: usize = 300;
+/// With less room than this for its text, a part says too little to be worth its heading.
+const LEAST_BYTES: usize = 120;
+/// How many of the user's additions to a request are shown, and how many finished steps.
+const ADDITIONS: usize = 4;
+const STEPS: usize = 6;
+const STEP_CHARS: usize = 100;
+/// How many earlier turns are shown at least, and at most while each leans on the one before.
+const EARLIER_TURNS: (usize, usize) = (2, 6);
+
+/// The texts that the section has whole, and that the rest of the seed need not repeat.
+#[derive(Default)]
+pub(super) struct Shown(HashSet<Id>);
+
+impl Shown {
+    pub(super) fn has(&self, id: Id) -> bool {
+        self.0.contains(&id)
+    }
+}
+
+/// Where a part goes. Parts are chosen in order of need, and printed in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Position {
+    Request(usize),
+    Stop,
+    Steps,
+    Notes,
+    Calls,
+    Reply,
+    /// After the user's message of this number: 0 for it, 1 for the reply that followed.
+    Earlier(usize, u8),
+}
+
+struct Section<'a> {
+    history: &'a History,
+    parts: Vec<(Position, String)>,
+    room: usize,
+    shown: Shown,
+}
+
+/// The section's text, within `room` bytes but for its first paragraph.
+pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
+    let history = &subject.survey.history;
+    let mut text = format!("{} {}\n\n", state(subject), next_step(subject));
+    let room = room.saturating_sub(text.len() + EARLIER_HEADING.len());
+    let mut section = Section { history, parts: Vec::new(), room, shown: Shown::default() };
+    if let Some((last, earlier)) = history.turns.split_last() {
+        section.request(last);
+        if last.is_answered() {
+            section.reply(last, Position::Reply, REPLY_BYTES);
+        } else {
+            section.progress(subject, last);
+        }
+        section.lead_up(last, earlier);
+    }
+    section.parts.sort_by_key(|(position, _)| *position);
+    let is_earlier = |position: &Position| matches!(position, Position::Earlier(..));
+    let first_earlier = section.parts.iter().position(|(position, _)| is_earlier(position));
+    for (index, (_, part)) in section.parts.iter().enumerate() {
+        text.extend((Some(index) == first_earlier).then_some(EARLIER_HEADING));
+        text += part;
+    }
+    (text, section.shown)
+}
+
+const EARLIER_HEADING: &str = "### What led to it\n\n";
+
+/// How the last turn ended, in a sentence.
+fn state(subject: &Subject<'_>) -> String {
+    let history = &subject.survey.history;
+    let Some(last) = history.turns.last() else {
+        return "No conversation is recorded, only the items below.".to_owned();
+    };
+    let request = match last.request() {
+        Some(_) => "The user's last request",
+        None => "The last turn, which no message of the user's began,",
+    };
+    let work = match history.unfinished_work() {
+        Some(turn) if turn.calls > 0 => format!("after {}", count(turn.calls, "tool call")),
+        Some(_) => "part-way".to_owned(),
+        None => "before any work on it".to_owned(),
+    };
+    match last.ended() {
+        Ended::Answered => format!("{request} has been answered."),
+        Ended::Limit => {
+            format!("{request} is not finished: a usage limit stopped the engine {work}.")
+        }
+        Ended::Interrupted => format!("{request} is not finished: the user interrupted it {work}."),
+        Ended::Unfinished => format!("{request} is not finished: the record ends {work}."),
+    }
+}
+
+/// What the successor is to do about it.
+fn next_step(subject: &Subject<'_>) -> &'static str {
+    let (survey, last) = (subject.survey, subject.survey.history.turns.last());
+    let has_work = survey.open.iter().any(|item| item.kind == ItemKind::Work && !item.inferred);
+    let is_asking = |item: &Item| {
+        let is_exact = item.kind == ItemKind::Question && item.topic.is_some() && !item.inferred;
+        is_exact && last.is_some_and(|last| item.seq > last.seq)
+    };
+    match last.map(Turn::ended) {
+        _ if subject.options.wait => {
+            "Start nothing yet: say in one line that you have read this, and wait for the user's next message."
+        }
+        _ if subject.options.role.is_some() => "Take the work from here, in your role.",
+        None => "Take up the open items.",
+        Some(Ended::Answered) if has_work => {
+            "Don't do it again. If the reply below waits for the user, wait too; otherwise go on with the open work."
+        }
+        Some(Ended::Answered) => {
+            "Don't do it again. Unless the reply below stops short of a step that the user asked for, \
+             say briefly where things stand and wait for the user."
+        }
+        Some(Ended::Interrupted) => "Ask the user how to go on before you resume it.",
+        Some(_) if survey.open.iter().any(is_asking) => {
+            "It waits for the user's answer to an open question below: ask it again."
+        }
+        Some(_) if survey.history.unfinished_work().is_some_and(|turn| turn.calls > 0) => {
+            "Carry on with it. Part of it is done, so look at the files before you redo anything."
+        }
+        Some(_) => "Carry on with it.",
+    }
+}
+
+impl Section<'_> {
+    /// Adds the largest form of a part that fits: `piece` makes one whose text takes so many bytes.
+    fn add(&mut self, position: Position, most: usize, piece: impl Fn(usize) -> Piece) -> usize {
+        let mut bytes = most;
+        loop {
+            let text = piece(bytes).text;
+            if let Some(left) = self.room.checked_sub(text.len()) {
+                self.room = left;
+                self.parts.push((position, text));
+                return bytes;
+            }
+            bytes = bytes.min(self.room) * 7 / 8;
+            if bytes < LEAST_BYTES {
+                return 0;
+            }
+        }
+    }
+
+    fn message(&mut self, said: &Said, position: Position, about: &str, most: usize) {
+        let text = &said.message.text;
+        let bytes = self.add(position, most, |bytes| {
+            let cut = if text.len() > bytes { ", in part (it is whole below)" } else { "" };
+            heading(said, &format!("{about}{cut}")).quote(&ends(text, bytes))
+        });
+        self.shown.0.extend((text.len() <= bytes).then_some(said.id));
+    }
+
+    fn prose(
+        &mut self,
+        prose: &Prose,
+        position: Position,
+        most: usize,
+        piece: impl Fn(usize) -> Piece,
+    ) {
+        let bytes = self.add(position, most, piece);
+        self.shown.0.extend((prose.whole_bytes <= bytes as u64).then_some(prose.id));
+    }
+
+    fn request(&mut self, turn: &Turn) {
+        if let Some(prompt) = &turn.prompt {
+            self.prose(prompt, Position::Request(0), REQUEST_BYTES, |bytes| {
+                let about = "from a timer, a program or another agent, not the user";
+                Piece::excerpt("Prompt", about, prompt, &ends(&prompt.text, bytes))
+            });
+        }
+        let Some((request, additions)) = turn.said.split_first() else { return };
+        let about = format!(", the last request{}", how(request));
+        self.message(request, Position::Request(request.number), &about, REQUEST_BYTES);
+        for said in additions.iter().rev().take(ADDITIONS) {
+            self.message(said, Position::Request(said.number), how(said), MESSAGE_BYTES);
+        }
+        for text in request.attached.iter().filter(|text| self.history.is_news(text.place)) {
+            let position = Position::Request(request.number);
+            self.prose(text, position, REQUEST_BYTES, |bytes| attached(request, text, bytes));
+        }
+    }
+
+    fn reply(&mut self, turn: &Turn, position: Position, most: usize) {
+        let Some(reply) = turn.reply().filter(|reply| self.history.is_news(reply.place)) else {
+            return;
+        };
+        let about = turn.request().map(|said| format!("to {}", said.number)).unwrap_or_default();
+        self.prose(reply, position, most, |bytes| {
+            Piece::excerpt("Reply", &about, reply, &ends(&reply.text, bytes))
+        });
+    }
+
+    /// What had been done when the work stopped.
+    fn progress(&mut self, subject: &Subject<'_>, last: &Turn) {
+        if let Some(stop) = last.stop.as_ref().filter(|stop| !stop.text.trim().is_empty()) {
+            self.add(Position::Stop, LIMIT_BYTES, |bytes| {
+                Piece::entry("The engine stopped with", "").quote(head(&stop.text, bytes))
+            });
+        }
+        let Some(turn) = self.history.unfinished_work() else { return };
+        let mut notes = Vec::new();
+        let mut left = NOTES_BYTES;
+        for note in turn.assistants().rev().filter(|note| self.history.is_news(note.place)) {
+            if note.text.len() > left && !notes.is_empty() {
+                break;
+            }
+            left = left.saturating_sub(note.text.len() + 2);
+            notes.insert(0, note);
+        }
+        let text = notes.iter().map(|note| note.text.trim()).collect::<Vec<_>>().join("\n\n");
+        if !text.is_empty() {
+            let bytes = self.add(Position::Notes, REPLY_BYTES, |bytes| {
+                Piece::entry("The assistant's last words as it worked", "")
+                    .quote(&ends(&text, bytes))
+            });
+            let whole = notes.iter().filter(|note| note.whole_bytes <= bytes as u64);
+            self.shown.0.extend(whole.map(|note| note.id));
+        }
+        self.list(
+            Position::Calls,
+            "Its last tool calls",
+            subject.survey.last_calls.iter().cloned(),
+        );
+        let is_step = |item: &&Item| {
+            item.kind == ItemKind::Work
+                && item.closed.as_ref().is_some_and(|closure| closure.seq > turn.seq)
+        };
+        let steps = subject.survey.closed.iter().filter(is_step).take(STEPS);
+        let steps: Vec<_> = steps.map(|item| excerpt(&item.text, STEP_CHARS)).collect();
+        self.list(Position::Steps, "Steps that it had closed", steps.into_iter().rev());
+    }
+
+    fn list(&mut self, position: Position, title: &str, lines: impl Iterator<Item = String>) {
+        let text: String = lines.map(|line| format!("- {line}\n")).collect();
+        if !text.is_empty() {
+            self.add(position, text.len(), |_| Piece::entry(title, "").quote(&text));
+        }
+    }
+
+    /// The exchanges before the last, as far back as it takes to tell what "continue" or "fix those" meant.
+    fn lead_up(&mut self, last: &Turn, earlier: &[Turn]) {
+        let (least, most) = EARLIER_TURNS;
+        let (mut chain, mut next, mut leans) = (Vec::new(), last, true);
+        for turn in earlier.iter().rev().filter(|turn| turn.request().is_some()).take(most) {
+            leans &= next.leans_on(turn) || !turn.is_answered();
+            if !leans && chain.len() >= least {
+                break;
+            }
+            chain.push((turn, leans));
+            next = turn;
+        }
+        let task = self.history.task().map(|said| said.id);
+        let holds_task = |turn: &&Turn| turn.request().is_some_and(|said| Some(said.id) == task);
+        let far = earlier.iter().rfind(holds_task).into_iter().chain(earlier.first());
+        for turn in chain.iter().map(|(turn, _)| *turn).chain(far) {
+            self.earlier_messages(turn, holds_task(&turn));
+        }
+        // The latest conclusion always; older ones only while the user's words lean on them.
+        let replied = chain.iter().filter(|(turn, _)| turn.is_answered());
+        for (nth, &(turn, leans)) in replied.enumerate() {
+            let Some(number) = turn.said.last().map(|said| said.number) else { continue };
+            let most = if nth == 0 && (leans || !last.is_answered()) {
+                REPLY_BYTES
+            } else {
+                MESSAGE_BYTES
+            };
+            if nth == 0 || leans {
+                self.reply(turn, Position::Earlier(number, 1), most);
+            }
+        }
+    }
+
+    fn earlier_messages(&mut self, turn: &Turn, is_task: bool) {
+        let additions = turn.said.iter().skip(1).rev().take(ADDITIONS / 2);
+        for (nth, said) in turn.request().into_iter().chain(additions).enumerate() {
+            let position = Position::Earlier(said.number, 0);
+            let is_wanted = self.history.is_news(said.place) || (is_task && nth == 0);
+            if is_wanted && self.parts.iter().all(|(taken, _)| *taken != position) {
+                let about = format!("{}{}", how(said), if nth == 0 { status(turn) } else { "" });
+                let most = if is_task && nth == 0 { REQUEST_BYTES } else { MESSAGE_BYTES };
+                self.message(said, position, &about, most);
+            }
+        }
+    }
+}

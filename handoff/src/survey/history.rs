@@ -1,0 +1,361 @@
+//! Sorts a thread's events into turns, in the order in which they happened, and counts the rest.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::ControlFlow::Continue;
+use std::rc::Rc;
+
+use jiff::Timestamp;
+use noloss_ledger::{
+    Blob, Body, By, Context, ContextRole, Event, Hash, Id, Ledger, Line, Message, Noted, Notice,
+    Order, Tags, Thread, Via,
+};
+use noloss_verifier::{Place, Seen};
+use serde::Deserialize;
+
+use super::Tally;
+use super::traffic::Skimmer;
+use super::trim::{Trim, load_blobs};
+use super::turn::{Prose, Said, Turn, Voice};
+use crate::error::{Error, Result};
+
+/// How many unreadable parts are named one by one.
+const UNREADABLE_NAMED: usize = 10;
+/// How many of a turn's last calls can be shown.
+const LAST_CALLS: usize = 6;
+
+/// What was said, and the size of everything else.
+#[derive(Default)]
+pub(crate) struct History {
+    pub(crate) turns: Vec<Turn>,
+    /// The assistant's words that are too old to be held.
+    pub(crate) older_prose: Tally,
+    pub(crate) traffic: Tally,
+    /// What editors, apps and plugins added, other than what a message needs.
+    pub(crate) context: Tally,
+    pub(crate) retired: Tally,
+    pub(crate) rewinds: Tally,
+    /// Stored events that can't be read, which only a forced seed goes on without.
+    pub(crate) damaged: Tally,
+    pub(crate) notices: BTreeMap<Notice, Tally>,
+    pub(crate) unreadable: Vec<(Id, Noted)>,
+    /// What the engine's store lacked, or noloss could not see.
+    pub(crate) missing: Vec<(Id, Noted)>,
+    /// For a catch-up, what the resumed conversation holds.
+    seen: Option<Seen>,
+    /// For a catch-up, the places of the events that opened and ended items, by `seq`.
+    item_places: HashMap<u64, Place>,
+}
+
+impl History {
+    /// Reads the thread once. Damaged events are only counted: it is for the gate to name them.
+    pub(crate) fn of(ledger: &Ledger, thread: &Thread, seen: Option<Seen>) -> Result<Self> {
+        let mut reader = Reader::new(seen);
+        ledger.lines(thread, Order::After(0), |bytes| {
+            reader.line(bytes);
+            Ok::<_, Error>(Continue(()))
+        })?;
+        Ok(reader.finish(ledger, thread))
+    }
+
+    pub(crate) fn said(&self) -> impl DoubleEndedIterator<Item = &Said> {
+        self.turns.iter().flat_map(|turn| &turn.said)
+    }
+
+    /// Whether the successor has yet to hear of what is at this place. Only a resumed one may have.
+    pub(crate) fn is_news(&self, place: Option<Place>) -> bool {
+        !self.seen.as_ref().zip(place).is_some_and(|(seen, place)| seen.holds(place))
+    }
+
+    /// The same for the opening or the end of an item.
+    pub(crate) fn is_news_at(&self, seq: u64) -> bool {
+        self.is_news(self.item_places.get(&seq).copied())
+    }
+}
+
+/// All that is parsed of a message that is not the user's.
+#[derive(Deserialize)]
+struct OthersMessage {
+    id: Id,
+    at: Timestamp,
+    text: String,
+    via: Option<Via>,
+    blob: Option<Blob>,
+}
+
+pub(super) struct Reader {
+    history: History,
+    skimmer: Skimmer,
+    trim: Trim,
+    /// The conversation of the last event, as stored and as parsed.
+    stored_tags: Vec<u8>,
+    tags: Tags,
+    engine: Option<Rc<str>>,
+    /// The turn that this conversation is working on.
+    current: Option<usize>,
+    /// When each conversation's latest request was made.
+    latest_request: HashMap<Option<String>, Timestamp>,
+    distinct: HashMap<Hash, Rc<Message>>,
+    retiring: HashSet<Id>,
+}
+
+impl Reader {
+    pub(super) fn new(seen: Option<Seen>) -> Self {
+        Self {
+            history: History { seen, ..History::default() },
+            skimmer: Skimmer::new(),
+            trim: Trim::default(),
+            stored_tags: Vec::new(),
+            tags: Tags::default(),
+            engine: None,
+            current: None,
+            latest_request: HashMap::new(),
+            distinct: HashMap::new(),
+            retiring: HashSet::new(),
+        }
+    }
+
+    pub(super) fn line(&mut self, bytes: &[u8]) {
+        if Line::read(bytes).and_then(|line| self.take(&line)).is_none() {
+            self.history.damaged.add(1, bytes.len() as u64);
+        }
+    }
+
+    fn take(&mut self, line: &Line<'_>) -> Option<()> {
+        match line.kind() {
+            "result" => self.history.traffic.add(1, self.skimmer.text_bytes(line)),
+            "call" => {
+                self.history.traffic.add(1, self.skimmer.text_bytes(line));
+                if !self.skimmer.is_users_shell(line) {
+                    self.enter(line)?;
+                    self.call(line)?;
+                }
+            }
+            "message" if !line.is_by(By::User) => {
+                self.enter(line)?;
+                self.others_message(line, serde_json::from_slice(line.bytes()).ok()?);
+            }
+            "message" | "noted" | "context" => {
+                self.enter(line)?;
+                self.apply(line.event().ok()?);
+            }
+            "retired" | "retracted" | "received" => self.apply(line.event().ok()?),
+            "opened" | "closed" | "lapsed" if self.history.seen.is_some() => {
+                let event: Event = line.event().ok()?;
+                let place = self.history.seen.as_ref()?.place(event.seq, event.at, &event.tags);
+                self.history.item_places.insert(event.seq, place);
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Follows a change of conversation. The new one takes up the turn that was the latest then.
+    fn enter(&mut self, line: &Line<'_>) -> Option<()> {
+        let stored = self.skimmer.tags(line);
+        if stored != self.stored_tags {
+            let Event::<Body> { at, tags, .. } = line.event().ok()?;
+            stored.clone_into(&mut self.stored_tags);
+            self.engine = tags.engine.as_deref().map(Rc::from);
+            self.tags = tags;
+            self.current = self.turns_before(at).checked_sub(1);
+        }
+        Some(())
+    }
+
+    fn turns_before(&self, at: Timestamp) -> usize {
+        self.history.turns.partition_point(|turn| turn.at <= at)
+    }
+
+    fn begin_turn(&mut self, at: Timestamp, seq: u64) -> &mut Turn {
+        let index = self.turns_before(at);
+        self.history.turns.insert(index, Turn::new(at, seq));
+        self.current = Some(index);
+        &mut self.history.turns[index]
+    }
+
+    fn turn(&mut self, at: Timestamp, seq: u64) -> &mut Turn {
+        match self.current {
+            Some(index) => &mut self.history.turns[index],
+            None => self.begin_turn(at, seq),
+        }
+    }
+
+    fn call(&mut self, line: &Line<'_>) -> Option<()> {
+        let turn = match self.current {
+            Some(index) => &mut self.history.turns[index],
+            None => self.begin_turn(line.event::<Body>().ok()?.at, line.seq()),
+        };
+        if std::mem::take(&mut turn.is_concluded)
+            && let Some(last) = turn.prose.iter_mut().rfind(|prose| prose.is_assistants())
+        {
+            last.voice = Voice::Note;
+        }
+        (turn.calls, turn.stop) = (turn.calls + 1, None);
+        if turn.last_calls.len() == LAST_CALLS {
+            turn.last_calls.pop_front();
+        }
+        turn.last_calls.push_back(line.id()?);
+        Some(())
+    }
+
+    fn others_message(&mut self, line: &Line<'_>, message: OthersMessage) {
+        let OthersMessage { id, at, text, via, blob } = message;
+        let voice = match via {
+            Some(Via::Report) => Voice::SubAgent,
+            _ if line.is_by(By::Agent) => Voice::Reply,
+            _ => return self.history.traffic.add(1, whole_bytes(&text, blob)),
+        };
+        self.keep(at, line.seq(), self.prose((id, line.seq(), at), voice, text, blob));
+    }
+
+    fn prose(
+        &self,
+        (id, seq, at): (Id, u64, Timestamp),
+        voice: Voice,
+        text: String,
+        blob: Option<Blob>,
+    ) -> Prose {
+        let (whole_bytes, place) = (whole_bytes(&text, blob), self.place(seq, at));
+        Prose { id, voice, text, whole_bytes, place, blob }
+    }
+
+    fn place(&self, seq: u64, at: Timestamp) -> Option<Place> {
+        self.history.seen.as_ref().map(|seen| seen.place(seq, at, &self.tags))
+    }
+
+    fn keep(&mut self, at: Timestamp, seq: u64, prose: Prose) {
+        let (bytes, turn) = (prose.text.len(), self.turn(at, seq));
+        if prose.voice == Voice::Reply {
+            (turn.is_concluded, turn.stop) = (true, None);
+        }
+        turn.prose.push(prose);
+        self.trim.after_adding(bytes, &mut self.history);
+    }
+
+    fn apply(&mut self, event: Event) {
+        if let Some(seen) = &mut self.history.seen {
+            seen.follow(&event);
+        }
+        let Event { id, seq, at, body, .. } = event;
+        match body {
+            Body::Message(message) => self.hear(id, seq, at, message),
+            Body::Context(context) => self.context(id, seq, at, context),
+            Body::Noted(noted) => match noted.what {
+                Notice::Compaction if noted.text.is_empty() => {}
+                Notice::Compaction => {
+                    let summary = self.prose((id, seq, at), Voice::Summary, noted.text, noted.blob);
+                    self.keep(at, seq, summary);
+                }
+                Notice::Limit | Notice::Interrupt => self.turn(at, seq).stop = Some(noted),
+                Notice::Missing => self.history.missing.push((id, noted)),
+                Notice::Unreadable if self.history.unreadable.len() < UNREADABLE_NAMED => {
+                    self.history.unreadable.push((id, noted));
+                }
+                what => self.history.notices.entry(what).or_default().add(noted.count, noted.bytes),
+            },
+            Body::Retired { retires } => drop(self.retiring.insert(retires)),
+            Body::Retracted { retracts } => self.rewind(&retracts.into_iter().collect(), at),
+            _ => {}
+        }
+    }
+
+    fn hear(&mut self, id: Id, seq: u64, at: Timestamp, message: Message) {
+        let is_request = matches!(message.via, None | Some(Via::Command | Via::Goal));
+        let key = Hash::of(format!("{:?}{}", message.answers, message.text).as_bytes());
+        let first = self.distinct.entry(key).or_insert_with(|| Rc::new(message.clone()));
+        let (engine, first) = (self.engine.clone(), Rc::clone(first));
+        let place = self.place(seq, at);
+        let (via, is_imported, attached) = (message.via, self.tags.session.is_some(), Vec::new());
+        let said =
+            Said { id, number: 0, message: first, via, engine, is_imported, attached, place };
+        let latest = self.latest_request.entry(self.tags.session.clone()).or_insert(at);
+        if at < *latest
+            && is_imported
+            && let Some(index) = self.history.turns.iter().rposition(|turn| turn.at <= at)
+        {
+            // An earlier import missed these words. They go where they were said, and change no status.
+            self.history.turns[index].said.push(said);
+        } else if is_request {
+            *latest = at.max(*latest);
+            self.begin_turn(at, seq).said.push(said);
+        } else {
+            let turn = self.turn(at, seq);
+            turn.said.push(said);
+            turn.is_concluded = false;
+            turn.stop.take_if(|stop| stop.what == Notice::Interrupt);
+        }
+    }
+
+    fn context(&mut self, id: Id, seq: u64, at: Timestamp, context: Context) {
+        let Context { text, role, blob, .. } = context;
+        let prose = self.prose((id, seq, at), Voice::Context, text, blob);
+        let (bytes, before) = (prose.text.len(), self.turns_before(at));
+        let mut earlier = self.history.turns.iter_mut().take(before).rev();
+        match role {
+            ContextRole::Prompt => self.begin_turn(at, seq).prompt = Some(prose),
+            ContextRole::Attached => match earlier.find_map(|turn| turn.said.last_mut()) {
+                Some(said) => said.attached.push(prose),
+                None => return self.history.context.add(1, prose.whole_bytes),
+            },
+            _ => return self.history.context.add(1, prose.whole_bytes),
+        }
+        self.trim.after_adding(bytes, &mut self.history);
+    }
+
+    fn rewind(&mut self, gone: &HashSet<Id>, at: Timestamp) {
+        let missing = self.history.missing.len();
+        self.history.missing.retain(|(id, _)| !gone.contains(id));
+        // A transcript that has come back retracts only the notice that it was gone.
+        if missing - self.history.missing.len() < gone.len() {
+            let bytes = self.remove(gone).bytes;
+            self.history.rewinds.add(1, bytes);
+            self.current = self.turns_before(at).checked_sub(1);
+        }
+    }
+
+    /// Takes these events out of their turns. A turn goes too once nothing that was said is left of it.
+    fn remove(&mut self, gone: &HashSet<Id>) -> Tally {
+        let mut removed = Tally::default();
+        for turn in &mut self.history.turns {
+            let is_gone = |prose: &mut Prose| gone.contains(&prose.id);
+            for said in turn.said.extract_if(.., |said| gone.contains(&said.id)) {
+                removed.add(1, said.message.text.len() as u64);
+            }
+            turn.said.iter_mut().for_each(|said| said.attached.retain_mut(|text| !is_gone(text)));
+            for prose in turn.prose.extract_if(.., is_gone).chain(turn.prompt.take_if(is_gone)) {
+                removed.add(1, prose.whole_bytes);
+            }
+            turn.last_calls.retain(|id| !gone.contains(id));
+        }
+        self.history.turns.retain(|turn| {
+            !turn.said.is_empty() || !turn.prose.is_empty() || turn.prompt.is_some()
+        });
+        removed
+    }
+
+    pub(super) fn finish(mut self, ledger: &Ledger, thread: &Thread) -> History {
+        let retiring = std::mem::take(&mut self.retiring);
+        if !retiring.is_empty() {
+            self.history.retired = self.remove(&retiring);
+        }
+        let mut history = self.history;
+        // A command that the engine handled by itself, such as `/model`, is no request.
+        history.turns.dedup_by(|turn, before| {
+            let is_command = turn.request().is_some_and(|said| said.via == Some(Via::Command));
+            let is_idle = is_command && !turn.has_work() && turn.stop.is_none();
+            if is_idle {
+                before.said.append(&mut turn.said);
+                before.prose.append(&mut turn.prose);
+            }
+            is_idle
+        });
+        let said = history.turns.iter_mut().flat_map(|turn| &mut turn.said);
+        said.zip(1..).for_each(|(said, number)| said.number = number);
+        load_blobs(&mut history, ledger, thread);
+        history
+    }
+}
+
+fn whole_bytes(text: &str, blob: Option<Blob>) -> u64 {
+    blob.map_or(text.len() as u64, |blob| blob.bytes)
+}

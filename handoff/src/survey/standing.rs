@@ -1,0 +1,63 @@
+//! Where a thread's work stands: the current request, and how its turn ended.
+
+use noloss_ledger::{Id, Ledger};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::history::History;
+use super::last_engine;
+use super::turn::{Ended, Said, Turn};
+use crate::error::Result;
+
+/// Where a thread's work stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Standing {
+    /// The current request. After a bare "continue" or "yes", it is the one that they keep going.
+    pub task: Option<Task>,
+    /// How the last turn ended, if there has been one.
+    pub ended: Option<Ended>,
+    /// The assistant's last reply that ended a turn.
+    pub conclusion: Option<String>,
+    /// The engine that was last at work.
+    pub engine: Option<String>,
+}
+
+/// A request, in the user's words.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Task {
+    /// The message.
+    pub id: Id,
+    /// Its text.
+    pub text: String,
+}
+
+/// Where a thread's work stands. It reads the messages, and neither parses nor checks the rest.
+pub fn standing(ledger: &Ledger, thread: &str) -> Result<Standing> {
+    ledger.consistently(|| {
+        let thread = ledger.thread(thread)?;
+        let history = History::of(ledger, &thread, None)?;
+        let mut answered = history.turns.iter().rev().filter(|turn| turn.is_answered());
+        Ok(Standing {
+            task: history.task().map(|said| Task { id: said.id, text: said.message.text.clone() }),
+            ended: history.turns.last().map(Turn::ended),
+            conclusion: answered.find_map(Turn::reply).map(|reply| reply.text.clone()),
+            engine: last_engine(ledger, &thread)?,
+        })
+    })
+}
+
+impl History {
+    /// The latest request that does more than keep an earlier one going.
+    pub(crate) fn task(&self) -> Option<&Said> {
+        let mut pairs = self.turns.iter().zip(self.turns.iter().skip(1)).rev();
+        let own = pairs.find(|(before, turn)| !turn.only_continues(before));
+        own.map_or_else(|| self.said().next(), |(_, turn)| turn.request())
+    }
+
+    /// The last turn in which the assistant did anything, unless it has answered since.
+    pub(crate) fn unfinished_work(&self) -> Option<&Turn> {
+        self.turns.iter().rev().take_while(|turn| !turn.is_answered()).find(|turn| turn.has_work())
+    }
+}

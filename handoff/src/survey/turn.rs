@@ -1,0 +1,175 @@
+//! A conversation's turns: what the user asked, what the assistant said, and how each ended.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use jiff::Timestamp;
+use noloss_ledger::{Blob, Id, Message, Noted, Notice, Via};
+use noloss_verifier::Place;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::capture::reply::{only_urges_on, opens_as_answer};
+
+/// A message no longer than this, in bytes, rarely says by itself what it is about.
+const BARE_BYTES: usize = 24;
+/// One no longer than this may lean on the reply before it.
+const SHORT_BYTES: usize = 80;
+/// One no longer than this is a single word, such as "yes" or "continue".
+const WORD_BYTES: usize = 12;
+pub(crate) const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
+
+/// How a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ended {
+    /// The assistant had the last word.
+    Answered,
+    /// The user stopped it.
+    Interrupted,
+    /// The engine stopped at a usage limit.
+    Limit,
+    /// The conversation ends in the middle of the work, or before it began.
+    Unfinished,
+}
+
+/// A request, and all that followed it up to the next, in whichever conversation.
+pub(crate) struct Turn {
+    pub(crate) at: Timestamp,
+    pub(crate) seq: u64,
+    /// The request, then what the user added while it was worked on.
+    pub(crate) said: Vec<Said>,
+    /// What began the turn in the user's place, such as a timer.
+    pub(crate) prompt: Option<Prose>,
+    pub(crate) prose: Vec<Prose>,
+    pub(crate) calls: u64,
+    pub(crate) last_calls: VecDeque<Id>,
+    /// A limit or an interrupt that the assistant has not spoken since.
+    pub(crate) stop: Option<Noted>,
+    /// Whether nothing has followed the assistant's last message.
+    pub(super) is_concluded: bool,
+}
+
+/// A message of the user's. Repeats share their `message`.
+pub(crate) struct Said {
+    pub(crate) id: Id,
+    /// Its place among the user's messages, from 1.
+    pub(crate) number: usize,
+    pub(crate) message: Rc<Message>,
+    /// How it came about this time.
+    pub(crate) via: Option<Via>,
+    pub(crate) engine: Option<Rc<str>>,
+    /// Whether it came from a transcript, which has the assistant's calls too.
+    pub(crate) is_imported: bool,
+    /// What an editor or app sent with it, such as the selection.
+    pub(crate) attached: Vec<Prose>,
+    pub(crate) place: Option<Place>,
+}
+
+/// A text that is not the user's.
+pub(crate) struct Prose {
+    pub(crate) id: Id,
+    pub(crate) voice: Voice,
+    /// The text or, if that is long or old, its two ends.
+    pub(crate) text: String,
+    pub(crate) whole_bytes: u64,
+    pub(crate) place: Option<Place>,
+    pub(super) blob: Option<Blob>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Voice {
+    /// The assistant's, with no call straight after it.
+    Reply,
+    /// The assistant's, between calls.
+    Note,
+    SubAgent,
+    Summary,
+    Context,
+}
+
+impl Turn {
+    pub(super) fn new(at: Timestamp, seq: u64) -> Self {
+        Self {
+            at,
+            seq,
+            said: Vec::new(),
+            prompt: None,
+            prose: Vec::new(),
+            calls: 0,
+            last_calls: VecDeque::new(),
+            stop: None,
+            is_concluded: false,
+        }
+    }
+
+    pub(crate) fn request(&self) -> Option<&Said> {
+        self.said.first()
+    }
+
+    pub(crate) fn ended(&self) -> Ended {
+        match self.stop.as_ref().map(|stop| stop.what) {
+            Some(Notice::Limit) => Ended::Limit,
+            Some(_) => Ended::Interrupted,
+            None if self.is_concluded => Ended::Answered,
+            None => Ended::Unfinished,
+        }
+    }
+
+    pub(crate) fn is_answered(&self) -> bool {
+        self.ended() == Ended::Answered
+    }
+
+    /// The assistant's messages, in order.
+    pub(crate) fn assistants(&self) -> impl DoubleEndedIterator<Item = &Prose> {
+        self.prose.iter().filter(|prose| prose.is_assistants())
+    }
+
+    /// The assistant's last message that no call followed.
+    pub(crate) fn reply(&self) -> Option<&Prose> {
+        self.prose.iter().rfind(|prose| prose.voice == Voice::Reply)
+    }
+
+    /// Whether the assistant has said or done anything in it.
+    pub(crate) fn has_work(&self) -> bool {
+        self.calls > 0 || self.assistants().next().is_some()
+    }
+
+    /// Whether its request makes sense only after the turn `before`, as "B" or "fix those" does.
+    pub(crate) fn leans_on(&self, before: &Self) -> bool {
+        let Some(Said { message, .. }) = self.request() else { return true };
+        let (text, was_asked) = (message.text.trim(), before.reply().is_some_and(Prose::asks));
+        text.len() <= BARE_BYTES
+            || (text.len() <= SHORT_BYTES && was_asked && !text.ends_with(QUESTION_MARKS))
+            || (opens_as_answer(text) && (was_asked || text.len() <= SHORT_BYTES))
+    }
+
+    /// Whether its request only keeps the one before going, as "continue" or "yes" does.
+    pub(crate) fn only_continues(&self, before: &Self) -> bool {
+        let Some(said) = self.request() else { return true };
+        let text = said.message.text.trim();
+        let follows_a_stop = matches!(before.ended(), Ended::Limit | Ended::Unfinished);
+        said.is_one_word()
+            || only_urges_on(text)
+            || (text.len() <= BARE_BYTES && (follows_a_stop || opens_as_answer(text)))
+    }
+}
+
+impl Said {
+    pub(crate) fn is_one_word(&self) -> bool {
+        let text = self.message.text.trim();
+        text.len() <= WORD_BYTES && !text.contains(' ')
+    }
+}
+
+impl Prose {
+    pub(crate) fn is_assistants(&self) -> bool {
+        matches!(self.voice, Voice::Reply | Voice::Note)
+    }
+
+    /// Whether it has a question near its end.
+    fn asks(&self) -> bool {
+        crate::excerpts::tail(&self.text, 400).contains(QUESTION_MARKS)
+    }
+}

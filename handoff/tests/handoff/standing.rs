@@ -1,0 +1,155 @@
+//! What the first sections of a seed say of the work.
+
+use noloss_handoff::{
+    Ended, Options, Trigger, hand_off, handoffs, preview, record_receipt, standing,
+};
+use noloss_ledger::{By, Draft, ItemKind, Mode, Opened, Status};
+use serde_json::json;
+
+use crate::desk::Desk;
+use crate::transcript::Transcript;
+
+const REQUEST: &str = "Move the tax tables out of the checkout module.";
+
+/// The text under a heading, up to the next of its level.
+fn section<'a>(seed: &'a str, heading: &str) -> &'a str {
+    let (_, rest) = seed.split_once(&format!("\n## {heading}\n")).unwrap_or_default();
+    rest.split("\n## ").next().unwrap()
+}
+
+fn seed(talk: &Transcript) -> String {
+    Desk::with(talk).hand_off(Options::MAX_BYTES).1
+}
+
+fn limit(talk: &mut Transcript) -> &mut Transcript {
+    let message = json!({"role": "assistant", "content": [{"type": "text", "text": "You've hit your limit"}]});
+    talk.row(json!({"type": "assistant", "message": message, "isApiErrorMessage": true, "error": "rate_limit"}))
+}
+
+#[test]
+fn a_turn_is_known_by_how_it_ended() {
+    type Ending = fn(&mut Transcript) -> &mut Transcript;
+    let endings: [(Ending, _, _); 5] = [
+        (|talk| talk.write("tax.py").say("Moved."), Ended::Answered, "has been answered"),
+        (|talk| talk.say("Moving.").write("tax.py"), Ended::Unfinished, "ends after 1 tool call"),
+        (|talk| talk, Ended::Unfinished, "before any work"),
+        (|talk| limit(talk.write("tax.py")), Ended::Limit, "a usage limit stopped"),
+        (
+            |talk| talk.say("I").user("[Request interrupted by user]"),
+            Ended::Interrupted,
+            "interrupted",
+        ),
+    ];
+    for (end, ended, words) in endings {
+        let desk =
+            Desk::with(end(Transcript::new("one").user("Hello there").say("Hi.").user(REQUEST)));
+        let (now, seed) = (standing(&desk.ledger, "main").unwrap(), desk.hand_off(9000).1);
+        assert_eq!((now.ended, now.task.unwrap().text.as_str()), (Some(ended), REQUEST));
+        assert_eq!(
+            now.conclusion.unwrap(),
+            if ended == Ended::Answered { "Moved." } else { "Hi." }
+        );
+        let stands = section(&seed, "Where things stand");
+        assert!(stands.contains(words) && stands.contains(REQUEST), "{stands}");
+    }
+}
+
+#[test]
+fn a_word_to_go_on_leads_back_to_the_request_in_any_language() {
+    for word in ["continue", "jatka", "继续", "mach bitte weiter"] {
+        let mut talk = Transcript::new("one");
+        talk.user("Say hello to the team.").say("Hello.").user(REQUEST).write("tax.py");
+        for _ in 0..9 {
+            limit(&mut talk).user(word);
+        }
+        let desk = Desk::with(&talk);
+        assert_eq!(standing(&desk.ledger, "main").unwrap().task.unwrap().text, REQUEST);
+        let seed = desk.hand_off(Options::MAX_BYTES).1;
+        let stands = section(&seed, "Where things stand");
+        assert!(stands.contains(REQUEST) && stands.contains("tax.py"), "{stands}");
+    }
+}
+
+#[test]
+fn a_short_order_comes_with_the_reply_that_it_is_about() {
+    let findings =
+        format!("1. Totals round down.\n{}2. VAT is added twice.", "More on that.\n".repeat(80));
+    let seed =
+        seed(Transcript::new("one").user("Review the cart.").say(&findings).user("korjaa ne"));
+    assert!(
+        section(&seed, "Where things stand").contains(&findings.replace('\n', "\n> ")),
+        "{seed}"
+    );
+    assert_eq!(seed.matches("Totals round down").count(), 1);
+}
+
+#[test]
+fn the_first_section_stays_short_whatever_was_said() {
+    let (mut talk, long) = (Transcript::new("one"), "A long line of text.\n".repeat(900));
+    for n in 0..9 {
+        talk.user(&format!("{long}{n}"))
+            .say(&format!("{n}{long}"))
+            .user("yes")
+            .say(&long)
+            .run(&long, Ok(""));
+    }
+    let size = section(&seed(&talk), "Where things stand").len();
+    assert!((4000..=6000).contains(&size), "{size}");
+}
+
+#[test]
+fn the_rules_give_lasting_orders_the_users_language_and_whose_each_constraint_is() {
+    let mut talk = Transcript::new("one");
+    talk.user("Wir bauen heute die Kasse für unseren Laden um.").say("Gut.");
+    talk.user("Danke, das sieht gut aus. Beträge werden immer in Cent gerechnet.").say("Gut.");
+    for n in 0..4 {
+        talk.user(&format!("Bitte räume jetzt noch das Modul mit der Nummer {n} auf."))
+            .say("Erledigt.");
+    }
+    let desk = Desk::with(&talk);
+    let mut writer = desk.ledger.write("main").unwrap();
+    let rule = Opened::new(ItemKind::Constraint, "Stay offline").because("In noloss.toml.");
+    writer.append(Draft::open(By::System, rule)).unwrap();
+    writer.commit().unwrap();
+    let seed = desk.hand_off(Options::MAX_BYTES).1;
+    for words in [
+        "> - (2) Beträge werden immer in Cent gerechnet.\n",
+        "The user writes in German.",
+        "the project's, not typed by the user\n> Stay offline\n\nSource:\n> In noloss.toml.",
+    ] {
+        assert!(section(&seed, "Rules").contains(words), "{seed}");
+    }
+}
+
+#[test]
+fn a_closed_item_is_news_until_a_seed_with_it_has_arrived() {
+    let desk = Desk::with(
+        Transcript::new("one")
+            .user(REQUEST)
+            .add_task(1, "Mail everyone")
+            .set_task(1, "completed")
+            .say("Sent."),
+    );
+    let mut options = Options::new("main", "codex", desk.folder.path());
+    options.wait = true;
+    let shown = preview(&desk.ledger, &options).unwrap();
+    assert!(shown.verdict.ok && shown.seed.contains("Start nothing yet"));
+    assert_eq!(handoffs(&desk.ledger).unwrap(), []);
+
+    desk.hand_off(9000);
+    let (handoff, seed) = desk.hand_off(9000);
+    assert!(section(&seed, "Closed items").contains("Mail everyone"));
+    record_receipt(&desk.ledger, handoff.id, &seed).unwrap();
+    assert!(!desk.hand_off(9000).1.contains("Mail everyone"));
+}
+
+#[test]
+fn only_a_compaction_lets_typed_words_go_by_reference() {
+    let desk =
+        Desk::with(Transcript::new("one").user(&REQUEST.repeat(200)).say("Done.").user("Thanks"));
+    let mut options = Options::new("main", "codex", desk.folder.path());
+    (options.window_bytes, options.reason) = (6000, Some("compaction".into()));
+    assert_eq!(hand_off(&desk.ledger, &options).unwrap().status, Status::Parked);
+    options.trigger = Trigger::Compaction;
+    assert_eq!(hand_off(&desk.ledger, &options).unwrap().mode, Mode::ByReference);
+}
