@@ -85,6 +85,9 @@ pub struct Closure {
     /// The item that took its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<Id>,
+    /// Why it had lapsed before, if it had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub had_lapsed: Option<Lapse>,
 }
 
 impl Item {

@@ -14,8 +14,11 @@ pub(crate) fn changes(
     find: impl Fn(Id) -> Result<Option<Item>>,
 ) -> Result<Vec<Item>> {
     let closed = |note: Option<String>, superseded_by| {
-        let closed = Some(Closure { seq: event.seq, by: event.by, note, superseded_by });
-        move |item| Item { state: State::Closed, closed, lapsed: None, ..item }
+        move |item: Item| {
+            let (seq, by, had_lapsed) = (event.seq, event.by, item.lapsed);
+            let closed = Some(Closure { seq, by, note, superseded_by, had_lapsed });
+            Item { state: State::Closed, closed, lapsed: None, ..item }
+        }
     };
     let mut changed = Vec::new();
     match &event.body {

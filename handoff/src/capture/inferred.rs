@@ -1,28 +1,30 @@
-//! When a statement in prose becomes an item, and when it stops being one.
+//! When a statement in prose becomes an item, and when it lapses.
 //!
-//! Every closure here is a guess, so it reaches only what this same conversation inferred.
+//! Prose proves nothing, so no report here closes an item. Only a `closes:` line does.
 
 use noloss_ledger::{Id, ItemKind, Opened, by_suffix};
 use noloss_verifier::quote::excerpt;
 
 use super::Capture;
-use super::likeness::{Stems, swaps_a_name, wording};
+use super::likeness::{Stems, names, swaps_a_name, wording};
 use super::prose::{self, Statement};
 use super::reply::{only_urges_on, opens_as_answer, picks_an_option};
 use super::topic::{Lineage, Source};
-use super::tracker::Card;
+use super::tracker::Tracked;
 use crate::error::Result;
 
-/// How many inferred items of one kind a conversation keeps open. The oldest lapse.
+/// How many inferred items of one kind stay open. The oldest lapse.
 const MAX_OF_A_KIND: usize = 12;
-/// How many turns that change files a proposed next step outlasts.
-const PROPOSAL_TURNS: u32 = 3;
 /// A question with fewer telling words, such as "Which one?", means nothing once its turn is over.
 const MIN_QUESTION_STEMS: usize = 3;
 /// So short a reply is an answer, whatever its words.
 const SHORT_REPLY_BYTES: usize = 28;
+/// How much of the user's reply is compared with what it may answer.
+const REPLY_BYTES: usize = 2000;
 /// A shorter suffix in a `closes:` line could be an ordinary word.
 const MIN_SUFFIX: usize = 6;
+/// How much of a sentence a lapse quotes.
+const QUOTED_CHARS: usize = 120;
 
 impl Statement {
     /// Decisions and assumptions stand whenever they are said. The rest count only at the end of
@@ -41,17 +43,27 @@ impl Statement {
     }
 }
 
+impl Tracked {
+    /// Whether it is an inferred decision or assumption, which later words can overturn.
+    fn is_a_stance(&self) -> bool {
+        self.is_inferred && matches!(self.kind, ItemKind::Decision | ItemKind::Assumption)
+    }
+}
+
 impl Capture<'_> {
     /// Takes a message of the assistant's, already redacted.
-    pub(super) fn heed(&mut self, text: &str) -> Result<()> {
-        self.obey_closes(text)?;
+    pub(super) fn read_reply(&mut self, text: &str) -> Result<()> {
         let reading = prose::read(text);
-        self.close_done(&reading.done)?;
+        reading.closes.iter().try_for_each(|line| self.obey_closes(line))?;
+        self.lapse_done(&reading.done)?;
+        self.lapse_overturned(&reading.reversals, "the assistant")?;
+        let earlier = self.tracker.ids(Tracked::is_a_stance);
         for statement in reading.statements {
             if statement.awaits_end_of_turn() {
-                self.close_restated(&statement)?;
+                self.lapse_restated(&statement)?;
                 self.memory.hold(statement);
             } else {
+                self.lapse_replaced(&statement, &earlier)?;
                 self.infer(&statement)?;
             }
         }
@@ -59,20 +71,17 @@ impl Capture<'_> {
     }
 
     /// The user has replied, so what the assistant last said was the end of its turn.
-    pub(super) fn end_turn(&mut self, reply: &str) -> Result<()> {
+    pub(super) fn settle_closing_words(&mut self, reply: &str) -> Result<()> {
         let said = std::mem::take(&mut self.memory.closing_words);
-        let stems = Stems::of(reply.split_at(reply.floor_char_boundary(2000)).0);
-        let answered = self.tracker.ids(|card| {
-            card.kind == ItemKind::Question
-                && self.memory.lineage.made(&[Source::Said, Source::Asked], &card.topic)
-                && card.stems.are_in(&stems, 50)
+        let opening = reply.split_at(reply.floor_char_boundary(REPLY_BYTES)).0;
+        let stems = Stems::of(opening);
+        let answered = self.tracker.ids(|item| {
+            item.kind == ItemKind::Question
+                && item.source.is_some()
+                && item.stems.are_in(&stems, 50)
         });
-        self.tracker.close(answered, "the user came back to it")?;
-        if std::mem::take(&mut self.memory.has_written) {
-            self.memory.working_turns += 1;
-            self.age()?;
-        }
-        self.replace_lists(&said)?;
+        self.tracker.lapse(answered, "the user came back to it")?;
+        self.lapse_replaced_lists(&said)?;
         // A "yes" that takes up one of several questions by its words doesn't answer the others.
         let is_aimed = !picks_an_option(reply)
             && said.iter().any(|each| {
@@ -87,114 +96,131 @@ impl Capture<'_> {
         said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
     }
 
-    /// A new list of what is left replaces the last, and next steps date as the work goes on.
-    fn replace_lists(&mut self, said: &[Statement]) -> Result<()> {
-        let lineage = &self.memory.lineage;
+    /// Lapses the decisions and assumptions that the user's words turn down.
+    pub(super) fn lapse_objected_to(&mut self, words: &str) -> Result<()> {
+        if !self.tracker.items().any(Tracked::is_a_stance) {
+            return Ok(());
+        }
+        let opening = words.split_at(words.floor_char_boundary(REPLY_BYTES)).0;
+        self.lapse_overturned(&prose::objections(opening), "the user")
+    }
+
+    /// Lapses each decision or assumption whose subject, or a name in it, one of the sentences takes up.
+    fn lapse_overturned(&mut self, sentences: &[String], speaker: &str) -> Result<()> {
+        if !self.tracker.items().any(Tracked::is_a_stance) {
+            return Ok(());
+        }
+        for sentence in sentences {
+            let (stems, words) = (Stems::of(sentence), wording(sentence));
+            let overturned = self.tracker.ids(|item| {
+                item.is_a_stance()
+                    && item.wording != words
+                    && (names(&item.text).shared_with(&stems) > 0
+                        || prose::subject(&item.text).are_in(&stems, 40))
+            });
+            if !overturned.is_empty() {
+                // Redacted before it is cut, since half a secret would not be recognised.
+                let quoted = excerpt(&self.tracker.ledger().redact(sentence), QUOTED_CHARS);
+                self.tracker.lapse(overturned, &format!("{speaker} said: {quoted}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A decision or assumption replaces one on the same subject from an earlier message.
+    fn lapse_replaced(&mut self, statement: &Statement, earlier: &[Id]) -> Result<()> {
+        let (subject, words) = (prose::subject(&statement.text), wording(&statement.text));
+        let replaced = self.tracker.ids(|item| {
+            earlier.contains(&item.id) && item.kind == statement.kind && item.wording != words && {
+                let old = prose::subject(&item.text);
+                old.are_in(&subject, 50) || subject.are_in(&old, 50)
+            }
+        });
+        let reason = format!("the assistant said: {}", excerpt(&statement.text, QUOTED_CHARS));
+        self.tracker.lapse(replaced, &reason)
+    }
+
+    /// A new list of what is left replaces the last.
+    fn lapse_replaced_lists(&mut self, said: &[Statement]) -> Result<()> {
         let lists =
             |source| said.iter().any(|each| each.source == source && each.kind == ItemKind::Work);
-        let proposes = lists(Source::Proposed) || lists(Source::Offered);
-        let (sources, note): (&[Source], _) = if lists(Source::Listed) {
+        let (sources, reason): (&[Source], _) = if lists(Source::Listed) {
             (&[Source::Listed, Source::Proposed], "a later list of what is left doesn't have it")
-        } else if proposes {
+        } else if lists(Source::Proposed) || lists(Source::Offered) {
             (&[Source::Proposed], "a later list of next steps doesn't have it")
-        } else if self.memory.working_turns >= PROPOSAL_TURNS {
-            (&[Source::Proposed], "lapsed: the work has gone on without a word of it")
         } else {
             return Ok(());
         };
-        self.memory.working_turns = 0;
-        let again = said.iter().filter_map(|each| self.tracker.repeated_by(&each.to_item(lineage)));
-        let again: Vec<Id> = again.map(|card| card.id).collect();
-        let past = self
-            .tracker
-            .ids(|card| lineage.made(sources, &card.topic) && !again.contains(&card.id));
-        self.tracker.close(past, note)
+        let again = said
+            .iter()
+            .filter_map(|each| self.tracker.repeated_by(&each.to_item(&self.memory.lineage)));
+        let again = Vec::from_iter(again.map(|item| item.id));
+        let past = self.tracker.ids(|item| {
+            item.source.is_some_and(|source| sources.contains(&source)) && !again.contains(&item.id)
+        });
+        self.tracker.lapse(past, reason)
     }
 
     fn infer(&mut self, statement: &Statement) -> Result<()> {
         let item = statement.to_item(&self.memory.lineage);
-        let id = match self.tracker.repeated_by(&item) {
-            Some(card) => card.id,
-            None => self.tracker.open(item)?,
-        };
-        let mut of_kind = self.own(|card| card.kind == statement.kind);
-        if matches!(statement.kind, ItemKind::Question | ItemKind::Finding) && of_kind.contains(&id)
-        {
-            self.memory.ageing.restart(id);
+        match self.tracker.repeated_by(&item) {
+            Some(old) => self.memory.ages.restart(old.id),
+            None => _ = self.tracker.open(item)?,
         }
+        let mut of_kind = self.tracker.ids(|item| item.is_inferred && item.kind == statement.kind);
         of_kind.truncate(of_kind.len().saturating_sub(MAX_OF_A_KIND));
-        self.tracker.close(of_kind, "lapsed: many later statements have followed it")
+        self.tracker.lapse(of_kind, "many later statements have followed it")
     }
 
     /// A list that is still the last word replaces no other yet, but must not repeat one.
-    fn close_restated(&mut self, statement: &Statement) -> Result<()> {
-        let lineage = &self.memory.lineage;
+    fn lapse_restated(&mut self, statement: &Statement) -> Result<()> {
         if statement.kind != ItemKind::Work
-            || self.tracker.repeated_by(&statement.to_item(lineage)).is_some()
+            || self.tracker.repeated_by(&statement.to_item(&self.memory.lineage)).is_some()
         {
             return Ok(());
         }
         let stems = Stems::of(&statement.text);
-        let restated = self.tracker.ids(|card| {
-            lineage.made(&[Source::Proposed], &card.topic) && card.stems.are_in(&stems, 50)
-        });
-        self.tracker.close(restated, "said again in other words")
+        let restated = self
+            .tracker
+            .ids(|item| item.source == Some(Source::Proposed) && item.stems.are_in(&stems, 50));
+        self.tracker.lapse(restated, "it was said again in other words")
     }
 
-    fn close_done(&mut self, reports: &[&str]) -> Result<()> {
-        let lineage = &self.memory.lineage;
-        let is_to_do = |card: &Card| {
-            matches!(card.kind, ItemKind::Work | ItemKind::Finding)
-                && (lineage.made(Source::PROSE, &card.topic)
-                    || lineage.made(&[Source::Dropped], &card.topic))
+    fn lapse_done(&mut self, reports: &[String]) -> Result<()> {
+        let is_to_do = |item: &Tracked| {
+            item.is_inferred && matches!(item.kind, ItemKind::Work | ItemKind::Finding)
         };
-        if reports.is_empty() || !self.tracker.cards().any(is_to_do) {
+        if !self.tracker.items().any(is_to_do) {
             return Ok(());
         }
         for report in reports {
             let stems = Stems::of(report);
-            let done = self.tracker.ids(|card| {
-                is_to_do(card) && card.stems.are_in(&stems, 60) && !swaps_a_name(&card.text, report)
+            let done = self.tracker.ids(|item| {
+                is_to_do(item) && item.stems.are_in(&stems, 60) && !swaps_a_name(&item.text, report)
             });
-            if !done.is_empty() {
-                self.tracker.close(done, &format!("reported as done: {}", excerpt(report, 200)))?;
-            }
+            self.tracker
+                .lapse(done, &format!("reported as done: {}", excerpt(report, QUOTED_CHARS)))?;
         }
         Ok(())
     }
 
-    /// This conversation's inferred items that match, oldest first.
-    pub(super) fn own(&self, matches: impl Fn(&Card) -> bool) -> Vec<Id> {
-        self.tracker
-            .ids(|card| matches(card) && self.memory.lineage.made(Source::PROSE, &card.topic))
-    }
-
-    /// Closes what the lines `closes: ID[, ID…] [note]` name.
-    fn obey_closes(&mut self, text: &str) -> Result<()> {
-        for mut rest in prose::outside_code(text).filter_map(after_closes) {
-            let mut ids = Vec::new();
-            loop {
-                let from_word = rest.trim_start_matches([' ', ',', '`', '*']);
-                let after = from_word.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
-                let word = from_word.split_at(from_word.len() - after.len()).0;
-                let id = by_suffix(self.tracker.open_ids(), word).ok().flatten();
-                match id.filter(|_| word.len() >= MIN_SUFFIX) {
-                    Some(id) => ids.push(id),
-                    None if word.parse::<Id>().is_ok() => {}
-                    None => break,
-                }
-                rest = after;
+    /// Closes what a line `closes: ID[, ID…] [note]` names, given what follows the colon.
+    fn obey_closes(&mut self, mut rest: &str) -> Result<()> {
+        let mut ids = Vec::new();
+        loop {
+            let from_word = rest.trim_start_matches([' ', ',', '`', '*']);
+            let after = from_word.trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+            let word = from_word.split_at(from_word.len() - after.len()).0;
+            let by_its_end = || by_suffix(self.tracker.closable_ids(), word).ok().flatten();
+            match word.parse().ok().or_else(by_its_end).filter(|_| word.len() >= MIN_SUFFIX) {
+                Some(id) => ids.push(id),
+                None => break,
             }
-            let note = rest.trim_start_matches([' ', '`', '*', ':', '-', '—', '–', ',', '.']);
-            self.tracker.close(ids, note.trim_end())?;
+            rest = after;
         }
-        Ok(())
+        let note = rest.trim_start_matches([' ', '`', '*', ':', '-', '—', '–', ',', '.']);
+        self.tracker.close(ids, note.trim_end())
     }
-}
-
-fn after_closes(line: &str) -> Option<&str> {
-    let (word, rest) = line.trim_start_matches([' ', '\t', '-', '*', '`']).split_at_checked(6)?;
-    rest.trim_start_matches('*').strip_prefix(':').filter(|_| word.eq_ignore_ascii_case("closes"))
 }
 
 /// Whether the user's reply is plainly about something else. It is empty if it was just a seed.

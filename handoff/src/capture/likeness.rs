@@ -94,6 +94,15 @@ fn sequels(departure: &[String]) -> impl Iterator<Item = Option<&String>> {
     (2..=departure.len()).take(NAME_WORDS).map(|at| departure.get(at))
 }
 
+/// The stems of the names in a sentence: its later words that begin with a capital, and Latin
+/// words amid a script without spaces.
+pub(super) fn names(sentence: &str) -> Stems {
+    let words = sentence.split(|c: char| !c.is_alphanumeric() || is_unspaced(c)).skip(1);
+    let is_name =
+        |word: &&str| word.starts_with(char::is_uppercase) || sentence.contains(is_unspaced);
+    Stems::of(&Vec::from_iter(words.filter(is_name)).join(" "))
+}
+
 /// The stems of a text's telling words; in a script without spaces, its pairs of characters.
 #[derive(Clone, Debug)]
 pub(crate) struct Stems(Vec<u64>);

@@ -1,10 +1,13 @@
 //! Turns what happened in a conversation into events and items.
 //!
 //! Capture is a fold over the entries. All that it carries from one to the next is the thread's
-//! open items and a [`Memory`], so a transcript read in several goes ends as one read does.
+//! open and lapsed items and a [`Memory`], so a transcript read in several goes ends as one read does.
+//!
+//! An item is closed only on evidence. Every guess lapses it instead, with the reason.
 
 mod calls;
-mod command;
+mod checklist;
+mod checks;
 mod inferred;
 mod lapse;
 pub(crate) mod likeness;
@@ -12,12 +15,13 @@ mod plan;
 pub(crate) mod prose;
 mod questions;
 pub(crate) mod reply;
+mod results;
 mod shell;
 mod topic;
 mod tracker;
-mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use noloss_engines::{EntryKind, Omission};
@@ -26,7 +30,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use calls::Calls;
-use lapse::Ageing;
+use checklist::Checklists;
+use lapse::Ages;
 use prose::Statement;
 pub(crate) use topic::Lineage;
 use tracker::Provisional;
@@ -43,14 +48,15 @@ pub(crate) struct Memory {
     calls: Calls,
     /// What the assistant has said since its last call.
     closing_words: Vec<Statement>,
-    /// Whether this turn has changed a file, and how many have since the last list of next steps.
+    /// Whether the assistant has spoken since its last call.
+    has_replied: bool,
+    /// Whether this turn has changed a file.
     has_written: bool,
-    working_turns: u32,
-    ageing: Ageing,
+    ages: Ages,
+    has_plan_tool: bool,
+    checklists: Checklists,
     /// The item behind each of the engine's task and question ids. It may be another conversation's.
     aliases: BTreeMap<String, Id>,
-    /// A digest of each step of the last plan, ended or not.
-    planned: BTreeSet<String>,
     provisional: Vec<Provisional>,
 }
 
@@ -67,16 +73,17 @@ impl Memory {
                 self.calls.begin_turn();
             }
             EntryKind::Assistant { text, .. } => {
-                self.calls.hear_the_assistant();
+                self.calls.note_reply();
                 let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
             }
-            EntryKind::Call { call, tool, action, .. } => {
+            EntryKind::Call { call, tool, input, action, folder, .. } => {
                 self.closing_words.clear();
-                self.calls.call(call, tool, action);
+                self.calls.begin(call, tool, input, action.clone()).folder.clone_from(folder);
+                self.calls.expire();
             }
             EntryKind::Result { call, output, outcome, .. } => {
-                self.calls.end(ledger, call, output, self.calls.judge(call, output, *outcome));
+                self.recall_result(ledger, call, output, *outcome);
             }
             EntryKind::Rewound { .. } => self.forget_turn(),
             _ => {}
@@ -92,6 +99,7 @@ impl Memory {
 
     fn forget_turn(&mut self) {
         self.calls = Calls::default();
+        self.has_replied = false;
         self.closing_words.clear();
     }
 
@@ -107,7 +115,7 @@ pub(crate) struct Capture<'a> {
     pub(crate) tracker: Tracker<'a>,
     memory: Memory,
     /// The folder that the conversation was held in, if known.
-    folder: String,
+    folder: PathBuf,
     /// The count and size of what is noted but not kept.
     omitted: BTreeMap<Omission, (u64, u64)>,
 }
@@ -116,16 +124,16 @@ impl<'a> Capture<'a> {
     pub(crate) fn resume(mut tracker: Tracker<'a>, mut memory: Memory) -> Result<Self> {
         tracker.provisional = std::mem::take(&mut memory.provisional);
         tracker.load()?;
-        Ok(Self { tracker, memory, folder: String::new(), omitted: BTreeMap::new() })
+        Ok(Self { tracker, memory, folder: PathBuf::new(), omitted: BTreeMap::new() })
     }
 
     /// Takes over the loose ends that a fork has copied from its parent.
     pub(crate) fn inherit(&mut self) {
-        self.tracker.hold(&self.memory.loose_ends(self.tracker.ledger()));
+        self.tracker.make_provisional(&self.memory.loose_ends(self.tracker.ledger()));
     }
 
-    pub(crate) fn set_folder(&mut self, folder: Option<&std::path::Path>) {
-        self.folder = folder.map(|path| path.to_string_lossy().into_owned()).unwrap_or_default();
+    pub(crate) fn set_folder(&mut self, folder: Option<&Path>) {
+        self.folder = folder.map(Path::to_owned).unwrap_or_default();
     }
 
     pub(crate) fn lineage(&self) -> &Lineage {
@@ -134,15 +142,21 @@ impl<'a> Capture<'a> {
 
     /// Ends the assistant's turn, if these words of the user's begin the next.
     pub(crate) fn end_turn_at(&mut self, text: &str, via: noloss_engines::Via) -> Result<()> {
-        if begins_turn(via) {
-            self.memory.calls.begin_turn();
-            self.end_turn(text)?;
+        if !begins_turn(via) {
+            return Ok(());
         }
-        Ok(())
+        self.settle_closing_words(text)?;
+        let was_answered = std::mem::take(&mut self.memory.has_replied);
+        // A turn in which the assistant could do nothing, as at a usage limit, ages nothing.
+        match self.memory.calls.begin_turn() {
+            true => self.age_after_turn(was_answered),
+            false => Ok(()),
+        }
     }
 
     /// Records the user's words.
     pub(crate) fn record_words(&mut self, text: String, via: noloss_engines::Via) -> Result<()> {
+        self.lapse_objected_to(&text)?;
         self.say(By::User, text, channel(via))
     }
 
@@ -152,14 +166,20 @@ impl<'a> Capture<'a> {
             EntryKind::Assistant { text, .. } => {
                 let text = self.tracker.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
-                self.memory.calls.hear_the_assistant();
-                self.heed(&text)
+                self.memory.calls.note_reply();
+                self.memory.has_replied = true;
+                self.read_reply(&text)
             }
             EntryKind::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
-            EntryKind::Call { call, tool, input, action, .. } => {
+            EntryKind::Call { call, tool, input, action, folder, mut edits, .. } => {
                 self.memory.closing_words.clear();
-                self.memory.calls.call(&call, &tool, &action);
-                self.record(By::Agent, Body::Call(ToolText::new(tool, input, None)))
+                self.memory.has_replied = false;
+                edits.retain(|edit| self.memory.checklists.may_concern(edit));
+                let begun = self.memory.calls.begin(&call, &tool, &input, action);
+                (begun.folder, begun.edits) = (folder, edits);
+                self.record(By::Agent, Body::Call(ToolText::new(tool, input, None)))?;
+                let old = self.memory.calls.expire();
+                self.lapse_calls(&old, "many other calls followed it")
             }
             EntryKind::Result { call, output, outcome, .. } => self.result(&call, output, outcome),
             EntryKind::Plan(steps) => self.plan(&steps),
@@ -196,7 +216,7 @@ impl<'a> Capture<'a> {
     /// Catches up with a rewind that has just been recorded.
     pub(crate) fn rewound(&mut self) -> Result<()> {
         self.memory.forget_turn();
-        self.tracker.release()?;
+        self.tracker.replace_provisional(Vec::new())?;
         self.tracker.load()
     }
 
@@ -207,7 +227,7 @@ impl<'a> Capture<'a> {
                 if what == Omission::Reasoning { Notice::Reasoning } else { Notice::Images };
             self.note(Noted::new(notice, "").counting(count, bytes))?;
         }
-        self.tracker.settle(self.memory.loose_ends(self.tracker.ledger()))?;
+        self.tracker.replace_provisional(self.memory.loose_ends(self.tracker.ledger()))?;
         self.memory.provisional = std::mem::take(&mut self.tracker.provisional);
         Ok((self.tracker, self.memory))
     }

@@ -6,16 +6,14 @@ use noloss_engines::{Progress, Step};
 use noloss_ledger::{Id, ItemKind, Opened};
 
 use super::Capture;
-use super::likeness::{Stems, keeps_particulars, wording};
-use super::topic::Source;
-use super::tracker::Card;
+use super::likeness::{Stems, keeps_particulars, swaps_a_name, wording};
+use super::topic::{Scope, Source};
+use super::tracker::Tracked;
 use crate::error::Result;
-
-const DROPPED: &str = "It left the plan unfinished, so it may have been done or given up.";
 
 /// How a step reached capture, which decides what items belong to other steps.
 #[derive(Clone, Copy)]
-enum HookReply<'a> {
+enum Arrival<'a> {
     /// In a whole plan, whose other steps have taken these items.
     InPlan(&'a [Id]),
     /// By itself, as a task with an id.
@@ -25,35 +23,42 @@ enum HookReply<'a> {
 impl Capture<'_> {
     /// Takes the whole plan as it now stands.
     pub(super) fn plan(&mut self, steps: &[Step]) -> Result<()> {
+        let scope = self.memory.lineage.scope(Source::Plan);
+        let listed = self.take_steps(steps, &scope)?;
+        let gone = self.tracker.ids(|item| scope.has(&item.topic) && !listed.contains(&item.id));
+        self.tracker.lapse(gone, "a later plan reworded or dropped it")?;
+        self.set_checklists_aside(&listed)
+    }
+
+    /// Takes one step that the engine reports by itself.
+    pub(super) fn task(&mut self, step: &Step) -> Result<()> {
+        let Some(name) = self.name_of(step) else { return Ok(()) };
+        let scope = self.memory.lineage.scope(Source::Plan);
+        let id = self.step(step, &scope, &name, Arrival::Alone)?;
+        self.lapse_rewordings(id.as_slice(), &scope)?;
+        self.set_checklists_aside(id.as_slice())
+    }
+
+    /// Opens, starts and closes the steps of one plan, and gives their items.
+    pub(super) fn take_steps(&mut self, steps: &[Step], scope: &Scope) -> Result<Vec<Id>> {
         let mut repeats = HashMap::new();
         let mut named = Vec::new();
         for step in steps {
             let Some(name) = self.name_of(step) else { continue };
             let nth = *repeats.entry(name.clone()).and_modify(|nth| *nth += 1).or_insert(1_usize);
-            let name = if nth == 1 { name } else { format!("{name}\n{nth}") };
-            named.push((step, self.memory.lineage.topic(Source::Plan, &name)));
+            named.push((step, if nth == 1 { name } else { format!("{name}\n{nth}") }));
         }
-        let newcomers = self.newcomers(steps);
         // Open steps choose first, so that an ended one can't close its namesake.
         named.sort_by_key(|(step, _)| {
             matches!(step.progress, Progress::Completed | Progress::Cancelled)
         });
         let mut listed = Vec::new();
-        for (step, topic) in named {
-            let id = self.step(step, topic, HookReply::InPlan(&listed))?;
+        for (step, name) in named {
+            let id = self.step(step, scope, &name, Arrival::InPlan(&listed))?;
             listed.extend(id);
         }
-        let lineage = &self.memory.lineage;
-        let vanished = self
-            .tracker
-            .ids(|card| lineage.made(&[Source::Plan], &card.topic) && !listed.contains(&card.id));
-        vanished.into_iter().try_for_each(|id| self.vanish(id, &newcomers))
-    }
-
-    /// Takes one step that the engine tells of by itself.
-    pub(super) fn task(&mut self, step: &Step) -> Result<()> {
-        let Some(name) = self.name_of(step) else { return Ok(()) };
-        self.step(step, self.memory.lineage.topic(Source::Plan, &name), HookReply::Alone).map(drop)
+        self.lapse_rewordings(&listed, scope)?;
+        Ok(listed)
     }
 
     fn text_of(&self, step: &Step) -> Option<String> {
@@ -65,53 +70,47 @@ impl Capture<'_> {
         step.id.clone().or_else(|| self.text_of(step).as_deref().map(wording))
     }
 
-    /// Remembers this plan, and gives the texts that the last one didn't have.
-    fn newcomers(&mut self, steps: &[Step]) -> Vec<String> {
-        let before = std::mem::take(&mut self.memory.planned);
-        let mut newcomers = Vec::new();
-        for step in steps {
-            let Some(text) = self.text_of(step) else { continue };
-            let (lineage, words) = (&self.memory.lineage, wording(&text));
-            let key = lineage.topic(Source::Plan, &words);
-            let is_it =
-                |card: &Card| card.wording == words && lineage.made(&[Source::Plan], &card.topic);
-            if !before.contains(&key) && !self.tracker.cards().any(is_it) {
-                newcomers.push(text);
-            }
-            self.memory.planned.insert(key);
-        }
-        newcomers
-    }
-
     /// Takes one step, and gives its item if it has one.
-    fn step(&mut self, step: &Step, topic: String, told: HookReply<'_>) -> Result<Option<Id>> {
+    fn step(
+        &mut self,
+        step: &Step,
+        scope: &Scope,
+        name: &str,
+        arrival: Arrival<'_>,
+    ) -> Result<Option<Id>> {
+        let topic = scope.topic(name);
         let known = self.memory.aliases.get(&topic).copied();
         let text = match (self.text_of(step), known) {
             (Some(text), _) => Some(text),
             (None, Some(id)) => self.tracker.item(id)?.map(|item| item.text),
-            (None, None) => self.tracker.about(&topic).map(|card| card.text.clone()),
+            (None, None) => self.tracker.about(&topic).map(|item| item.text.clone()),
         };
         let Some(text) = text else { return Ok(None) };
         let item = Opened::new(ItemKind::Work, text).about(&topic);
-        let is_own = |card: &Card| card.topic == topic || Some(card.id) == known;
-        let is_free = |card: &&Card| match told {
-            HookReply::InPlan(taken) => !taken.contains(&card.id),
-            HookReply::Alone => is_own(card) || !self.is_a_task(card),
+        let is_own = |other: &Tracked| other.topic == topic || Some(other.id) == known;
+        let is_free = |other: &&Tracked| match arrival {
+            Arrival::InPlan(taken) => !taken.contains(&other.id),
+            Arrival::Alone => is_own(other) || !self.is_a_task(other, scope),
         };
         let same = self.tracker.all_repeated_by(&item).filter(is_free);
-        let same = same.min_by_key(|card| (!is_own(card), self.is_guess(card)));
-        let kept = same.filter(|card| !self.is_guess(card)).map(|card| card.id);
+        let same = same.min_by_key(|other| (!is_own(other), other.is_inferred));
         let old = same.or_else(|| self.tracker.about(&topic).filter(is_free));
-        let replaced = old.filter(|card| !card.is_users).map(|card| card.id);
-        let old = old.map(|card| card.id);
-        let id = match step.progress {
-            Progress::Completed => {
-                self.tracker.close(old, "completed in the plan").map(|()| old)?
-            }
-            Progress::Cancelled => {
-                self.tracker.close(old, "cancelled in the plan").map(|()| old)?
-            }
-            _ => Some(self.keep_open(item, kept, replaced, step.progress)?),
+        let id = if matches!(step.progress, Progress::Completed | Progress::Cancelled) {
+            let words = wording(&item.text);
+            let is_it = |other: &&Tracked| {
+                other.has_lapsed
+                    && other.kind == ItemKind::Work
+                    && (is_own(other) || other.wording == words)
+            };
+            let ended = old.or_else(|| self.tracker.open_and_lapsed().find(is_it)).map(|it| it.id);
+            let how = if step.progress == Progress::Completed { "completed" } else { "cancelled" };
+            self.tracker.close(ended, &format!("{how} in the plan"))?;
+            ended
+        } else {
+            // A step outranks a guess at the same work.
+            let kept = same.filter(|other| !other.is_inferred).map(|other| other.id);
+            let replaced = old.filter(|other| !other.is_users).map(|other| other.id);
+            Some(self.keep_open(item, kept, replaced, step.progress)?)
         };
         if let (Some(id), Some(_)) = (id, &step.id) {
             self.memory.aliases.insert(topic, id);
@@ -120,16 +119,9 @@ impl Capture<'_> {
     }
 
     /// Whether the item stands for one of this conversation's tasks.
-    fn is_a_task(&self, card: &Card) -> bool {
-        let is_step = |topic: &str| self.memory.lineage.made(&[Source::Plan], topic);
-        is_step(&card.topic)
-            || self.memory.aliases.iter().any(|(topic, &id)| id == card.id && is_step(topic))
-    }
-
-    /// A step outranks this conversation's own guess at the same work.
-    fn is_guess(&self, card: &Card) -> bool {
-        let lineage = &self.memory.lineage;
-        lineage.made(&[Source::Dropped], &card.topic) || lineage.made(Source::PROSE, &card.topic)
+    fn is_a_task(&self, item: &Tracked, scope: &Scope) -> bool {
+        scope.has(&item.topic)
+            || self.memory.aliases.iter().any(|(topic, &id)| id == item.id && scope.has(topic))
     }
 
     fn keep_open(
@@ -141,39 +133,43 @@ impl Capture<'_> {
     ) -> Result<Id> {
         item.supersedes = replaced;
         let id = kept.map_or_else(|| self.tracker.open(item), Ok)?;
+        self.memory.ages.restart(id);
         if progress == Progress::InProgress {
             self.tracker.start(id)?;
-            self.memory.ageing.restart(id);
-        } else {
-            self.memory.ageing.stop(id);
         }
         Ok(id)
     }
 
-    /// A step that is no longer listed stays in sight, unless a new one says all that it said.
-    fn vanish(&mut self, id: Id, newcomers: &[String]) -> Result<()> {
-        let Some(card) = self.tracker.cards().find(|card| card.id == id) else { return Ok(()) };
-        let rewords = |text: &&String| {
-            card.stems.are_in(&Stems::of(text), 100)
-                && keeps_particulars(&card.wording, &wording(text))
+    /// Lapses what these steps say in other words: work named in prose, or in another's plan.
+    fn lapse_rewordings(&mut self, listed: &[Id], scope: &Scope) -> Result<()> {
+        let steps = Vec::from_iter(self.tracker.items().filter(|item| listed.contains(&item.id)));
+        let rewords = |step: &Tracked, old: &Tracked| {
+            let has_most = |of: &Stems, within: &Stems| of.are_in(within, 60);
+            (has_most(&old.stems, &step.stems) || old.is_inferred)
+                && has_most(&step.stems, &old.stems)
+                && (old.is_inferred || keeps_particulars(&old.wording, &step.wording))
+                && !swaps_a_name(&old.text, &step.text)
         };
-        if let Some(text) = newcomers.iter().find(rewords) {
-            return self.tracker.close([id], &format!("reworded in the plan as: {text}"));
-        }
-        let topic = self.memory.lineage.topic(Source::Dropped, &card.wording);
-        let mut dropped = Opened::new(ItemKind::Work, &card.text).because(DROPPED).about(topic);
-        (dropped.inferred, dropped.supersedes) = (true, Some(id));
-        self.tracker.open(dropped).map(drop)
+        let reworded = self.tracker.ids(|old| {
+            let is_step = matches!(old.source, Some(Source::Plan | Source::Checklist));
+            let is_guess =
+                old.is_inferred && matches!(old.kind, ItemKind::Work | ItemKind::Question);
+            (is_guess || (is_step && !self.is_a_task(old, scope)))
+                && !listed.contains(&old.id)
+                && steps.iter().any(|step| rewords(step, old))
+        });
+        self.tracker.lapse(reworded, "a step of the plan says it in other words")
     }
 
-    /// An approved plan stands until the next is approved.
+    /// An approved plan stands until it is carried out or the next is approved.
     pub(super) fn approve(&mut self, plan: &str) -> Result<()> {
         let topic = self.memory.lineage.topic(Source::Approved, "");
-        let mut item = Opened::new(ItemKind::Decision, self.tracker.ledger().redact(plan.trim()))
+        let item = Opened::new(ItemKind::Decision, self.tracker.ledger().redact(plan.trim()))
             .because("The user approved this plan.");
         if !item.text.is_empty() && self.tracker.repeated_by(&item).is_none() {
-            item.supersedes = self.tracker.about(&topic).map(|card| card.id);
-            self.tracker.open(item.about(topic))?;
+            let mut item = item.about(&topic);
+            item.supersedes = self.tracker.about(&topic).map(|old| old.id);
+            self.tracker.open(item)?;
         }
         Ok(())
     }

@@ -17,14 +17,10 @@ impl Capture<'_> {
         let mut item = Opened::new(ItemKind::Question, text).about(&topic);
         item.why = (!options.is_empty()).then(|| format!("The choices: {}", options.join("; ")));
         let id = match self.tracker.repeated_by(&item) {
-            Some(card) => card.id,
-            None => {
-                // One that was dismissed never gets an answer.
-                let id = self.tracker.open(item)?;
-                self.memory.ageing.restart(id);
-                id
-            }
+            Some(asked) => asked.id,
+            None => self.tracker.open(item)?,
         };
+        self.memory.ages.restart(id);
         self.memory.aliases.insert(topic, id);
         Ok(())
     }
@@ -35,7 +31,7 @@ impl Capture<'_> {
         }
         let topic = self.memory.lineage.topic(Source::Asked, question);
         let known = self.memory.aliases.remove(&topic);
-        let id = known.or_else(|| self.tracker.about(&topic).map(|card| card.id));
+        let id = known.or_else(|| self.tracker.about(&topic).map(|item| item.id));
         let mut message = Message::new(self.tracker.ledger().redact(text));
         let note = format!("answered: {}", excerpt(&message.text, 200));
         message.via = Some(Via::Answer);

@@ -2,25 +2,34 @@
 
 use noloss_ledger::Hash;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
-/// What gave rise to an item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What gave rise to an item. Its name is the first part of the item's topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Source {
-    /// A step of the plan.
+    /// A step of a plan tool.
     Plan,
-    /// A step that left the plan unfinished.
-    Dropped,
+    /// A step of a checklist file.
+    Checklist,
     /// A plan in prose that the user approved.
     Approved,
     /// A question tool.
     Asked,
-    /// A recent call that went wrong.
+    /// A test, build or linter that failed.
+    #[strum(serialize = "run")]
+    Check,
+    /// Another call that went wrong.
     Call,
+    /// A command or a sub-agent that runs in the background.
+    Background,
     /// A sentence of the assistant's.
     Said,
     /// An entry in its list of what is left to do.
     Listed,
+    /// An entry that it puts off until later.
+    Deferred,
     /// An entry in its list of next steps, which dates as the work goes on.
     Proposed,
     /// An offer or a choice, which lasts until the user replies.
@@ -28,25 +37,30 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    /// The sources of the items that are read out of prose and can outlast a turn.
-    pub(super) const PROSE: &[Self] = &[Self::Said, Self::Listed, Self::Proposed];
-    fn name(self) -> &'static str {
-        match self {
-            Self::Plan => "plan",
-            Self::Dropped => "dropped",
-            Self::Approved => "approved",
-            Self::Asked => "asked",
-            Self::Call => "call",
-            Self::Said => "said",
-            Self::Listed => "listed",
-            Self::Proposed => "proposed",
-            Self::Offered => "offered",
-        }
+    pub(super) fn of(topic: &str) -> Option<Self> {
+        topic.split_once(':')?.0.parse().ok()
+    }
+
+    /// The topics of this source that belong to one conversation or one file.
+    pub(super) fn within(self, owner: &str) -> Scope {
+        Scope(format!("{}:{owner}:", <&str>::from(self)))
     }
 }
 
-/// Names a conversation and its forks. Two conversations of one thread may each have a task `1`,
-/// and a guess that something is settled must not reach what another handed over.
+/// The common start of some topics.
+pub(super) struct Scope(String);
+
+impl Scope {
+    pub(super) fn topic(&self, name: &str) -> String {
+        format!("{}{}", self.0, digest(name))
+    }
+
+    pub(super) fn has(&self, topic: &str) -> bool {
+        topic.starts_with(&self.0)
+    }
+}
+
+/// Names a conversation and its forks, since two conversations of a thread may each have a task `1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Lineage(String);
 
@@ -59,16 +73,15 @@ impl Lineage {
         &self.0
     }
 
-    pub(super) fn topic(&self, source: Source, name: &str) -> String {
-        format!("{}:{}:{}", source.name(), self.0, digest(name))
+    pub(super) fn scope(&self, source: Source) -> Scope {
+        source.within(&self.0)
     }
 
-    /// Whether this lineage made the topic from one of those sources.
-    pub(super) fn made(&self, sources: &[Source], topic: &str) -> bool {
-        sources.iter().any(|source| topic.split(':').take(2).eq([source.name(), &self.0]))
+    pub(super) fn topic(&self, source: Source, name: &str) -> String {
+        self.scope(source).topic(name)
     }
 }
 
-fn digest(text: &str) -> String {
+pub(super) fn digest(text: &str) -> String {
     format!("{:.12}", Hash::of(text.as_bytes()))
 }

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Notice, Opened, Order};
+use noloss_ledger::{Body, By, Event, Id, ItemKind, Lapsed, Notice, Opened, Order};
 
 use crate::capture::Tracker;
 use crate::error::Result;
@@ -30,7 +30,7 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
             Body::Started { starts } if !is_own(&event) => _ = spared.insert(*starts),
             body if is_own(&event) && is_talk(body) => {
                 said.push(event.id);
-                // The system closes only what was provisional, and that never comes back.
+                // What the system closed in a ledger of format 1 was provisional, and stays closed.
                 let was_provisional = event.by == By::System && matches!(body, Body::Closed(_));
                 let item = ends(body).filter(|_| !was_provisional);
                 ended.extend(item.map(|item| (item, event.seq)));
@@ -48,12 +48,17 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
     for ids in said.chunks(IDS_PER_EVENT) {
         tracker.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
     }
-    for (id, ended_at) in ended {
+    for &(id, ended_at) in &ended {
         let Some(item) = ledger.find_item(&thread, id)? else { continue };
-        let closed_at = item.closed.map(|closure| closure.seq);
+        let closed_at = item.closed.as_ref().map(|closure| closure.seq);
         if closed_at.or(item.lapsed.map(|lapse| lapse.seq)) == Some(ended_at) {
             let back = tracker.writer.reopening(By::System, id)?;
             tracker.append(By::System, back.body)?;
+            // It goes back to where it stood, which may be lapsed.
+            let lapse = item.closed.and_then(|closure| closure.had_lapsed);
+            if let Some(lapse) = lapse.filter(|lapse| !ended.contains(&(id, lapse.seq))) {
+                tracker.append(By::System, Body::Lapsed(Lapsed::new(id, lapse.reason)))?;
+            }
         }
     }
     Ok(())

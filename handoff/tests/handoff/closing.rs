@@ -28,22 +28,11 @@ fn a_step_is_not_closed_by_one_that_looks_like_it() {
         let mut talk = started();
         talk.plan(&[(step, "pending"), (other, "completed")]);
         assert_eq!(Desk::with(&talk).open(Work), [step]);
-        assert_eq!(Desk::with(talk.plan(&[(other, "completed")])).open(Work), [step]);
+        assert_eq!(Desk::with(talk.plan(&[(other, "completed")])).lapsed(), [step]);
 
         let mut talk = started();
         talk.plan(&[(step, "pending")]).plan(&[(other, "completed")]);
-        assert_eq!(Desk::with(&talk).open(Work), [step]);
-    }
-}
-
-#[test]
-fn a_step_is_not_reworded_as_one_that_was_already_in_the_plan() {
-    for status in ["pending", "completed"] {
-        let mut talk = started();
-        talk.plan(&[("Run the parser tests", status), ("Run the tests", "pending")]);
-        let desk = Desk::with(&talk);
-        desk.import(talk.plan(&[("Run the parser tests", "completed")]));
-        assert_eq!(desk.open(Work), ["Run the tests"]);
+        assert_eq!(Desk::with(&talk).lapsed(), [step]);
     }
 }
 
@@ -76,7 +65,7 @@ fn a_failure_outlasts_a_command_that_did_not_run_it() {
     for (failed, then) in [
         ("cd api && npm test", "cd web && npm test"),
         ("cd api && npm test", "cd web && make test"),
-        ("npm test", "cd /srv/shop/web && npm test"),
+        ("pytest", "git commit -am 'Run pytest'"),
         ("npm test --prefix=api", "npm test --prefix=web"),
         ("pytest", "pytest --version"),
         ("pytest", "python -m pytest --collect-only -q"),
@@ -111,13 +100,42 @@ fn a_check_whose_status_is_hidden_is_judged_by_its_verdict() {
         ("go test ./...", "2>&1 | tail", "FAIL\tshop\t0.1s", "ok\tshop\t0.1s"),
         ("pytest", "| tail -1", "== 1 failed, 2 passed in 1s ==", "retry 1 failed\n3 passed"),
         ("cargo test", "|| true", "test result: FAILED.", "test result: ok. 3 passed; 0 failed"),
-        ("npm test", "; echo done", "  2 failing", "2 failed logins are logged"),
+        ("npm test", "; echo done", "  2 failing", "2 failed logins are logged\n3 passing"),
     ] {
         let line = format!("{check} {rest}");
         let expected = [format!("`{line}` failed on its last run")];
         assert_eq!(findings_after(check, &line, bad), expected);
         assert_eq!(Desk::with(started().run(&line, Ok(bad))).open(Finding), expected);
-        assert_eq!(findings_after(check, &line, good), [""; 0], "{line}");
+        let desk = Desk::with(started().run(check, Err("it broke")).run(&line, Ok(good)));
+        assert_eq!((desk.open(Finding).len(), desk.lapsed().len()), (0, 1), "{line}");
     }
     assert_eq!(Desk::with(started().run("cat log | tail", Ok("FAIL"))).open(Finding), [""; 0]);
+}
+
+#[test]
+fn a_failure_stays_open_if_a_run_with_a_hidden_status_prints_anything_like_a_fault() {
+    for (then, output) in
+        [("pytest >log; echo exit=$?", "exit=1"), ("pytest | head -2", "..F.\n=== FAILURES ===")]
+    {
+        assert_eq!(findings_after("pytest", then, output), ["`pytest` failed on its last run"]);
+    }
+}
+
+#[test]
+fn a_line_of_several_checks_is_closed_only_when_they_all_pass() {
+    let mut talk = started();
+    let desk = Desk::with(talk.run("ruff check && pytest", Err("it broke")).run("pytest", Ok("")));
+    assert_eq!(desk.lapsed(), ["`ruff check && pytest` failed on its last run"]);
+    desk.import(talk.run("make fmt && ruff check . && pytest -q", Ok("")));
+    assert_eq!((desk.open(Finding), desk.lapsed()), (vec![], vec![]));
+}
+
+#[test]
+fn colour_hides_no_verdict_and_reaches_no_event() {
+    let printed = "\x1b]8;;never ended\n\x1b[31m\x1b[1m1 failed\x1b[0m, 7 passed in 1s";
+    let desk = Desk::with(started().run("pytest | tail", Ok(printed)));
+    assert_eq!(desk.items("main")[0].why.as_deref(), Some("It printed: 1 failed, 7 passed in 1s"));
+    assert!(
+        desk.events("main").iter().all(|event| !event.body.text().unwrap_or("").contains("[31m"))
+    );
 }

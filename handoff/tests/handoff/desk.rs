@@ -74,6 +74,12 @@ impl Desk {
             .collect()
     }
 
+    /// The texts of its lapsed items.
+    pub(crate) fn lapsed(&self) -> Vec<String> {
+        let items = self.ledger.lapsed_items(&self.ledger.thread("main").unwrap()).unwrap();
+        items.into_iter().map(|item| item.text).collect()
+    }
+
     pub(crate) fn events(&self, thread: &str) -> Vec<Event> {
         let mut events = Vec::new();
         let each = |event| {

@@ -3,10 +3,12 @@
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
 mod catch_up;
+mod checklists;
 mod closing;
 mod desk;
 mod extractor;
 mod generated;
+mod lapsing;
 mod prose;
 mod quoting;
 mod receipts;

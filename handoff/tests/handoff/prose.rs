@@ -58,6 +58,10 @@ fn code_quotations_suppositions_and_rhetoric_are_no_items() {
         "The log says \"I could not connect to the database\".",
         "If the build still fails, clear the cache.",
         "Why did the totals differ?\n\nThe tax was rounded twice.\n\nIt is rounded once now.",
+        "````md\n```\n- [ ] Describe your widget here\n```\n````",
+        "The query is:\n\n    SELECT total FROM orders WHERE id = ?",
+        "Driver | Placeholder\n--- | ---\nsqlite3 and pyodbc | ?",
+        "The deferred cleanup runs when the turn ends.",
         "Remaining:\n- None, all three are in.",
     ] {
         assert_eq!(read(text), [], "{text}");
@@ -122,10 +126,10 @@ fn next_steps_lapse_as_work_goes_on_and_deferred_work_does_not() {
 fn a_long_conversation_keeps_only_its_latest_statements_open() {
     let mut talk = saying("Looking.");
     for n in 0..50 {
-        talk.say(&format!("I chose port {n}000 for shard {n}."));
+        talk.say(&format!("I chose queue{n} for shard{n}."));
     }
     let decisions = Desk::with(&talk).open(Decision);
-    assert_eq!((decisions.len(), &*decisions[11]), (12, "I chose port 49000 for shard 49."));
+    assert_eq!((decisions.len(), &*decisions[11]), (12, "I chose queue49 for shard49."));
 }
 
 #[test]
@@ -198,7 +202,7 @@ fn what_is_over_or_only_named_like_open_work_is_no_item() {
 }
 
 #[test]
-fn a_report_closes_the_work_that_it_names_and_not_its_sibling() {
+fn a_report_lapses_the_work_that_it_names_and_not_its_sibling() {
     for (work, sibling, report) in [
         (
             "Add retry logic to the CSV export",

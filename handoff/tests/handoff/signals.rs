@@ -27,23 +27,6 @@ fn a_plan_opens_starts_and_closes_work() {
 }
 
 #[test]
-fn a_step_that_vanishes_stays_in_sight_unless_it_was_reworded() {
-    let mut talk = started();
-    talk.plan(&[("Round the taxes", "pending"), ("Document refunds", "pending")]);
-    talk.plan(&[("Write documentation for refunds", "pending")]);
-    assert_eq!(
-        Desk::with(&talk).open(Work),
-        ["Write documentation for refunds", "Round the taxes"]
-    );
-
-    talk.plan(&[
-        ("Write documentation for refunds", "completed"),
-        ("Round the taxes", "completed"),
-    ]);
-    assert_eq!(Desk::with(&talk).open(Work), [""; 0]);
-}
-
-#[test]
 fn a_task_that_is_set_back_to_pending_is_open_again() {
     let mut talk = started();
     talk.add_task(1, "Round the taxes").set_task(1, "completed");
@@ -172,19 +155,6 @@ fn the_users_own_command_is_no_finding_and_no_work_of_the_assistants() {
 }
 
 #[test]
-fn a_step_in_progress_lapses_in_sight_when_much_work_passes_it_by_and_a_pending_one_stays() {
-    let mut talk = started();
-    talk.plan(&[("Round the taxes", "in_progress"), ("Email the receipts", "pending")]);
-    for n in 0..9 {
-        assert_eq!(Desk::with(&talk).open(Work).len(), 2);
-        talk.write(&format!("page{n}.py")).user("Now the next page.");
-    }
-    let desk = Desk::with(&talk);
-    assert_eq!(desk.open(Work), ["Email the receipts"]);
-    assert!(desk.hand_off(9000).1.contains("Round the taxes (lapsed, perhaps unfinished"));
-}
-
-#[test]
 fn a_proposed_plan_reaches_the_seed_once_whether_or_not_it_was_approved() {
     let plan = "# Checkout\n1. Keep totals in cents";
     for approved in [false, true] {
@@ -207,11 +177,22 @@ fn a_dismissed_question_ends_when_the_user_takes_it_up_or_the_work_leaves_it_beh
     };
     assert_eq!(Desk::with(dismissed().user("Drop guest checkout.")).open(Question), [""; 0]);
     let mut talk = dismissed();
-    for turn in 0..10 {
+    for turn in 0..5 {
         assert_eq!(Desk::with(&talk).open(Question).len(), 1, "turn {turn}");
         talk.user("Tidy up.").write("cart.py");
     }
-    assert_eq!(Desk::with(&talk).open(Question), [""; 0]);
+    assert_eq!(Desk::with(&talk).lapsed(), ["Keep guest checkout?"]);
+}
+
+#[test]
+fn a_file_that_a_command_removes_is_no_longer_listed() {
+    let mut talk = started();
+    talk.write("old/a.py").write("old/b.py").write("older.py").write("c.py").write("d.py");
+    talk.run("rm -r old && cd src && git rm ../c.py", Ok("")).run("git rm --cached d.py", Ok(""));
+    assert_eq!(
+        Desk::with(talk.run("rm older.py", Err("denied"))).open(Artifact),
+        ["older.py", "d.py"]
+    );
 }
 
 #[test]

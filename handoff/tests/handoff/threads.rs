@@ -190,6 +190,9 @@ const MOVES: &[Move] = &[
     |talk| talk.run("git push", Err("rejected")),
     |talk| talk.call("Bash", json!({"command": "./migrate up"})),
     |talk| talk.write("cart.py"),
+    |talk| talk.run("git commit -am Cart", Ok("")),
+    |talk| talk.run("pytest | tail", Ok("2 passed")),
+    |talk| talk.call("mcp__shop__refund", json!({})).result(Err("timeout")),
 ];
 
 fn outcome(desk: &Desk, thread: &str) -> impl PartialEq + std::fmt::Debug + use<> {

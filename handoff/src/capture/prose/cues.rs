@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::markdown::MASK;
+
 /// What a phrase suggests of the sentence or heading that holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cue {
@@ -11,6 +13,8 @@ pub(super) enum Cue {
     Assumed,
     Broken,
     Postponed,
+    Reversal,
+    Objection,
     Offer,
     Inquiry,
     Done,
@@ -61,12 +65,22 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " sigue fallando ", " ainda falha ", " всё ещё падает ", "仍然失败", "尚未验证", "未测试", "未能运行", "まだ失敗", "여전히 실패",
     ]),
     (Cue::Postponed, &[
-        " deferred ", " for later ", " for follow-up ", " as a follow-up ", " for a follow-up ",
+        " is deferred ", " are deferred ", " i deferred ", " i've deferred ", " we deferred ", " deferred to ",
+        " deferred until ", " deferred: ", " for later ", " for follow-up ", " as a follow-up ", " for a follow-up ",
         " in a follow-up ", " fast follow ", " not yet implemented ", " not implemented yet ",
         " still need to ", " still needs ", " remains to be ", " todo: ", 
         " you'll need to ", " you still need ", " i haven't yet ",
         " noch nicht implementiert ", " steht noch aus ", " il reste à ", " queda pendiente ", " falta implementar ",
         " ainda falta ", " ещё не реализован", "尚未实现", "还需要", "未実装", "後回し", "아직 구현",
+    ]),
+    (Cue::Reversal, &[
+        " instead ", " switched ", " switching ", " switch to ", " reverted ", " replaced ", " dropped ", " after all ",
+        " stattdessen ", " statt ", " umgestellt ", " au lieu d", " plutôt ", " en lugar de ", " en vez de ", " em vez de ",
+        " invece ", " вместо ", "改用", "改为", "改成", "换成", "代わりに", "切り替え", "대신",
+    ]),
+    (Cue::Objection, &[
+        " no ", " not ", "n't ", " wrong ", " nein ", " nicht ", " kein", " non ", " pas ", " não ", " нет ", " не ",
+        "不要", "不用", "不是", "别用", "ではなく", "じゃなく", "使わない", "やめ", "말고", "아니",
     ]),
     (Cue::Offer, &[
         " want me to ", " like me to ", " shall i ", " should i ", " shall we ", " do you want ", " would you like ",
@@ -186,6 +200,7 @@ static FINDER: LazyLock<Option<Finder>> = LazyLock::new(|| {
 pub(super) struct Cues(u32);
 
 impl Cues {
+    /// Code spans must have been masked.
     pub(super) fn of(text: &str) -> Self {
         let Some(Finder { automaton, cues }) = &*FINDER else { return Self::default() };
         let words = own_words(text);
@@ -198,6 +213,18 @@ impl Cues {
     }
 }
 
+/// A statement in lower case, less the phrases that mark a decision or an assumption.
+pub(super) fn without_phrases(statement: &str) -> String {
+    let mut words = format!(" {} ", statement.to_lowercase().replace('’', "'"));
+    let marks = PHRASES.iter().filter(|(cue, _)| matches!(cue, Cue::Chosen | Cue::Assumed));
+    for phrase in marks.flat_map(|(_, phrases)| *phrases).chain(&[" because "]) {
+        if words.contains(phrase) {
+            words = words.replace(phrase, " ");
+        }
+    }
+    words
+}
+
 /// The text in lower case with spaces for punctuation, less what it quotes or shows as code.
 fn own_words(text: &str) -> String {
     let mut words = String::with_capacity(text.len() + 2);
@@ -205,12 +232,14 @@ fn own_words(text: &str) -> String {
     let mut quoted = false;
     for c in text.chars() {
         match c {
-            '`' | '"' | '“' | '”' => quoted = !quoted,
+            '"' | '“' | '”' => quoted = !quoted,
             _ if quoted => {}
-            '*' => {}
+            '*' | MASK => {}
             '’' => words.push('\''),
             ':' => words.push_str(": "),
             '.' | ',' | ';' | '!' | '?' | '¿' | '(' | ')' | '—' | '/' => words.push(' '),
+            ' ' | '\n' | '\r' | '\t' if words.ends_with(' ') => {}
+            '\n' | '\r' | '\t' => words.push(' '),
             _ if c.is_ascii() => words.push(c.to_ascii_lowercase()),
             _ => words.extend(c.to_lowercase()),
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::list::List;
-use super::markdown::{self, Line, sentences};
+use super::markdown::{Document, Line, Span};
 use super::{Cue, Cues, MAX_STATEMENT_BYTES, is_question, is_supposed};
 use crate::capture::likeness::plain;
 use crate::capture::topic::Source;
@@ -36,7 +36,8 @@ impl<'a> Gist<'a> {
     /// sentences of later gists, which this one doesn't repeat.
     pub(crate) fn of(message: &str, is_recent: bool, told: &'a mut HashSet<String>) -> Self {
         let mut gist = Self { text: String::new(), weight: 0, told };
-        let lines = markdown::lines(message);
+        let document = Document::parse(message);
+        let lines = document.lines();
         // The heading of the telling list that is being read; blank once it is in the gist.
         let mut heading = None;
         for &line in &lines {
@@ -45,16 +46,17 @@ impl<'a> Gist<'a> {
                     let dates = |source| matches!(source, Source::Proposed | Source::Offered);
                     let tells =
                         List::under(text).of.is_some_and(|(_, source)| is_recent || !dates(source))
-                            || (text.len() <= FILLER_BYTES && Cues::of(text).has(Cue::NoteHeading));
-                    heading = tells.then_some(text);
+                            || (text.text.len() <= FILLER_BYTES
+                                && Cues::of(text.masked).has(Cue::NoteHeading));
+                    heading = tells.then_some(text.text);
                     if !tells {
                         gist.weigh("", text);
                     }
                 }
                 (Line::Entry { text, .. }, Some(heading)) => {
-                    if (is_recent || !offers_more(text)) && gist.is_news(text) {
+                    if (is_recent || !is_an_offer(text)) && gist.is_news(text.text) {
                         gist.add("", std::mem::take(heading), 0);
-                        gist.add("- ", text, TELLING);
+                        gist.add("- ", &text.unwrapped(), TELLING);
                     }
                 }
                 (Line::Entry { text, .. }, None) => gist.weigh("- ", text),
@@ -68,10 +70,10 @@ impl<'a> Gist<'a> {
         // In a language without cues, the place of a caveat is all there is to go by.
         if let [_, .., Line::Text(last)] = lines[..]
             && gist.text.is_empty()
-            && !offers_more(last)
-            && gist.is_news(last)
+            && !is_an_offer(last)
+            && gist.is_news(last.text)
         {
-            gist.add("", last, 1);
+            gist.add("", &last.unwrapped(), 1);
         }
         gist
     }
@@ -80,9 +82,9 @@ impl<'a> Gist<'a> {
         self.told.insert(plain(text))
     }
 
-    fn weigh(&mut self, bullet: &str, line: &str) {
-        for sentence in sentences(line) {
-            let cues = Cues::of(sentence);
+    fn weigh(&mut self, bullet: &str, line: Span<'_>) {
+        for span in line.sentences() {
+            let (sentence, cues) = (&*span.unwrapped(), Cues::of(span.masked));
             let weight = weight(cues);
             if weight >= TELLING
                 && !is_supposed(sentence, cues)
@@ -107,17 +109,22 @@ fn weight(cues: Cues) -> u32 {
 }
 
 /// Whether the text offers further work, as in "If you want, I can…".
-pub(crate) fn offers_more(text: &str) -> bool {
-    Cues::of(text).has(Cue::Offer)
+fn is_an_offer(text: Span<'_>) -> bool {
+    Cues::of(text.masked).has(Cue::Offer)
 }
 
 /// Whether a message says no more than what the assistant is about to do.
 pub(crate) fn is_narration(message: &str) -> bool {
-    let narrates = |sentence: &str| {
-        let cues = Cues::of(sentence);
+    let narrates = |Span { text: sentence, masked }| {
+        let cues = Cues::of(masked);
         let announces =
             cues.has(Cue::Narration) || sentence.starts_with("Now ") && sentence.ends_with(':');
         weight(cues) < TELLING && (announces || sentence.len() <= FILLER_BYTES)
     };
-    message.lines().flat_map(sentences).all(narrates)
+    let document = Document::parse(message);
+    let lines = document.lines();
+    // Code, a table or a quotation says more than that.
+    let prose: usize = lines.iter().map(|line| line.span().text.len()).sum();
+    2 * prose >= message.trim().len()
+        && lines.into_iter().flat_map(|line| line.span().sentences()).all(narrates)
 }

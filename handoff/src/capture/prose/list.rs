@@ -3,7 +3,7 @@
 use noloss_ledger::ItemKind;
 
 use super::cues::{Cue, Cues};
-use super::markdown::UNMARKED;
+use super::markdown::{Span, UNMARKED};
 use super::starts_with_any;
 use crate::capture::likeness::plain;
 use crate::capture::topic::Source;
@@ -20,13 +20,13 @@ pub(super) struct List {
     /// Whether its entries are reported as finished.
     pub(super) is_done: bool,
     /// That of its first entry, once it has one.
-    pub(super) indent: Option<usize>,
+    pub(super) depth: Option<usize>,
     is_about_else: bool,
 }
 
 impl List {
-    pub(super) fn under(heading: &str) -> Self {
-        let cues = Cues::of(heading.trim_end_matches([':', '：', '*']));
+    pub(super) fn under(Span { text: heading, masked }: Span<'_>) -> Self {
+        let cues = Cues::of(masked.trim_end_matches([':', '：', '*']));
         let optional = cues.has(Cue::OptionalHeading) || cues.has(Cue::Offer);
         let work = |source| (ItemKind::Work, if optional { Source::Offered } else { source });
         let meanings = [
@@ -34,7 +34,7 @@ impl List {
             (Cue::FindingHeading, (ItemKind::Finding, Source::Said)),
             (Cue::LeftHeading, work(Source::Listed)),
             (Cue::NextHeading, work(Source::Proposed)),
-            (Cue::LaterHeading, work(Source::Said)),
+            (Cue::LaterHeading, work(Source::Deferred)),
             (Cue::AssumptionHeading, (ItemKind::Assumption, Source::Said)),
             (Cue::DecisionHeading, (ItemKind::Decision, Source::Said)),
         ];
@@ -48,7 +48,7 @@ impl List {
             && !(cues.has(Cue::Negated) || cues.has(Cue::Conditional))
             && !meanings.iter().any(|&(cue, _)| has(cue));
         let (of, asks) = (of.map(|(_, of)| of), cues.has(Cue::AskingHeading));
-        Self { of, asks, is_done, indent: None, is_about_else }
+        Self { of, asks, is_done, depth: None, is_about_else }
     }
 }
 
@@ -62,10 +62,10 @@ pub(super) struct Section {
 
 impl Section {
     /// The list under the next heading, which follows the list `before`.
-    pub(super) fn enter(&mut self, level: usize, heading: &str, before: &List) -> List {
+    pub(super) fn enter(&mut self, level: usize, heading: Span<'_>, before: &List) -> List {
         let mut list = List::under(heading);
-        let is_part = level > self.level && (level != UNMARKED || heading.starts_with("**"));
-        if self.of.is_some() && is_part && (self.is_divided || before.indent.is_none()) {
+        let is_part = level > self.level && (level != UNMARKED || heading.text.starts_with("**"));
+        if self.of.is_some() && is_part && (self.is_divided || before.depth.is_none()) {
             self.is_divided = true;
             list.of = list.of.or(self.of.filter(|_| !list.is_about_else));
         } else {

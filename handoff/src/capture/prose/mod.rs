@@ -6,7 +6,9 @@
 mod cues;
 mod gist;
 mod list;
-mod markdown;
+pub(super) mod markdown;
+
+use std::borrow::Cow;
 
 use noloss_ledger::ItemKind;
 use serde::{Deserialize, Serialize};
@@ -16,8 +18,7 @@ use super::topic::Source;
 use cues::{Cue, Cues};
 pub(crate) use gist::{Gist, is_narration};
 use list::{List, Section};
-pub(super) use markdown::outside_code;
-use markdown::{Line, sentences};
+use markdown::{Document, Line, Span};
 
 /// A longer sentence is more likely a dump than a statement.
 const MAX_STATEMENT_BYTES: usize = 700;
@@ -39,53 +40,59 @@ pub(crate) struct Statement {
 
 /// What one message says.
 #[derive(Debug, Default)]
-pub(crate) struct Reading<'a> {
-    pub(crate) statements: Vec<Statement>,
+pub(super) struct Reading {
+    pub(super) statements: Vec<Statement>,
     /// Sentences that report something as finished.
-    pub(crate) done: Vec<&'a str>,
+    pub(super) done: Vec<String>,
+    /// Sentences that put one thing in the place of another.
+    pub(super) reversals: Vec<String>,
+    /// What follows the colon in each `closes:` line.
+    pub(super) closes: Vec<String>,
 }
 
-pub(crate) fn read(text: &str) -> Reading<'_> {
-    let lines = markdown::lines(text);
+pub(super) fn read(text: &str) -> Reading {
+    let document = Document::parse(text);
+    let lines = document.lines();
     let closing = closing_start(&lines);
     let mut reading = Reading::default();
     let (mut list, mut section) = (List::default(), Section::default());
     for (number, &line) in lines.iter().enumerate() {
+        reading.closes.extend(line.span().text.lines().filter_map(after_closes).map(str::to_owned));
         let asks = (number >= closing).then_some(Source::Said);
         match line {
             Line::Heading { level, text: heading } => {
                 list = section.enter(level, heading, &list);
-                if !heading.ends_with("**") {
+                if !heading.text.ends_with("**") {
                     reading.sentences(heading, asks);
                 }
             }
-            Line::Entry { indent, text } => {
+            Line::Entry { depth, text } => {
                 let children = lines.iter().skip(number + 1).map_while(|line| match *line {
-                    Line::Entry { indent: deeper, text } if deeper > indent => Some(text),
+                    Line::Entry { depth: deeper, text } if deeper > depth => Some(text),
                     _ => None,
                 });
-                let is_nested = indent > *list.indent.get_or_insert(indent);
-                let unticked = text.starts_with("[ ] ").then_some((ItemKind::Work, Source::Listed));
+                let is_nested = depth > *list.depth.get_or_insert(depth);
+                let unticked =
+                    text.text.starts_with("[ ] ").then_some((ItemKind::Work, Source::Listed));
                 match list.of.or(unticked) {
                     Some(_) if is_nested && list.of.is_some() => {}
                     Some(of) => reading.entry(of, text, children),
-                    None if list.is_done && is_plain_report(text) => reading.done.push(text),
+                    None if list.is_done && is_plain_report(text) => reading.report(text),
                     None if list.asks => reading.sentences(text, Some(Source::Said)),
                     // Questions in any other list are choices, which the next reply settles.
                     None => reading.sentences(text, asks.and(Some(Source::Offered))),
                 }
             }
             Line::Row(cells) => {
-                list.indent = Some(0);
-                let cues = Cues::of(cells);
-                if let Some(of) = list.of.filter(|_| !cues.has(Cue::Done) || cues.has(Cue::Negated))
-                {
+                list.depth = Some(1);
+                let is_left = |cues: Cues| !cues.has(Cue::Done) || cues.has(Cue::Negated);
+                if let Some(of) = list.of.filter(|_| is_left(Cues::of(cells.masked))) {
                     reading.entry(of, cells, std::iter::empty());
                 }
             }
             Line::Text(text) => {
                 // A heading may have a line of introduction, but any text ends a list.
-                if list.indent.is_some() {
+                if list.depth.is_some() {
                     list = List::default();
                 }
                 reading.sentences(text, asks);
@@ -93,6 +100,27 @@ pub(crate) fn read(text: &str) -> Reading<'_> {
         }
     }
     reading
+}
+
+/// The sentences in which the user says no to something, or asks for something else instead.
+pub(super) fn objections(words: &str) -> Vec<String> {
+    let objects = |sentence: &Span<'_>| {
+        let cues = Cues::of(sentence.masked);
+        (cues.has(Cue::Reversal) || cues.has(Cue::Objection)) && !is_question(sentence.text)
+    };
+    let document = Document::parse(words);
+    let sentences = document.lines().into_iter().flat_map(|line| line.span().sentences());
+    sentences.filter(objects).map(|sentence| sentence.unwrapped().into_owned()).collect()
+}
+
+/// What a decision or assumption is about: its words less those that mark it as one.
+pub(super) fn subject(statement: &str) -> Stems {
+    Stems::of(&cues::without_phrases(statement))
+}
+
+fn after_closes(line: &str) -> Option<&str> {
+    let (word, rest) = line.trim_start_matches([' ', '\t', '*', '`']).split_at_checked(6)?;
+    rest.trim_start_matches('*').strip_prefix(':').filter(|_| word.eq_ignore_ascii_case("closes"))
 }
 
 /// Where the last few paragraphs begin. A list counts with the line that introduces it.
@@ -104,7 +132,13 @@ fn closing_start(lines: &[Line<'_>]) -> usize {
     paragraphs.rev().nth(CLOSING_LINES - 1).map_or(0, |(number, _)| number)
 }
 
-impl<'a> Reading<'a> {
+impl Reading {
+    fn report(&mut self, text: Span<'_>) {
+        if text.text.len() <= MAX_STATEMENT_BYTES {
+            self.done.push(text.unwrapped().into_owned());
+        }
+    }
+
     fn push(&mut self, kind: ItemKind, source: Source, text: &str) {
         // A sentence in Han or kana says as much in a third of the characters, but as many bytes.
         let fits = (MIN_STATEMENT_BYTES..=MAX_STATEMENT_BYTES).contains(&text.len());
@@ -114,32 +148,33 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn entry(
+    fn entry<'a>(
         &mut self,
         (kind, source): (ItemKind, Source),
-        text: &'a str,
-        children: impl Iterator<Item = &'a str>,
+        entry: Span<'a>,
+        children: impl Iterator<Item = Span<'a>>,
     ) {
+        let text = entry.unwrapped();
         if ["[x]", "[X]", "~~", "✅", "✓"].iter().any(|tick| text.starts_with(tick)) {
-            return self.done.push(text);
+            return self.report(entry);
         }
-        if kind != ItemKind::Question && sentences(text).any(is_question) {
-            return self.sentences(text, Some(Source::Offered));
+        if kind != ItemKind::Question && entry.sentences().any(|it| is_question(it.masked)) {
+            return self.sentences(entry, Some(Source::Offered));
         }
-        if starts_with_any(text, &["None", "Nothing ", "No "]) && kind == ItemKind::Work {
+        if starts_with_any(&text, &["None", "Nothing ", "No "]) && kind == ItemKind::Work {
             return;
         }
-        let mut whole = text.strip_prefix("[ ] ").unwrap_or(text).to_owned();
+        let mut whole = text.strip_prefix("[ ] ").unwrap_or(&text).to_owned();
         for child in children {
-            if whole.len() + child.len() > MAX_STATEMENT_BYTES / 2 {
+            if whole.len() + child.text.len() > MAX_STATEMENT_BYTES / 2 {
                 break;
             }
-            whole.extend(["\n- ", child]);
+            whole.extend(["\n- ", &child.unwrapped()]);
         }
-        let cues = Cues::of(text);
+        let cues = Cues::of(entry.masked);
         let source = match kind {
-            ItemKind::Work if cues.has(Cue::Postponed) => Source::Said,
-            ItemKind::Work if is_supposed(text, cues) || starts_with_any(text, &["Optional"]) => {
+            ItemKind::Work if cues.has(Cue::Postponed) => Source::Deferred,
+            ItemKind::Work if is_supposed(&text, cues) || starts_with_any(&text, &["Optional"]) => {
                 Source::Offered
             }
             _ => source,
@@ -148,26 +183,31 @@ impl<'a> Reading<'a> {
     }
 
     /// `asks` is what a question here would be, if it would be anything.
-    fn sentences(&mut self, line: &'a str, asks: Option<Source>) {
-        let mut previous = "";
-        for sentence in sentences(line) {
-            let cues = Cues::of(sentence);
-            if is_question(sentence) {
+    fn sentences(&mut self, line: Span<'_>, asks: Option<Source>) {
+        let mut previous = Cow::Borrowed("");
+        for span in line.sentences() {
+            let (sentence, cues) = (span.unwrapped(), Cues::of(span.masked));
+            if is_question(span.masked) {
                 if let Some(source) = asks {
-                    let source = if is_offer(sentence, cues) { Source::Offered } else { source };
-                    self.push(ItemKind::Question, source, sentence);
+                    let source = if is_offer(&sentence, cues) { Source::Offered } else { source };
+                    self.push(ItemKind::Question, source, &sentence);
                 }
-            } else if let Some(kind) = stated_kind(sentence, cues) {
+            } else if let Some(kind) = stated_kind(&sentence, cues) {
                 // "I'm leaving that for later" means nothing without the sentence before it.
-                let is_bare = sentence.len() < BARE_BYTES && Stems::of(sentence).count() < 3;
+                let is_bare = sentence.len() < BARE_BYTES && Stems::of(&sentence).count() < 3;
                 if !is_bare || previous.is_empty() {
-                    self.push(kind, Source::Said, sentence);
+                    self.push(kind, Source::Said, &sentence);
                 } else if self.statements.last().is_none_or(|last| last.text != previous) {
                     self.push(kind, Source::Said, &format!("{previous} {sentence}"));
                 }
             } else if cues.has(Cue::Done) && !cues.has(Cue::Negated) && !cues.has(Cue::Conditional)
             {
-                self.done.push(sentence);
+                self.report(span);
+            }
+            let is_reversal =
+                cues.has(Cue::Reversal) && !cues.has(Cue::Conditional) && !is_question(span.masked);
+            if is_reversal && self.reversals.len() < MAX_STATEMENTS {
+                self.reversals.push(sentence.to_string());
             }
             previous = sentence;
         }
@@ -197,8 +237,8 @@ fn only_reports_mending(sentence: &str) -> bool {
 }
 
 /// Whether an entry in a list of what is done has no reservation in it.
-fn is_plain_report(text: &str) -> bool {
-    let cues = Cues::of(text);
+fn is_plain_report(Span { text, masked }: Span<'_>) -> bool {
+    let cues = Cues::of(masked);
     !cues.has(Cue::Negated) && stated_kind(text, cues).is_none() && !is_question(text)
 }
 
@@ -212,8 +252,8 @@ fn is_question(text: &str) -> bool {
 }
 
 /// Whether a question plainly asks for a fact or a choice. Most others ask for leave to go on.
-pub(crate) fn inquires(question: &str) -> bool {
-    Cues::of(question).has(Cue::Inquiry)
+pub(super) fn inquires(question: &str) -> bool {
+    Cues::of(Document::parse(question).whole().masked).has(Cue::Inquiry)
 }
 
 /// An offer asks for leave to go on. "Which…?" and "Should I do this or that?" ask for more.

@@ -1,10 +1,10 @@
-//! Reads a failure out of what a test suite, a build or a linter printed.
+//! Reads the verdict out of what a test suite, a build or a linter printed.
 
 #[rustfmt::skip]
 const OPENINGS: &[&str] = &[
     "--- FAIL", "test result: FAILED", "error[E", "error: could not compile", "error: test failed",
     "error: test run failed", "npm ERR!", "make: ***", "BUILD FAILED", "Build FAILED",
-    "[INFO] BUILD FAILURE", "Failed!",
+    "[INFO] BUILD FAILURE", "Failed!", "[ERROR] Tests run:",
 ];
 const VERDICTS: &[&str] = &["FAIL", "FAILED", "FAILURES!"];
 const COUNTED: &[&str] = &["fail", "failed", "failing", "failure", "failures", "error", "errors"];
@@ -24,10 +24,19 @@ pub(super) fn reports_success(output: &str) -> bool {
     let counts_passes = |line: &str| {
         let words = line.split([' ', ',', ';']);
         words.clone().zip(words.skip(1)).any(|(count, what)| {
-            ["passed", "passing"].contains(&what) && count.parse::<u32>().is_ok()
+            ["pass", "passed", "passing"].contains(&what) && count.parse::<u32>().is_ok()
         })
     };
     output.lines().any(counts_passes) && !reports_failure(output)
+}
+
+/// The lines that speak of a failure in any words, or print an exit status other than 0.
+pub(super) fn faults(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter(|line| {
+        let line = line.trim_end().to_lowercase();
+        ["fail", "error", "panic", "✗", "✕"].iter().any(|word| line.contains(word))
+            || (line.contains("exit") && line.ends_with(|c| ('1'..='9').contains(&c)))
+    })
 }
 
 /// As in "2 failed in 0.3s", "Found 1 error." or "# fail 2".
