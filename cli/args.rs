@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, GROUPS};
-use crate::error::{Failure, without_passwords};
+use crate::error::{Message, without_passwords};
 use crate::output::{BOLD, HEADING, Output};
 
 const EXAMPLES: &[(&str, &str)] = &[
     ("noloss handoff --to codex", "Carry this folder's newest conversation to Codex"),
-    ("noloss items", "See what is still open"),
-    ("noloss install claude", "Lose nothing at a compaction"),
+    ("noloss status", "See where the work stands"),
+    ("noloss install", "Lose nothing at a compaction"),
     ("noloss run claude --then codex", "Change engine by itself at a usage limit"),
 ];
 
@@ -24,10 +24,10 @@ pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) global: Global,
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) command: Option<Command>,
 }
 
-#[derive(Args, Clone)]
+#[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// The ledger: a SQLite file or a postgres:// URL [default: .noloss/ledger.db in the project]
@@ -79,7 +79,7 @@ pub(crate) fn report(error: &clap::Error) -> ExitCode {
     let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
     let message = error.render().to_string();
     if error.use_stderr() && (wants_json || without_passwords(&message) != message) {
-        let failure = Failure::new("usage", message.trim().trim_start_matches("error: "));
+        let failure = Message::new("usage", message.trim().trim_start_matches("error: "));
         return Output::new(wants_json).finish(Err(failure)).into();
     }
     let _ = error.print();

@@ -5,7 +5,6 @@ use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
-use noloss_engines::{LaunchError, ModelError, ReadError, SetupError};
 use regex::Regex;
 use serde::Serialize;
 
@@ -34,16 +33,30 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// Why a command could not run. The message gives the cause and the remedy.
-#[derive(Debug, Serialize)]
-pub(crate) struct Failure {
+/// Why a command could not run.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    /// The library's cause, which has yet to get its hint.
+    Library(noloss::Error),
+    Own(Message),
+}
+
+/// A failure as it is printed: the cause and the remedy.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Message {
     pub(crate) code: &'static str,
     pub(crate) message: String,
 }
 
-impl Failure {
+impl Message {
     pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
         Self { code, message: without_passwords(&message.to_string()) }
+    }
+}
+
+impl Failure {
+    pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
+        Self::Own(Message::new(code, message))
     }
 
     pub(crate) fn invalid(message: impl Display) -> Self {
@@ -51,15 +64,13 @@ impl Failure {
     }
 
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |error| {
-            let remedy = "check that the disk has room and the folder is writable";
-            Self::new("io", format!("{} can't be written ({error}); {remedy}", path.display()))
-        }
+        move |cause| noloss::Error::Unwritable { path: path.to_owned(), cause }.into()
     }
+}
 
-    /// The same, said of a place such as `line 3`.
-    pub(crate) fn at(self, place: impl Display) -> Self {
-        Self::new(self.code, format!("{place}: {}", self.message))
+impl<E: Into<noloss::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Library(error.into())
     }
 }
 
@@ -68,46 +79,4 @@ pub(crate) fn without_passwords(message: &str) -> String {
     let patterns = [r"(:/+[^\s:/@]*:)\S*?(@[^\s@]*(?:\s|$))", r"([?&]password=)[^\s&']*()"];
     let patterns = patterns.into_iter().flat_map(Regex::new);
     patterns.fold(message.to_owned(), |text, it| it.replace_all(&text, "${1}PASSWORD$2").into())
-}
-
-impl From<noloss_ledger::Error> for Failure {
-    fn from(error: noloss_ledger::Error) -> Self {
-        Self::new(error.code(), error)
-    }
-}
-
-impl From<noloss_handoff::Error> for Failure {
-    fn from(error: noloss_handoff::Error) -> Self {
-        Self::new(error.code(), error)
-    }
-}
-
-impl From<noloss_review::Error> for Failure {
-    fn from(error: noloss_review::Error) -> Self {
-        Self::new(error.code(), error)
-    }
-}
-
-impl From<ReadError> for Failure {
-    fn from(error: ReadError) -> Self {
-        noloss_handoff::Error::from(error).into()
-    }
-}
-
-impl From<ModelError> for Failure {
-    fn from(error: ModelError) -> Self {
-        Self::new("model", error)
-    }
-}
-
-impl From<LaunchError> for Failure {
-    fn from(error: LaunchError) -> Self {
-        Self::new("launch", error)
-    }
-}
-
-impl From<SetupError> for Failure {
-    fn from(error: SetupError) -> Self {
-        Self::new("engine_settings", error)
-    }
 }

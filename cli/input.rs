@@ -1,15 +1,14 @@
-//! Reading the files that users hand in.
+//! The files that arguments name, where `-` stands for stdin.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::str::FromStr;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use noloss::{Error, text};
+use tempfile::NamedTempFile;
 
 use crate::error::{Failure, Result};
-
-/// The most that a brief, a patch, a settings file or a received seed may be.
-pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A file's name for a message.
 pub(crate) fn name(path: &Path) -> String {
@@ -20,7 +19,7 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// The exact bytes of a file, or of stdin for `-`.
+/// A file's exact bytes.
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
     if is_stdin(path) {
         return Ok(Box::new(io::stdin().lock()));
@@ -28,43 +27,32 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Read>> {
     Ok(Box::new(File::open(path).map_err(unreadable(path))?))
 }
 
-/// The text of a file, or of stdin for `-`, without any BOM.
+/// A file's text.
 pub(crate) fn read(path: &Path) -> Result<String> {
-    read_up_to(path, MAX_FILE_BYTES)
+    read_up_to(path, text::MAX_FILE_BYTES)
 }
 
 pub(crate) fn read_up_to(path: &Path, limit: u64) -> Result<String> {
-    let too_large = || {
-        Failure::new(
-            "too_large",
-            format!("{} is past the limit of {limit} bytes; split or shorten it", name(path)),
-        )
-    };
-    let size = path.metadata().map_or(0, |file| file.len());
-    if size > limit {
-        return Err(too_large());
-    }
-    let mut text = String::new();
-    text.try_reserve_exact(size as usize).map_err(|error| unreadable(path)(error.into()))?;
-    let mut decoded = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(open(path)?)
-        .take(limit + 1);
-    let read = decoded.read_to_string(&mut text);
-    if decoded.limit() == 0 {
-        return Err(too_large());
-    }
-    read.map(|_| text).map_err(unreadable(path))
+    Ok(match is_stdin(path) {
+        true => text::read(io::stdin().lock(), "stdin", limit)?,
+        false => text::read_file(path, limit)?,
+    })
 }
 
-pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Failure {
-    move |error| {
-        let remedy = match error.kind() {
-            io::ErrorKind::InvalidData => "save it as UTF-8",
-            io::ErrorKind::OutOfMemory => "split or shorten it",
-            _ => "check the path",
-        };
-        Failure::new("unreadable_file", format!("{} can't be read ({error}); {remedy}", name(path)))
-    }
+/// Reads a file in one of noloss's formats, and names it in any error.
+pub(crate) fn parse<T: FromStr<Err: Into<Error>>>(path: &Path, limit: u64) -> Result<T> {
+    Ok(read_up_to(path, limit)?.parse().map_err(|cause: T::Err| cause.into().at(name(path)))?)
+}
+
+/// All of stdin in a private file, for readers that seek or hold a lock while they read.
+pub(crate) fn spool_stdin() -> Result<NamedTempFile> {
+    let spool = || {
+        let mut file = NamedTempFile::with_prefix("stdin-")?;
+        io::copy(&mut io::stdin().lock(), &mut file).map(|_| file)
+    };
+    spool().map_err(Failure::writing(&std::env::temp_dir()))
+}
+
+pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Unreadable { name: name(path), cause }
 }

@@ -1,18 +1,22 @@
 //! Everything that is printed goes through here.
 
-use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
+use indicatif::ProgressBar;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use noloss_verifier::quote::visible;
+use noloss::Project;
+use noloss::ledger::Id;
+use noloss::verifier::quote::{excerpt, visible};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::{Exit, Failure, Result};
+use crate::error::{Exit, Failure, Message, Result};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -24,18 +28,55 @@ pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) struct Output {
     json: bool,
     coloured: bool,
-    stdout: RefCell<BufWriter<io::Stdout>>,
+    stdout: Mutex<BufWriter<io::Stdout>>,
     /// The first failure to write. Nothing is written after it.
-    broken: RefCell<Option<io::Error>>,
+    broken: Mutex<Option<io::Error>>,
     /// With `--json`, an error is alone on stderr, so remarks wait until there is none.
-    remarks: RefCell<Vec<String>>,
+    remarks: Mutex<Vec<String>>,
+    bar: Mutex<Option<ProgressBar>>,
+    place: OnceLock<Place>,
+}
+
+/// Where the user is, for printing paths and commands that work from there.
+struct Place {
+    folder: PathBuf,
+    program: String,
 }
 
 impl Output {
     pub(crate) fn new(json: bool) -> Self {
         let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-        let stdout = RefCell::new(BufWriter::with_capacity(64 << 10, io::stdout()));
-        Self { json, coloured, stdout, broken: RefCell::default(), remarks: RefCell::default() }
+        let stdout = Mutex::new(BufWriter::with_capacity(64 << 10, io::stdout()));
+        let (broken, remarks, bar, place) = Default::default();
+        Self { json, coloured, stdout, broken, remarks, bar, place }
+    }
+
+    /// Notes where the user is, and how they named the ledger.
+    pub(crate) fn locate(&self, project: &Project, db: Option<&str>) {
+        let from_variable = project.environment().text("NOLOSS_DB");
+        let program = match db.filter(|db| !db.is_empty() && Some(*db) != from_variable) {
+            // A URL may hold a password.
+            Some(_) if project.ledger_file().is_none() => "noloss --db URL".to_owned(),
+            Some(db) => safe(&format!("noloss --db {}", shlex::try_quote(db).unwrap_or_default())),
+            None => "noloss".to_owned(),
+        };
+        let _ = self.place.set(Place { folder: project.folder().to_owned(), program });
+    }
+
+    /// `noloss`, as the user must type it to reach this ledger again.
+    pub(crate) fn program(&self) -> &str {
+        self.place.get().map_or("noloss", |place| &place.program)
+    }
+
+    /// A path as the user would type it from here.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        let inside = self.place.get().and_then(|place| path.strip_prefix(&place.folder).ok());
+        safe(&inside.unwrap_or(path).display().to_string())
+    }
+
+    /// The progress bar that is on the screen, if one is.
+    pub(crate) fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
+        locked(&self.bar)
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -69,6 +110,14 @@ impl Output {
         });
     }
 
+    /// One element of a JSON array that is streamed.
+    pub(crate) fn json_after(&self, separator: &str, value: &impl Serialize) -> ControlFlow<()> {
+        self.write(|stdout| {
+            stdout.write_all(separator.as_bytes())?;
+            Ok(serde_json::to_writer(stdout, value)?)
+        })
+    }
+
     /// JSON that people read and edit too.
     pub(crate) fn pretty_json(&self, value: &impl Serialize) {
         let _ = self.write(|stdout| writeln!(stdout, "{}", serde_json::to_string_pretty(value)?));
@@ -99,29 +148,32 @@ impl Output {
 
     /// Something beside the result, on stderr.
     pub(crate) fn remark(&self, text: impl Display) {
-        self.remarks.borrow_mut().push(safe(&text.to_string()));
+        self.remark_after_result(text);
         if !self.json {
             self.flush();
         }
     }
 
+    /// The same about a result that has yet to be printed.
+    pub(crate) fn remark_after_result(&self, text: impl Display) {
+        locked(&self.remarks).push(safe(&text.to_string()));
+    }
+
     pub(crate) fn flush(&self) {
         let _ = self.write(Write::flush);
-        for remark in self.remarks.take() {
+        for remark in std::mem::take(&mut *locked(&self.remarks)) {
             let _ = writeln!(io::stderr(), "{remark}");
         }
     }
 
     /// Prints the failure, if there is one, and gives the exit status. A closed pipe is no failure.
-    pub(crate) fn finish(&self, result: Result<Exit>) -> Exit {
+    pub(crate) fn finish(&self, result: Result<Exit, Message>) -> Exit {
         let _ = self.write(Write::flush);
-        let unwritten = self
-            .broken
-            .borrow()
+        let unwritten = locked(&self.broken)
             .as_ref()
             .filter(|error| error.kind() != ErrorKind::BrokenPipe)
             .map(|error| {
-                Failure::new(
+                Message::new(
                     "io",
                     format!("the output can't be written ({error}); check where it is sent"),
                 )
@@ -144,12 +196,28 @@ impl Output {
         &self,
         write: impl FnOnce(&mut BufWriter<io::Stdout>) -> io::Result<()>,
     ) -> ControlFlow<()> {
-        let mut broken = self.broken.borrow_mut();
+        let mut broken = locked(&self.broken);
         if broken.is_none() {
-            *broken = write(&mut self.stdout.borrow_mut()).err();
+            *broken = write(&mut locked(&self.stdout)).err();
         }
         if broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The end of an id: short enough to type, and every command takes it.
+pub(crate) fn short(id: Id) -> String {
+    const CHARS: usize = 6;
+    id.to_string().split_off(Id::LEN - CHARS)
+}
+
+/// The end of a conversation's id, which `--session` takes too.
+pub(crate) fn short_session(session: &str) -> String {
+    const CHARS: usize = 8;
+    excerpt(session.get(session.len().saturating_sub(CHARS)..).unwrap_or(session), CHARS)
 }
 
 /// Others' text, with its control characters made visible.

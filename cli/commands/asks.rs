@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use noloss_handoff::{Handoff, Settlement, settle};
-use noloss_ledger::{Ask, AskKind, Ledger, Status, by_suffix};
+use noloss::handoff::Settlement;
+use noloss::ledger::{Answer as Recorded, Status};
+use noloss::{AnswerRequest, Answered, Decision, Project, Which};
+use serde_json::json;
 
 use super::launch::Launching;
-use super::summary;
 use super::verify::read_brief;
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
+use crate::error::{Exit, Result};
+use crate::output::Output;
+use crate::summary;
 
 #[derive(Args)]
 pub(crate) struct Asks {
@@ -20,12 +22,10 @@ pub(crate) struct Asks {
 }
 
 impl Asks {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (ledger, out) = (context.ledger_if_any()?, context.out);
-        let asks = if self.all { ledger.all_asks()? } else { ledger.asks()? };
-        out.report(&asks, |asks| {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        out.report(&project.asks(if self.all { Which::All } else { Which::Open })?, |asks| {
             for ask in asks {
-                summary::ask(context, ask);
+                summary::ask(out, ask);
                 out.say("");
             }
             if asks.is_empty() {
@@ -34,23 +34,6 @@ impl Asks {
         });
         Ok(Exit::Done)
     }
-}
-
-/// The ask, waiting or settled, that an id or the end of one names.
-pub(super) fn find_ask(ledger: &Ledger, reference: &str) -> Result<Option<Ask>> {
-    let asks = ledger.all_asks()?;
-    let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
-    Ok(asks.into_iter().find(|ask| Some(ask.id) == id))
-}
-
-/// The ask to answer. Whoever comes second is told of the first answer.
-fn waiting(ledger: &Ledger, reference: &str) -> Result<Ask> {
-    ledger.ask(reference).or_else(|unknown| {
-        let answered = find_ask(ledger, reference)?.and_then(|ask| ask.answered);
-        let answer = summary::settled(&answered.ok_or(unknown)?);
-        let message = format!("that ask is settled: {answer}; `noloss asks` lists what waits");
-        Err(Failure::new("settled", message))
-    })
 }
 
 #[derive(Args)]
@@ -90,61 +73,42 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let who = context.person("answer an ask")?;
-        let ask = waiting(context.ledger_if_any()?, &self.ask)?;
-        match (ask.kind, self.settlement()?) {
-            (AskKind::Handoff, Some(settlement)) => {
-                self.settle_handoff(context, &ask, settlement, &who)
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let mut request = AnswerRequest::new(&self.ask, self.decision()?);
+        (request.reason, request.window_bytes, request.out) =
+            (self.reason, self.window_bytes, self.out);
+        match project.answer(request)? {
+            Answered::Handoff(handoff) => {
+                if handoff.status == Status::Parked {
+                    let id = handoff.id;
+                    out.remark(format!(
+                        "That did not pass either, so the handoff stays parked: `noloss show {id}`."
+                    ));
+                }
+                self.launching.conclude(project, out, &handoff)
             }
-            (AskKind::Record | AskKind::Score | AskKind::Review, None) => {
-                let answer = match self.reason.as_deref().filter(|_| self.reject) {
-                    Some(reason) => noloss_review::Answer::Reject(reason),
-                    None => noloss_review::Answer::Approve(self.reason.as_deref()),
-                };
-                super::gate::answer(context, &ask, answer, &who)
+            Answered::Review(settled) => {
+                Ok(super::gate::report_answer(out, &settled, self.approve))
             }
-            (AskKind::WindDown, None) => {
-                let signed = (who.as_str(), self.reason.as_deref());
-                super::run::answer(context, &ask, self.approve, signed, &self.launching)
+            Answered::RunStopped { ask, handoff } => {
+                out.report(&json!({"ask": ask, "answer": Recorded::Reject}), |_| {
+                    out.say(format!(
+                        "The run stays stopped. `noloss launch {handoff}` still has its seed."
+                    ));
+                });
+                Ok(Exit::Done)
             }
-            _ => Err(Failure::invalid(format!(
-                "that is no answer to a {} ask; use one of: {}",
-                ask.kind,
-                ask.commands.join(", ")
-            ))),
         }
     }
 
-    fn settlement(&self) -> Result<Option<Settlement>> {
+    fn decision(&self) -> Result<Decision> {
         Ok(match &self.brief {
-            Some(path) => Some(Settlement::Brief(Box::new(read_brief(path)?))),
-            None if self.floor => Some(Settlement::Floor),
-            None if self.force => Some(Settlement::Force),
-            None => self.abandon.then_some(Settlement::Abandon),
+            Some(path) => Decision::Settle(Settlement::Brief(Box::new(read_brief(path)?))),
+            None if self.floor => Decision::Settle(Settlement::Floor),
+            None if self.force => Decision::Settle(Settlement::Force),
+            None if self.abandon => Decision::Settle(Settlement::Abandon),
+            None if self.approve => Decision::Approve,
+            None => Decision::Reject,
         })
-    }
-
-    fn settle_handoff(
-        &self,
-        context: &Context<'_>,
-        ask: &Ask,
-        settlement: Settlement,
-        who: &str,
-    ) -> Result<Exit> {
-        let ledger = context.ledger()?;
-        let mut options = context
-            .located(Handoff::of_ask(ledger, ask)?.options(context.project.made_folder()?))?;
-        options.window_bytes = self.window_bytes.unwrap_or(options.window_bytes);
-        options.out = self.out.as_ref().map(|out| context.here.join(out)).or(options.out);
-        context.apply_settings(&ask.thread)?;
-        let handoff = settle(ledger, ask, settlement, who, self.reason.as_deref(), &options)?;
-        if handoff.status == Status::Parked {
-            context.out.remark(format!(
-                "That did not pass either, so the handoff stays parked: `noloss show {}`.",
-                handoff.id
-            ));
-        }
-        self.launching.conclude(context, &handoff)
     }
 }

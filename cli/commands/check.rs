@@ -1,69 +1,38 @@
 //! `check` and `rebuild`.
 
-use noloss_handoff::wording::count;
-use noloss_ledger::{Part, Problem};
-use serde::Serialize;
+use noloss::handoff::wording::count;
+use noloss::ledger::Part;
+use noloss::{Checked, Project};
+use serde_json::json;
 
-use crate::context::Context;
 use crate::error::{Exit, Result};
-use crate::output::{BAD, GOOD, safe};
+use crate::output::{BAD, GOOD, Output, safe};
 
-#[derive(Serialize)]
-struct Checked {
-    ok: bool,
-    problems: Vec<Problem>,
-}
-
-pub(super) fn check(context: &Context<'_>) -> Result<Exit> {
-    let (ledger, out) = (context.named_ledger()?, context.out);
-    let problems = ledger.check()?;
-    let ok = problems.is_empty();
-    let threads = if ok { ledger.threads()? } else { Vec::new() };
-    out.report(&Checked { ok, problems }, |Checked { problems, .. }| {
+pub(super) fn check(project: &Project, out: &Output) -> Result<Exit> {
+    let checked = project.check()?;
+    out.report(&checked, |Checked { ok, problems, threads, events, .. }| {
         for problem in problems {
-            out.say(format!(
-                "{BAD}{}:{BAD:#} {}",
-                safe(problem.thread.as_deref().unwrap_or("store")),
-                safe(&problem.detail)
-            ));
+            let place = safe(problem.thread.as_deref().unwrap_or("store"));
+            out.say(format!("{BAD}{place}:{BAD:#} {}", safe(&problem.detail)));
         }
-        let events = count(threads.iter().map(|thread| thread.head.seq).sum(), "event");
-        out.say(match problems.iter().all(|problem| problem.part == Part::Projection) {
-            _ if ok => format!(
-                "{GOOD}Sound:{GOOD:#} {events} in {}.",
-                count(threads.len() as u64, "thread")
-            ),
-            true => "The events are sound, so `noloss rebuild` mends this.".to_owned(),
-            false => {
-                "Restore the ledger from a backup, or import the conversations into a new one."
-                    .to_owned()
-            }
-        });
+        if *ok {
+            let (events, threads) = (count(*events, "event"), count(*threads, "thread"));
+            out.say(format!("{GOOD}Sound:{GOOD:#} {events} in {threads}."));
+        } else if problems.iter().all(|problem| problem.part == Part::Projection) {
+            out.say("The events are sound, so `noloss rebuild` mends this.");
+        } else {
+            out.say(
+                "Restore the ledger from a backup, or import the conversations into a new one.",
+            );
+        }
     });
-    Ok(Exit::passed(ok))
+    Ok(Exit::passed(checked.ok))
 }
 
-#[derive(Serialize)]
-struct Rebuilt {
-    threads: Vec<String>,
-}
-
-pub(super) fn rebuild(context: &Context<'_>) -> Result<Exit> {
-    let ledger = context.named_ledger()?;
-    let threads = match &context.global.thread {
-        Some(named) => vec![ledger.thread(named)?.name],
-        None => ledger.threads()?.into_iter().map(|thread| thread.name).collect(),
-    };
-    for thread in &threads {
-        let mut writer = ledger.write(thread)?;
-        writer.rebuild()?;
-        writer.commit()?;
-    }
-    context.out.report(&Rebuilt { threads }, |rebuilt| {
-        context.out.say(format!(
-            "Rebuilt the projections of {}.",
-            count(rebuilt.threads.len() as u64, "thread")
-        ));
+pub(super) fn rebuild(project: &Project, out: &Output) -> Result<Exit> {
+    let threads = project.rebuild()?;
+    out.report(&json!({ "threads": threads }), |_| {
+        out.say(format!("Rebuilt the projections of {}.", count(threads.len() as u64, "thread")));
     });
     Ok(Exit::Done)
 }

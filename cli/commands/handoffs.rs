@@ -3,49 +3,39 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use noloss_handoff::{Handoff, handoffs, record_receipt};
-use noloss_ledger::{Delivery, Status};
-use noloss_verifier::quote::excerpt;
+use noloss::ledger::{Delivery, Status};
+use noloss::verifier::quote::excerpt;
+use noloss::{Handoff, Project};
 
-use super::summary::{self, WRITER_CHARS};
-use crate::context::Context;
 use crate::error::{Exit, Result};
 use crate::input;
-use crate::output::local_time;
+use crate::output::{Output, local_time, short};
+use crate::summary::{self, WRITER_CHARS};
 
-pub(super) fn list(context: &Context<'_>) -> Result<Exit> {
-    let ledger = context.ledger_if_any()?;
-    let mut all = handoffs(ledger)?;
-    let pending = all.iter().find(|handoff| {
-        handoff.status == Status::Accepted && handoff.delivery == Delivery::Pending
-    });
-    if let Some(oldest) = pending
-        && context.import_successors(oldest.at)?
-    {
-        all = handoffs(ledger)?;
-    }
-    context.out.report(&all, |all| {
-        let row = |handoff: &Handoff| {
-            let Handoff { id, at, thread, status, mode, .. } = handoff;
-            let (outcome, delivery) = match status {
-                Status::Accepted => (mode.name(), handoff.delivery.name()),
-                _ => (status.name(), ""),
-            };
-            let writer = excerpt(&handoff.writer, WRITER_CHARS);
-            vec![
-                id.to_string(),
-                local_time(*at),
-                thread.clone(),
-                summary::route(handoff),
-                outcome.into(),
-                writer,
-                delivery.into(),
-            ]
-        };
+pub(super) fn list(project: &Project, out: &Output) -> Result<Exit> {
+    out.report(&project.handoffs()?, |all| {
         let header = ["id", "at", "thread", "route", "outcome", "writer", "delivery"];
-        context.out.table(&header, all.iter().map(row), "No handoff yet.");
+        out.table(&header, all.iter().map(row), "No handoff yet.");
     });
     Ok(Exit::Done)
+}
+
+fn row(handoff: &Handoff) -> Vec<String> {
+    let Handoff { id, at, thread, status, mode, .. } = handoff;
+    let (outcome, delivery) = match status {
+        Status::Accepted => (mode.name(), handoff.delivery.name()),
+        _ => (status.name(), ""),
+    };
+    let (route, writer) = (summary::route(handoff), excerpt(&handoff.writer, WRITER_CHARS));
+    vec![
+        short(*id),
+        local_time(*at),
+        thread.clone(),
+        route,
+        outcome.into(),
+        writer,
+        delivery.into(),
+    ]
 }
 
 #[derive(Args)]
@@ -57,13 +47,11 @@ pub(crate) struct Receipt {
 }
 
 impl Receipt {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let ledger = context.ledger_if_any()?;
-        let receipt =
-            record_receipt(ledger, Handoff::load(ledger, &self.id)?.id, &input::read(&self.file)?)?;
-        context.out.report(&receipt, |receipt| {
-            summary::violations(context.out, &receipt.violations);
-            context.out.say(format!("Handoff {}: {}.", receipt.handoff, receipt.delivery));
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let receipt = project.receipt(&self.id, &input::read(&self.file)?)?;
+        out.report(&receipt, |receipt| {
+            summary::violations(out, &receipt.violations);
+            out.say(format!("Handoff {}: {}.", receipt.handoff, receipt.delivery));
         });
         Ok(Exit::passed(receipt.delivery == Delivery::Delivered))
     }

@@ -1,21 +1,17 @@
 //! `install` and `uninstall`.
 
-use std::path::Path;
-
 use clap::Args;
-use noloss_engines::{Addition, Edit, Invocation, Scope, Setup};
+use noloss::engines::{Addition, Edit, EngineRef, Scope};
+use noloss::{Error, InstallTarget, Project, Remaining, SettingsChange};
 use serde::Serialize;
 
-use crate::context::{Context, Place};
-use crate::engines::{self, Engine};
 use crate::error::{Exit, Failure, Result};
-use crate::output::{BOLD, WARNING, safe};
+use crate::output::{BOLD, Output, WARNING, safe};
 
 #[derive(Args)]
 pub(crate) struct Target {
-    /// claude, codex, gemini or opencode
-    #[arg(value_parser = engines::named)]
-    engine: Engine,
+    /// The engine [default: each that is installed]
+    engine: Option<String>,
     /// Your own settings, which hold for every project
     #[arg(long)]
     user: bool,
@@ -37,135 +33,133 @@ pub(crate) struct Install {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
-    engine: Engine,
+struct Report {
+    engine: EngineRef,
     scope: Scope,
     dry_run: bool,
-    changes: &'a [Edit],
+    changes: Vec<Edit>,
     /// What the user has yet to do.
-    remaining: &'a [String],
+    remaining: Vec<String>,
 }
 
 impl Install {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         let executable = std::env::current_exe().map_err(|error| {
             Failure::new("io", format!("noloss can't find its own file ({error}); put it on PATH"))
         })?;
-        let noloss = Invocation::new(&executable, db_to_pass(context)?, &context.environment)?;
         let additions = if self.no_mcp { &[Addition::Hooks] } else { Addition::ALL };
-        let (target, setup) = (&self.target, self.target.setup(context, self.target.scope())?);
-        let edits = target.apply(setup.install(additions, &noloss)?)?;
-        let mut remaining = match target.dry_run {
-            true => Vec::new(),
-            false => setup.pending_approvals().unwrap_or_else(|error| vec![error.to_string()]),
-        };
-        remaining.extend(out_of_reach(target.engine, &setup, &context.here));
-        let title = target.engine.title();
-        target.report(
-            context,
-            &edits,
-            &remaining,
-            ["Added to", "Would add to"],
-            || match &*edits {
+        let engines = Vec::from_iter(project.installed_engines());
+        let reports = self.target.change(project, out, engines, |target| {
+            project.install(target, additions, &executable)
+        })?;
+        self.target.report(out, &reports, ["Added to", "Would add to"], |report| {
+            let title = report.engine.title();
+            match report.changes[..] {
                 [] => format!("Already installed for {title}."),
                 _ => {
                     format!("It holds from {title}'s next start. `noloss doctor` shows it working.")
                 }
-            },
-        );
+            }
+        });
         Ok(Exit::Done)
     }
-}
-
-/// What to do if these settings would not be read by an engine that starts in `folder`.
-pub(super) fn out_of_reach(engine: Engine, setup: &Setup<'_>, folder: &Path) -> Option<String> {
-    setup.misses(folder).then(|| {
-        format!(
-            "{} reads the project's settings only if it starts in {}; start it there, or run `noloss install {engine} --user`",
-            engine.title(),
-            setup.project.display(),
-        )
-    })
-}
-
-/// `--db`, as it must be written to hold in any folder.
-fn db_to_pass(context: &Context<'_>) -> Result<Option<String>> {
-    let Some(db) = &context.global.db else { return Ok(None) };
-    if let Place::File(path) = context.place(Some(db)) {
-        return Ok(Some(path.display().to_string()));
-    }
-    let Some((_, place)) = db.split_once("://") else {
-        return Err(Failure::invalid("--db is no file and no URL; give postgres://USER@HOST/NAME"));
-    };
-    let login = place.rsplit_once('@').map_or("", |(login, _)| login);
-    if login.contains(':') || place.contains("password=") {
-        return Err(Failure::invalid(
-            "the ledger's URL would be written into the engine's settings with its password; \
-             leave that out, and set PGPASSWORD where the engine runs",
-        ));
-    }
-    Ok(Some(db.clone()))
 }
 
 impl Target {
-    pub(super) fn uninstall(self, context: &Context<'_>) -> Result<Exit> {
-        let edits = self.apply(self.setup(context, self.scope())?.uninstall()?)?;
-        let (other, whose, flag) = match self.user {
-            true => (Scope::Project, "this project's", ""),
-            false => (Scope::User, "your own", " --user"),
-        };
-        let elsewhere = self.setup(context, other)?.inspect(Addition::Hooks).ok().flatten();
-        let elsewhere = elsewhere.filter(|found| edits.iter().all(|edit| edit.path != found.path));
-        let mut remaining = Vec::from_iter(elsewhere.map(|_| {
-            let command = format!("noloss uninstall {}{flag}", self.engine);
-            format!("It is still in {whose} settings; `{command}` takes it out")
-        }));
-        if !self.dry_run
-            && let Some(kept) = self.setup(context, self.scope())?.inspect(Addition::Hooks)?
-        {
-            let path = context.shown(&kept.path);
-            remaining.push(format!("A hook that you added to is still in {path}; edit it there"));
-        }
-        self.report(context, &edits, &remaining, ["Removed from", "Would remove from"], || {
-            if edits.is_empty() { "Nothing to remove." } else { "The ledger stays." }.to_owned()
+    pub(super) fn uninstall(self, project: &Project, out: &Output) -> Result<Exit> {
+        // An engine that is gone may have left its settings.
+        let engines = Vec::from_iter(project.engines().iter().filter(|it| it.hooks().is_some()));
+        let reports = self.change(project, out, engines, |target| project.uninstall(target))?;
+        self.report(out, &reports, ["Removed from", "Would remove from"], |report| {
+            match report.changes[..] {
+                [] => format!("Nothing to remove for {}.", report.engine.title()),
+                _ => "The ledger stays.".to_owned(),
+            }
         });
         Ok(Exit::Done)
     }
 
-    fn scope(&self) -> Scope {
-        if self.user { Scope::User } else { Scope::Project }
+    /// Changes the settings of the engine that is named, or else of each of `by_default`.
+    fn change(
+        &self,
+        project: &Project,
+        out: &Output,
+        by_default: Vec<&EngineRef>,
+        change: impl Fn(&InstallTarget) -> noloss::Result<SettingsChange>,
+    ) -> Result<Vec<Report>> {
+        let engines = match &self.engine {
+            Some(name) => vec![project.engine(name)?],
+            None if by_default.is_empty() => return Err(Error::NoEngineInstalled.into()),
+            None => by_default,
+        };
+        let (scope, dry_run) = (if self.user { Scope::User } else { Scope::Project }, self.dry_run);
+        let target = |engine: &EngineRef, dry_run| {
+            let mut target = InstallTarget::new(engine.clone(), scope);
+            target.dry_run = dry_run;
+            target
+        };
+        // One engine's broken settings are found before another's are changed.
+        if engines.len() > 1 {
+            engines.iter().try_for_each(|engine| change(&target(engine, true)).map(drop))?;
+        }
+        let report = |engine: &EngineRef| {
+            let SettingsChange { edits, remaining, .. } = change(&target(engine, dry_run))?;
+            let remaining = remaining.iter().map(|step| describe(out, engine, step)).collect();
+            Ok(Report { engine: engine.clone(), scope, dry_run, changes: edits, remaining })
+        };
+        engines.into_iter().map(report).collect()
     }
 
-    fn setup<'a>(&self, context: &'a Context<'_>, scope: Scope) -> Result<Setup<'a>> {
-        Ok(Setup::new(self.engine, scope, &context.project.root, &context.environment)?)
-    }
-
-    fn apply(&self, edits: Vec<Edit>) -> Result<Vec<Edit>> {
-        edits.iter().filter(|_| !self.dry_run).try_for_each(Edit::apply)?;
-        Ok(edits)
-    }
-
+    /// With `--json`: one object for an engine that was named, and else an array.
     fn report(
         &self,
-        context: &Context<'_>,
-        changes: &[Edit],
-        remaining: &[String],
+        out: &Output,
+        reports: &[Report],
         [did, would]: [&str; 2],
-        conclusion: impl FnOnce() -> String,
+        conclusion: impl Fn(&Report) -> String,
     ) {
-        let (&Self { engine, dry_run, .. }, out) = (self, context.out);
-        out.report(&Report { engine, scope: self.scope(), dry_run, changes, remaining }, |_| {
-            for edit in changes {
-                let verb = if dry_run { would } else { did };
-                out.say(format!("{verb} {BOLD}{}{BOLD:#}:", context.shown(&edit.path)));
+        match reports {
+            [named] if out.is_json() && self.engine.is_some() => return out.json(named),
+            _ if out.is_json() => return out.json(reports),
+            _ => {}
+        }
+        for report in reports {
+            for edit in &report.changes {
+                let verb = if self.dry_run { would } else { did };
+                out.say(format!("{verb} {BOLD}{}{BOLD:#}:", out.shown(&edit.path)));
                 edit.entries.iter().for_each(|entry| out.say(format!("  {}", safe(entry))));
             }
-            if !dry_run || changes.is_empty() {
-                out.say(conclusion());
+            if !self.dry_run || report.changes.is_empty() {
+                out.say(conclusion(report));
             }
-            for step in remaining {
+            for step in &report.remaining {
                 out.say(format!("{WARNING}Left to do:{WARNING:#} {}.", safe(step)));
             }
-        });
+        }
+    }
+}
+
+/// The flag that chooses these settings, with a space before it.
+pub(super) fn flag(scope: Scope) -> &'static str {
+    if scope == Scope::User { " --user" } else { "" }
+}
+
+pub(super) fn describe(out: &Output, engine: &EngineRef, step: &Remaining) -> String {
+    match step {
+        Remaining::Approval(step) => step.clone(),
+        Remaining::NotReadHere => format!(
+            "{} reads the project's settings only if it starts in the project's root; start it there, or run `noloss install {engine} --user`",
+            engine.title()
+        ),
+        Remaining::AlsoIn(scope) => {
+            let whose = if *scope == Scope::User { "your own" } else { "this project's" };
+            format!(
+                "It is still in {whose} settings; `noloss uninstall {engine}{}` takes it out",
+                flag(*scope)
+            )
+        }
+        Remaining::Edited(path) => {
+            format!("A hook that you edited is still in {}; remove it there", out.shown(path))
+        }
     }
 }

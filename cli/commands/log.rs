@@ -2,21 +2,19 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use noloss_ledger::{By, Event, Line, Order};
-use noloss_verifier::quote::excerpt;
-use serde::Serialize;
+use noloss::ledger::By;
+use noloss::verifier::quote::excerpt;
+use noloss::{LogFilter, Logged, Match, Project, Within};
 
-use super::history::{Match, Rewound};
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
-use crate::output::{BOLD, DIM, local_time};
-use crate::threads::View;
+use crate::error::{Exit, Result};
+use crate::output::{BOLD, DIM, Output, local_time, short};
 
 const KINDS: &[&str] = &[
     "message",
     "opened",
     "closed",
     "reopened",
+    "lapsed",
     "started",
     "retired",
     "retracted",
@@ -45,47 +43,25 @@ pub(crate) struct Log {
     full: bool,
 }
 
-/// An event, with its whole text where the event holds only the ends.
-#[derive(Serialize)]
-pub(crate) struct Whole<'a> {
-    #[serde(flatten)]
-    pub(crate) event: &'a Event,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) whole_text: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) rewound: bool,
-}
-
 impl Log {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (view, out) = (context.view()?, context.out);
-        let wanted = |line: &Line<'_>| {
-            (self.by.is_empty() || self.by.iter().any(|&by| line.is_by(by)))
-                && (self.kind.is_empty() || self.kind.iter().any(|kind| kind == line.kind()))
-        };
-        let (mut separator, rewound) = ("[", view.rewound_after(self.after)?);
-        view.each_event(self.after, wanted, |event| {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let mut filter = LogFilter::default();
+        (filter.by, filter.kinds) = (self.by, self.kind);
+        (filter.after, filter.full) = (self.after, self.full);
+        let mut separator = "[";
+        project.log(&filter, |logged| {
             if out.is_json() {
-                let blob = event.body.blob().filter(|_| self.full);
-                let whole_text =
-                    blob.map(|blob| view.ledger.blob(&view.thread, blob)).transpose()?;
-                let whole = Whole { event, whole_text, rewound: rewound.holds(event) };
-                let json = serde_json::to_vec(&whole).map_err(noloss_ledger::Error::from)?;
-                return Ok(out.bytes(&[std::mem::replace(&mut separator, ",").as_bytes(), &json]));
+                return out.json_after(std::mem::replace(&mut separator, ","), &logged);
             }
-            if self.full {
-                out.say(heading(event, &rewound));
-                return Ok(out.text(&(view.full_text(event)? + "\n\n")));
+            if let Some(text) = &logged.full_text {
+                out.say(heading(&logged));
+                return out.text(&format!("{text}\n\n"));
             }
+            let (event, what) = (&logged.event, logged.description());
+            let (seq, id, by) = (event.seq, short(event.id), event.by);
             let text = excerpt(event.body.text().unwrap_or_default(), 90);
-            out.say(format!(
-                "{DIM}{:>5} {}{DIM:#} {:<6} {BOLD}{}{BOLD:#} {text}",
-                event.seq,
-                event.id,
-                event.by,
-                rewound.describe(event)
-            ));
-            Ok(out.bytes(&[]))
+            out.say(format!("{DIM}{seq:>5} {id}{DIM:#} {by:<6} {BOLD}{what}{BOLD:#} {text}"));
+            out.bytes(&[])
         })?;
         if out.is_json() {
             let _ = out.bytes(&[if separator == "[" { b"[]\n" } else { b"]\n" }]);
@@ -95,46 +71,45 @@ impl Log {
 }
 
 /// The line above an event's text.
-pub(super) fn heading(event: &Event, rewound: &Rewound) -> String {
-    format!(
-        "{BOLD}{} {}: {}{BOLD:#} {DIM}seq {}, {}{DIM:#}",
-        event.id,
-        event.by,
-        rewound.describe(event),
-        event.seq,
-        local_time(event.at)
-    )
+pub(super) fn heading(logged: &Logged) -> String {
+    let (event, what) = (&logged.event, logged.description());
+    let (id, by, seq, at) = (event.id, event.by, event.seq, local_time(event.at));
+    format!("{BOLD}{id} {by}: {what}{BOLD:#} {DIM}seq {seq}, {at}{DIM:#}")
 }
 
 #[derive(Args)]
 pub(crate) struct Search {
     /// What to look for, literally, in either case
     text: String,
+    /// Look in every thread
+    #[arg(long, short, visible_alias = "all-threads")]
+    all: bool,
 }
 
 impl Search {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let view = context.view()?;
-        context.out.report(&view.search(&self.text)?, |matches| {
-            let row = |found: &Match| {
-                vec![
-                    found.id.to_string(),
-                    format!("{}: {}", found.by, found.what),
-                    found.text.clone(),
-                ]
-            };
-            let none = format!("Nothing in thread {} holds that.", view.thread.name);
-            context.out.table(&["id", "event", "text"], matches.iter().map(row), &none);
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let matches = project
+            .search(&self.text, if self.all { Within::AllThreads } else { Within::Thread })?;
+        let none = match self.all {
+            true => "No thread holds that.".to_owned(),
+            false => {
+                let thread = project.current_thread()?;
+                format!("Nothing in thread {thread} holds that; --all looks in every thread.")
+            }
+        };
+        let row = |Match { id, by, what, text, thread, engine, at, .. }: &Match| {
+            let engine = engine.as_ref().map(|engine| format!(", {engine}")).unwrap_or_default();
+            let place = format!("{thread}{engine}, {}", local_time(*at));
+            vec![short(*id), place, format!("{by}: {what}"), text.clone()]
+        };
+        out.report(&matches, |matches| {
+            out.table(&["id", "where", "event", "text"], matches.iter().map(row), &none);
         });
-        context.remind_of_unread()?;
         Ok(Exit::Done)
     }
 }
 
-pub(super) fn export(context: &Context<'_>) -> Result<Exit> {
-    let View { ledger, thread } = context.view()?;
-    ledger.lines(&thread, Order::After(0), |line| {
-        Ok::<_, Failure>(context.out.bytes(&[line, b"\n"]))
-    })?;
+pub(super) fn export(project: &Project, out: &Output) -> Result<Exit> {
+    project.export(|line| out.bytes(&[line, b"\n"]))?;
     Ok(Exit::Done)
 }

@@ -7,8 +7,8 @@ use clap::Args;
 use clap_complete::Shell;
 
 use crate::args;
-use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
+use crate::output::Output;
 
 #[derive(Args)]
 pub(crate) struct Completions {
@@ -17,11 +17,11 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        context.out.refuse_json("a shell's script")?;
+    pub(super) fn run(self, out: &Output) -> Result<Exit> {
+        out.refuse_json("a shell's script")?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut args::command(), "noloss", &mut script);
-        let _ = context.out.bytes(&[&script]);
+        let _ = out.bytes(&[&script]);
         Ok(Exit::Done)
     }
 }
@@ -34,8 +34,8 @@ pub(crate) struct Man {
 }
 
 impl Man {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        context.out.refuse_json("a man page")?;
+    pub(super) fn run(self, out: &Output) -> Result<Exit> {
+        out.refuse_json("a man page")?;
         let command = args::command().disable_help_subcommand(true);
         if let Some(folder) = self.out {
             fs::create_dir_all(&folder)
@@ -46,7 +46,7 @@ impl Man {
             clap_mangen::Man::new(command)
                 .render(&mut page)
                 .map_err(Failure::writing("-".as_ref()))?;
-            let _ = context.out.bytes(&[&page]);
+            let _ = out.bytes(&[&page]);
         }
         Ok(Exit::Done)
     }

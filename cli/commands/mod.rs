@@ -9,7 +9,6 @@ mod erase;
 mod gate;
 mod handoff;
 mod handoffs;
-mod history;
 mod hook;
 mod import;
 mod install;
@@ -17,28 +16,30 @@ mod items;
 mod launch;
 mod log;
 mod manual;
+#[cfg(feature = "mcp")]
 mod mcp;
+mod models;
 mod note;
 mod run;
 mod schema;
 mod show;
-mod summary;
+pub(crate) mod status;
 mod transfer;
 mod trust;
 mod verify;
 
 use clap::Subcommand;
+use noloss::Project;
 
-use crate::context::Context;
 use crate::error::{Exit, Result};
-pub(crate) use run::RunSettings;
+use crate::output::Output;
 
 /// How `--help` groups the commands.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Hand off", &["handoff", "launch", "asks", "answer", "receipt"]),
     ("Keep going", &["install", "uninstall", "doctor", "run", "hook", "mcp"]),
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
-    ("Look", &["items", "log", "show", "search", "sessions", "threads", "export"]),
+    ("Look", &["status", "items", "log", "show", "search", "sessions", "threads", "export"]),
     ("Prove", &["brief", "verify", "handoffs", "audit"]),
     ("Review", &["gate"]),
     ("Move", &["pack", "unpack", "copy"]),
@@ -71,26 +72,29 @@ pub(crate) enum Command {
     /// Answer an engine's hook: import, and give a seed after a compaction
     Hook(hook::Hook),
     /// Serve the ledger as MCP tools, on stdio
+    #[cfg(feature = "mcp")]
     Mcp,
     /// Read what is new in a conversation
     Import(import::Import),
     /// Open an item
     Note(note::Note),
-    /// Close an item
+    /// Close items
     Close(note::Close),
-    /// Open a closed item again
+    /// Open closed or lapsed items again
     Reopen(note::Reopen),
-    /// Stop carrying an old message in seeds
+    /// Stop carrying old messages in seeds
     Retire(note::Retire),
     /// Append events, given as JSON Lines: all or none
     Append(append::Append),
+    /// Say what the task is, how the last turn ended and what is open
+    Status,
     /// List the open items
     Items(items::Items),
     /// List the thread's events
     Log(log::Log),
     /// Show an event, an item or a handoff in full
     Show(show::Show),
-    /// Find text in the thread, long outputs included
+    /// Find text in this thread or in all, long outputs included
     Search(log::Search),
     /// List this folder's conversations
     Sessions(import::Sessions),
@@ -134,48 +138,50 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(crate) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         match self {
-            Self::Handoff(command) => command.run(context),
-            Self::Launch(command) => command.run(context),
-            Self::Run(command) => command.run(context),
-            Self::Asks(command) => command.run(context),
-            Self::Answer(command) => command.run(context),
-            Self::Receipt(command) => command.run(context),
-            Self::Install(command) => command.run(context),
-            Self::Uninstall(command) => command.uninstall(context),
-            Self::Doctor => doctor::run(context),
-            Self::Hook(command) => command.run(context),
-            Self::Mcp => mcp::serve(context),
-            Self::Import(command) => command.run(context),
-            Self::Note(command) => command.run(context),
-            Self::Close(command) => command.run(context),
-            Self::Reopen(command) => command.run(context),
-            Self::Retire(command) => command.run(context),
-            Self::Append(command) => command.run(context),
-            Self::Items(command) => command.run(context),
-            Self::Log(command) => command.run(context),
-            Self::Show(command) => command.run(context),
-            Self::Search(command) => command.run(context),
-            Self::Sessions(command) => command.run(context),
-            Self::Threads => items::threads(context),
-            Self::Export => log::export(context),
-            Self::Brief => verify::brief(context),
-            Self::Verify(command) => command.run(context),
-            Self::Handoffs => handoffs::list(context),
-            Self::Audit(command) => command.run(context),
-            Self::Gate(command) => command.run(context),
-            Self::Pack(command) => command.run(context),
-            Self::Unpack(command) => command.run(context),
-            Self::Copy(command) => command.run(context),
-            Self::Erase(command) => command.run(context),
-            Self::Erasures => erase::list(context),
-            Self::Check => check::check(context),
-            Self::Rebuild => check::rebuild(context),
-            Self::Trust(command) => command.run(context),
-            Self::Schema(command) => command.run(context),
-            Self::Completions(command) => command.run(context),
-            Self::Man(command) => command.run(context),
+            Self::Handoff(command) => command.run(project, out),
+            Self::Launch(command) => command.run(project, out),
+            Self::Run(command) => command.run(project, out),
+            Self::Asks(command) => command.run(project, out),
+            Self::Answer(command) => command.run(project, out),
+            Self::Receipt(command) => command.run(project, out),
+            Self::Install(command) => command.run(project, out),
+            Self::Uninstall(command) => command.uninstall(project, out),
+            Self::Doctor => doctor::run(project, out),
+            Self::Hook(command) => command.run(project, out),
+            #[cfg(feature = "mcp")]
+            Self::Mcp => mcp::serve(project),
+            Self::Import(command) => command.run(project, out),
+            Self::Note(command) => command.run(project, out),
+            Self::Close(command) => command.run(project, out),
+            Self::Reopen(command) => command.run(project, out),
+            Self::Retire(command) => command.run(project, out),
+            Self::Append(command) => command.run(project, out),
+            Self::Status => status::run(project, out),
+            Self::Items(command) => command.run(project, out),
+            Self::Log(command) => command.run(project, out),
+            Self::Show(command) => command.run(project, out),
+            Self::Search(command) => command.run(project, out),
+            Self::Sessions(command) => command.run(project, out),
+            Self::Threads => items::threads(project, out),
+            Self::Export => log::export(project, out),
+            Self::Brief => verify::brief(project, out),
+            Self::Verify(command) => command.run(project, out),
+            Self::Handoffs => handoffs::list(project, out),
+            Self::Audit(command) => command.run(project, out),
+            Self::Gate(command) => command.run(project, out),
+            Self::Pack(command) => command.run(project, out),
+            Self::Unpack(command) => command.run(project, out),
+            Self::Copy(command) => command.run(project, out),
+            Self::Erase(command) => command.run(project, out),
+            Self::Erasures => erase::list(project, out),
+            Self::Check => check::check(project, out),
+            Self::Rebuild => check::rebuild(project, out),
+            Self::Trust(command) => command.run(project, out),
+            Self::Schema(command) => command.run(out),
+            Self::Completions(command) => command.run(out),
+            Self::Man(command) => command.run(out),
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use noloss_handoff::{Envelope, Handoff, Receipt};
-use noloss_ledger::{Ask, Event, Hash, Input, Item};
-use noloss_review::{record, route, score, step};
-use noloss_verifier::Brief;
+use noloss::handoff::{Envelope, Handoff, Receipt};
+use noloss::ledger::{Ask, Event, Hash, Input, Item};
+use noloss::review::{record, route, score, step};
+use noloss::settings::Settings;
+use noloss::verifier::{Brief, Verdict};
 use schemars::{JsonSchema, schema_for};
 
-use crate::context::Context;
 use crate::error::{Exit, Result};
-use crate::settings::Settings;
+use crate::output::Output;
 
 type Generate = fn() -> schemars::Schema;
 
@@ -18,12 +18,13 @@ const FORMATS: &[(&str, Generate)] = &[
     ("append", || schema_for!(Input)),
     ("event", || schema_for!(ExportedEvent)),
     ("item", || schema_for!(Item)),
+    ("status", || schema_for!(noloss::Status)),
     ("brief", || schema_for!(Brief)),
-    ("verdict", || schema_for!(noloss_verifier::Verdict)),
+    ("verdict", || schema_for!(Verdict)),
     ("handoff", || schema_for!(Handoff)),
     ("envelope", || schema_for!(Envelope)),
     ("receipt", || schema_for!(Receipt)),
-    ("run", || schema_for!(super::run::Report)),
+    ("run", || schema_for!(noloss::RunReport)),
     ("ask", || schema_for!(Ask)),
     ("gates", record::Gates::schema),
     ("contract", || schema_for!(score::Contract)),
@@ -56,12 +57,12 @@ pub(crate) struct Schema {
 }
 
 impl Schema {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(super) fn run(self, out: &Output) -> Result<Exit> {
         match FORMATS.iter().find(|(name, _)| Some(*name) == self.name.as_deref()) {
-            Some((_, generate)) => context.out.pretty_json(&generate()),
+            Some((_, generate)) => out.pretty_json(&generate()),
             None => {
                 let names: Vec<_> = FORMATS.iter().map(|(name, _)| *name).collect();
-                context.out.report(&names, |names| context.out.say(names.join("\n")));
+                out.report(&names, |names| out.say(names.join("\n")));
             }
         }
         Ok(Exit::Done)

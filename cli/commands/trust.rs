@@ -1,14 +1,10 @@
 //! `trust`.
 
-use std::path::PathBuf;
-
 use clap::Args;
-use serde::Serialize;
+use noloss::{Project, Trusted};
 
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
-use crate::output::safe;
-use crate::settings;
+use crate::error::{Exit, Result};
+use crate::output::{Output, safe};
 
 #[derive(Args)]
 pub(crate) struct Trust {
@@ -17,34 +13,26 @@ pub(crate) struct Trust {
     revoke: bool,
 }
 
-#[derive(Serialize)]
-struct Report {
-    file: PathBuf,
-    trusted: bool,
-}
-
 impl Trust {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let file = context.project.root.join(settings::FILE);
-        let Some(text) = &context.settings()?.text else {
-            return Err(Failure::invalid(format!(
-                "there is no {} to trust; run this in the project that has one",
-                file.display()
-            )));
-        };
-        if !self.revoke {
-            context.person("trust settings")?;
-        }
-        context.set_trust(!self.revoke)?;
-        context.out.report(&Report { file, trusted: !self.revoke }, |Report { file, trusted }| {
-            let file = context.shown(file);
-            context.out.say(match trusted {
-                true => format!(
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let result = if self.revoke { project.distrust()? } else { project.trust()? };
+        out.report(&result, |Trusted { file, trusted, ledger, text, .. }| {
+            let file = out.shown(file);
+            match text {
+                Some(text) if *trusted => out.say(format!(
                     "{}\n\nTrusted {file}, as above. After any change it needs trusting again.",
                     safe(text.trim_end())
-                ),
-                false => format!("{file} is no longer trusted."),
-            });
+                )),
+                Some(_) => out.say(format!("{file} is no longer trusted.")),
+                None => {}
+            }
+            match ledger.as_deref().map(|ledger| out.shown(ledger)) {
+                Some(ledger) if *trusted => out.say(format!(
+                    "Trusted {ledger}, which came with the repository. `noloss items` shows what it holds."
+                )),
+                Some(ledger) => out.say(format!("{ledger} is no longer trusted.")),
+                None => {}
+            }
         });
         Ok(Exit::Done)
     }

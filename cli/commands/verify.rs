@@ -1,23 +1,19 @@
 //! `brief` and `verify`.
 
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use noloss_handoff::wording::count;
-use noloss_handoff::{floor_brief, verify_bundle, verify_thread};
-use noloss_verifier::{Brief, Rule, RuleStatus, Verdict, Verifier};
+use noloss::handoff::wording::count;
+use noloss::text::MAX_FILE_BYTES;
+use noloss::verifier::{Brief, Rule, RuleStatus, Verdict};
+use noloss::{Project, verify_export};
 
-use super::summary;
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
-use crate::input;
-use crate::output::{BAD, GOOD};
-use crate::threads::View;
+use crate::error::{Exit, Result};
+use crate::output::{BAD, GOOD, Output};
+use crate::{input, summary};
 
-pub(super) fn brief(context: &Context<'_>) -> Result<Exit> {
-    let View { ledger, thread } = context.view()?;
-    context.out.pretty_json(&floor_brief(ledger, &thread.name)?);
+pub(super) fn brief(project: &Project, out: &Output) -> Result<Exit> {
+    out.pretty_json(&project.brief()?);
     Ok(Exit::Done)
 }
 
@@ -35,26 +31,17 @@ pub(crate) struct Verify {
 }
 
 impl Verify {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         let verdict = match (self.brief.as_deref().map(read_brief).transpose()?, &self.ledger) {
             (Some(brief), Some(export)) => {
-                let mut verifier = Verifier::new(&brief, None);
-                io::copy(
-                    &mut BufReader::with_capacity(256 << 10, input::open(export)?),
-                    &mut verifier,
-                )
-                .map_err(input::unreadable(export))?;
-                verifier.finish()
+                verify_export(&brief, input::open(export)?).map_err(input::unreadable(export))?
             }
-            (Some(brief), None) => {
-                let View { ledger, thread } = context.view()?;
-                verify_thread(ledger, &thread, &brief, None)?
-            }
-            (None, _) => verify_bundle(&self.bundle.unwrap_or_default())?,
+            (Some(brief), None) => project.verify_brief(&brief)?,
+            (None, _) => project.verify_bundle(&self.bundle.unwrap_or_default())?,
         };
-        context.out.report(&verdict, |verdict| {
-            summary::violations(context.out, &verdict.violations);
-            context.out.say(conclusion(verdict));
+        out.report(&verdict, |verdict| {
+            summary::violations(out, &verdict.violations);
+            out.say(conclusion(verdict));
         });
         Ok(Exit::passed(verdict.ok))
     }
@@ -77,5 +64,5 @@ fn conclusion(verdict: &Verdict) -> String {
 }
 
 pub(super) fn read_brief(path: &Path) -> Result<Brief> {
-    input::read(path)?.parse().map_err(|error| Failure::invalid(error).at(input::name(path)))
+    input::parse(path, MAX_FILE_BYTES)
 }

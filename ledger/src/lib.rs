@@ -54,6 +54,8 @@ mod ledger;
 #[cfg(feature = "store")]
 mod lookup;
 #[cfg(feature = "store")]
+mod owners;
+#[cfg(feature = "store")]
 mod paste;
 #[cfg(feature = "store")]
 mod projection;
@@ -75,6 +77,7 @@ pub use {
     error::Error,
     gate_log::{Answering, Ask},
     ledger::{Clock, Ledger, Thread},
+    owners::Owner,
     scan::Order,
     transfer::Received,
     writer::{Appended, Writer},

@@ -8,3 +8,6 @@ WHERE (thread, id) IN (
     SELECT thread, substr(line, instr(line, '"reopens":"') + 11, 26) FROM events
     WHERE kind = 'reopened' AND line NOT LIKE '%"by":"system"%'
 );
+
+-- The project whose notes began the thread, where several share a SQLite file.
+ALTER TABLE threads ADD COLUMN owner TEXT;

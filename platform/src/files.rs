@@ -2,9 +2,14 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+
+/// A path with its links resolved, in the form in which programs print it.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
 
 /// Creates a private file, open for writing. Fails if the path exists.
 pub fn create_private_file(path: &Path) -> io::Result<File> {

@@ -11,7 +11,7 @@ mod user;
 
 pub use environment::Environment;
 pub use files::{
-    create_private_file, create_private_folder, link, make_private, private_temp_folder,
+    create_private_file, create_private_folder, link, make_private, private_temp_folder, real_path,
 };
 #[cfg(feature = "process")]
 pub use process::{

@@ -96,7 +96,7 @@ fn what_was_rewound_is_marked_wherever_it_is_shown() {
         assert_eq!(sandbox.json(&["show", id])["rewound"] == true, is_rewound);
         for args in [&["search", said][..], &["show", id], &["log"], &["log", "--full"]] {
             let shown = sandbox.run(args).ok();
-            let line = shown.lines().find(|line| line.contains(id)).unwrap();
+            let line = shown.lines().find(|line| line.contains(&id[20..])).unwrap();
             assert_eq!(line.contains("(rewound)"), is_rewound, "{args:?}: {line}");
         }
     }
@@ -107,7 +107,7 @@ fn what_holds_no_conversation_is_refused_and_changes_nothing() {
     let sandbox = Sandbox::new();
     sandbox.run(&["import"]).refused(&["no conversation in", "--cwd"]);
     sandbox.run(&["import", "gemini"]).refused(&["no Gemini CLI conversation"]);
-    sandbox.run(&["import", "cluade"]).refused(&["no file", "claude, codex"]);
+    sandbox.run(&["import", "cluade"]).refused(&["no file", "did you mean `claude`"]);
     sandbox.run(&["import", "--session", "nine"]).refused(&["nine", "noloss sessions"]);
     sandbox.run(&["import", sandbox.home.to_str().unwrap()]).refused(&["home"]);
     let contents: [&[u8]; 4] = [b"", b"Dear diary\n", b"{\"name\": \"shop\"}\n", b"\x89PNG\0\xff"];

@@ -231,7 +231,7 @@ fn a_hook_that_the_user_added_to_is_theirs() {
     sandbox.run(&["install", "claude"]).ok();
     assert_eq!(sandbox.settings(".claude/settings.json")["hooks"]["Stop"], hooks["hooks"]["Stop"]);
     sandbox.run(&["doctor"]).ok();
-    assert!(sandbox.run(&["uninstall", "claude"]).ok().contains("that you added to"));
+    assert!(sandbox.run(&["uninstall", "claude"]).ok().contains("that you edited"));
     assert_eq!(sandbox.settings(".claude/settings.json"), hooks);
 }
 

@@ -13,6 +13,7 @@ mod stand_in;
 
 mod audit;
 mod bundles;
+mod daily;
 mod docs;
 mod erase;
 mod folders;
@@ -24,7 +25,9 @@ mod install;
 mod ladder;
 mod launch;
 mod ledger;
+mod library;
 mod mcp;
+mod ownership;
 mod postgres;
 mod receipts;
 mod reference;

@@ -1,6 +1,6 @@
 //! What a result doesn't cover is said beside it.
 
-use crate::conversations::{Rollout, Transcript};
+use crate::conversations::Transcript;
 use crate::sandbox::{Sandbox, text};
 
 #[test]
@@ -23,19 +23,6 @@ fn a_note_that_went_to_the_conversation_before_is_named() {
     sandbox.claude(Transcript::new("new").user("Today's task."));
     assert!(hand_off("new").stderr.contains("1 note that you took in the thread `main`"));
     assert!(!hand_off("old").stderr.contains("note"));
-}
-
-#[test]
-fn looking_says_when_the_ledger_is_behind_the_conversation() {
-    let (sandbox, mut talk) = (Sandbox::new(), Rollout::new(1));
-    for said in ["Fix the cart.", "And the tax."] {
-        sandbox.codex(talk.user(said));
-        for look in [&["items"][..], &["search", "cart"]] {
-            assert!(sandbox.run(look).stderr.contains("`noloss import`"), "{look:?} after {said}");
-        }
-        sandbox.run(&["import"]).ok();
-        assert_eq!(sandbox.run(&["items"]).stderr, "");
-    }
 }
 
 #[test]

@@ -136,11 +136,11 @@ fn wind_downs_in_a_row_end_in_an_ask_whose_approval_starts_the_successor() {
 }
 
 #[test]
-fn no_engine_is_started_before_its_limit_lifts() {
+fn no_engine_is_started_before_its_limit_resets() {
     let until_2100 = "hear Go.; limit 4102444800; exit 1";
     let sandbox = playing(&[("claude", until_2100), ("codex", "prompt; limit")]);
     let ran = sandbox.run(RELAY);
-    assert!(ran.status == 3 && ran.stdout.contains("lifts at 2100-01-01"), "{ran:?}");
+    assert!(ran.status == 3 && ran.stdout.contains("resets at 2100-01-01"), "{ran:?}");
     assert_eq!(sandbox.left("starts"), ["claude", "codex"]);
 
     let ask = text(&sandbox.json(&["asks"])[0]["id"]);
@@ -211,7 +211,7 @@ fn a_second_run_is_refused_and_a_signal_ends_the_engine_with_its_words_kept() {
     for signal in [Signal::TERM, Signal::INT] {
         let sandbox = playing(&[("claude", "hear Go.; idle"), ("codex", FINISHES)]);
         let first = sandbox.until_idle(sandbox.command(RELAY));
-        sandbox.run(&["run", "codex"]).refused(&["another `noloss run`"]);
+        sandbox.run(&["run", "codex"]).refused(&["another run", "`noloss run`"]);
         kill_process(Pid::from_child(&first), signal).unwrap();
         let output = first.wait_with_output().unwrap();
         assert!(String::from_utf8_lossy(&output.stderr).contains("interrupted"), "{output:?}");

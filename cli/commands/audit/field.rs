@@ -1,9 +1,9 @@
 //! What the audit's figures can be grouped by.
 
 use clap::ValueEnum;
-use noloss_handoff::Handoff;
-use noloss_ledger::Rule;
-use noloss_review::Dimension;
+use noloss::handoff::Handoff;
+use noloss::ledger::Rule;
+use noloss::review::Dimension;
 
 use crate::error::{Failure, Result};
 

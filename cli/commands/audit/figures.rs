@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use noloss_handoff::wording::count;
-use noloss_handoff::{Handoff, OutcomeCount, ViolationCount, count_outcomes, count_violations};
-use noloss_ledger::{Mode, Rule, Status};
-use noloss_review::Tally;
+use noloss::handoff::wording::count;
+use noloss::handoff::{Handoff, OutcomeCount, ViolationCount, count_outcomes, count_violations};
+use noloss::ledger::{Mode, Rule, Status};
+use noloss::review::Tally;
 
 use super::Period;
 use super::field::{Field, Label, columns};
 use super::sheet::{Cell, Sheet, name};
-use crate::engines::engine_title;
 use crate::error::Result;
+use crate::summary::title as engine_title;
 
 const NOT_ACCEPTED: [Status; 3] = [Status::Parked, Status::Abandoned, Status::Unfinished];
 
@@ -55,7 +55,7 @@ impl Period<'_> {
 
     pub(super) fn tallies(&self, by: &[Field]) -> Result<Vec<Tally>> {
         let by: Vec<_> = by.iter().filter_map(|field| field.of_decisions()).collect();
-        Ok(noloss_review::audit(self.ledger, &by, self.since)?)
+        Ok(noloss::review::audit(self.ledger, &by, self.since)?)
     }
 
     /// Which rule fires most, for which engine pair, in which phase.

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
-use noloss_handoff::{Handoff, handoffs};
-use noloss_ledger::Ledger;
+use noloss::Project;
+use noloss::handoff::{Handoff, handoffs};
+use noloss::ledger::Ledger;
 
-use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
 use crate::input;
 use crate::output::{DIM, HEADING, Output};
@@ -62,16 +62,20 @@ struct Period<'a> {
 }
 
 impl Audit {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         if self.csv {
-            context.out.refuse_json("CSV")?;
+            out.refuse_json("CSV")?;
         }
-        let (ledger, since, out) = (context.ledger_if_any()?, self.since, context.out);
+        project.read_ledger(|ledger| Ok(self.print(project, out, ledger)))?
+    }
+
+    fn print(&self, project: &Project, out: &Output, ledger: &Ledger) -> Result<Exit> {
+        let since = self.since;
         let mut period = Period { ledger, since, handoffs: handoffs(ledger)? };
         period.handoffs.retain(|handoff| since.is_none_or(|since| handoff.at >= since));
         match self.html.as_deref() {
-            Some(path) if input::is_stdin(path) => return self.print_page(context, &period),
-            Some(path) => write_page(context, &period, path)?,
+            Some(path) if input::is_stdin(path) => return self.print_page(project, out, &period),
+            Some(path) => write_page(project, out, &period, path)?,
             None => {}
         }
         let sheet = match (self.outcomes, &field::distinct(&self.by)[..]) {
@@ -92,22 +96,21 @@ impl Audit {
         Ok(Exit::Done)
     }
 
-    fn print_page(&self, context: &Context<'_>, period: &Period<'_>) -> Result<Exit> {
-        if self.csv || context.out.is_json() {
+    fn print_page(&self, project: &Project, out: &Output, period: &Period<'_>) -> Result<Exit> {
+        if self.csv || out.is_json() {
             return Err(Failure::invalid(
                 "the page and the figures can't both be printed; give --html a file",
             ));
         }
-        let _ = context.out.bytes(&[page::render(period, &context.project.root)?.as_bytes()]);
+        let _ = out.bytes(&[page::render(period, project.root())?.as_bytes()]);
         Ok(Exit::Done)
     }
 }
 
-fn write_page(context: &Context<'_>, period: &Period<'_>, path: &Path) -> Result<()> {
-    context.spare_ledger(path)?;
-    let page = page::render(period, &context.project.root)?;
-    std::fs::write(path, page).map_err(Failure::writing(path))?;
-    context.out.remark(format!("Wrote {}.", context.shown(path)));
+fn write_page(project: &Project, out: &Output, period: &Period<'_>, path: &Path) -> Result<()> {
+    let page = page::render(period, project.root())?;
+    project.save_private(path, page.as_bytes())?;
+    out.remark(format!("Wrote {}.", out.shown(path)));
     Ok(())
 }
 

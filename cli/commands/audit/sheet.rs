@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use noloss_ledger::Rule;
-use noloss_verifier::quote::excerpt;
+use noloss::ledger::Rule;
+use noloss::verifier::quote::excerpt;
 use serde::ser::{Serialize, Serializer};
 
 use crate::output::Output;

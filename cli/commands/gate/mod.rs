@@ -1,6 +1,5 @@
 //! `gate`: the gates on the quality of work.
 
-mod judges;
 mod record;
 mod review;
 mod score;
@@ -10,13 +9,12 @@ use std::path::Path;
 use std::str::FromStr;
 
 use clap::Subcommand;
-use jiff::Timestamp;
-use noloss_ledger::{Ask, Id};
-use noloss_review::{Answer, Folder, Gatekeeper, Settled};
+use noloss::ledger::Id;
+use noloss::review::Settled;
+use noloss::{Gated, Project};
 use serde::Serialize;
 
-use crate::context::Context;
-use crate::error::{Exit, Failure, Result};
+use crate::error::{Exit, Result};
 use crate::input;
 use crate::output::{BAD, DIM, GOOD, Output, WARNING, safe};
 
@@ -42,74 +40,38 @@ pub(crate) enum Gate {
 }
 
 impl Gate {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         match self {
-            Self::Record(command) => command.run(context),
-            Self::Refuse(command) => command.run(context),
-            Self::Show(command) => command.run(context),
-            Self::Calibrate(command) => command.run(context),
-            Self::Score(command) => command.run(context),
-            Self::Review(command) => command.run(context),
-            Self::Route(command) => command.run(context),
+            Self::Record(command) => command.run(project, out),
+            Self::Refuse(command) => command.run(project, out),
+            Self::Show(command) => command.run(project, out),
+            Self::Calibrate(command) => command.run(project, out),
+            Self::Score(command) => command.run(project, out),
+            Self::Review(command) => command.run(project, out),
+            Self::Route(command) => command.run(project, out),
         }
     }
 }
 
-/// Settles a gate's ask. Only an approval that could not be carried out is a refusal.
-pub(super) fn answer(
-    context: &Context<'_>,
-    ask: &Ask,
-    answer: Answer<'_>,
-    who: &str,
-) -> Result<Exit> {
-    let settled = context.gatekeeper(&ask.thread)?.answer(ask, answer, who, Timestamp::now())?;
-    let out = context.out;
-    out.report(&settled, |settled| match settled {
+/// Prints what the answer to a gate's ask led to. Only an approval that could not be carried out is a refusal.
+pub(super) fn report_answer(out: &Output, settled: &Settled, approved: bool) -> Exit {
+    out.report(settled, |settled| match settled {
         Settled::Record(write) => record::print(out, write),
         Settled::Score(scored) => score::print(out, scored),
         Settled::Step(answered) => review::print_answer(out, answered),
         _ => {}
     });
-    Ok(match (answer, &settled) {
-        (Answer::Approve(_), Settled::Record(write)) => record::exit(write),
+    match settled {
+        Settled::Record(write) if approved => record::exit(write),
         _ => Exit::Done,
-    })
-}
-
-impl Context<'_> {
-    fn gatekeeper<'a>(&'a self, thread: &'a str) -> Result<Gatekeeper<'a>> {
-        Ok(Gatekeeper::new(self.ledger()?, thread, &self.settings()?.defaults))
-    }
-
-    /// Runs a gate in the thread that a write goes to, and says which that was.
-    fn gated<T>(
-        &self,
-        gate: impl FnOnce(Gatekeeper<'_>) -> Result<T, noloss_review::Error>,
-    ) -> Result<Gated<T>> {
-        let thread = self.thread_to_write()?;
-        Ok(Gated { result: gate(self.gatekeeper(&thread)?)?, thread })
-    }
-
-    fn workspace(&self) -> Result<Folder> {
-        Ok(Folder::new(&self.project.root, &self.here)?)
     }
 }
 
-/// A gate's result, and the thread that holds it.
-#[derive(Serialize)]
-struct Gated<T> {
-    #[serde(flatten)]
-    result: T,
-    thread: String,
-}
-
-impl<T: Serialize> Gated<T> {
-    fn report(&self, out: &Output, print: fn(&Output, &T)) {
-        out.report(self, |_| {
-            print(out, &self.result);
-            out.say(format!("{DIM}Recorded in thread {}.{DIM:#}", self.thread));
-        });
-    }
+fn report<T: Serialize>(out: &Output, gated: &Gated<T>, print: fn(&Output, &T)) {
+    out.report(gated, |_| {
+        print(out, &gated.result);
+        out.say(format!("{DIM}Recorded in thread {}.{DIM:#}", gated.thread));
+    });
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -117,8 +79,8 @@ fn read(path: &Path) -> Result<String> {
 }
 
 /// Reads a file in one of the gates' formats, naming it in any error.
-fn parse<T: FromStr<Err = noloss_review::Error>>(path: &Path) -> Result<T> {
-    read(path)?.parse().map_err(|error| Failure::from(error).at(input::name(path)))
+fn parse<T: FromStr<Err = noloss::review::Error>>(path: &Path) -> Result<T> {
+    input::parse(path, MAX_INPUT_BYTES)
 }
 
 /// The first line of a result, coloured as its exit status.

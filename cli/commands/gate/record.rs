@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use jiff::Timestamp;
-use noloss_review::record::{Calibration, Gates, Outcome, Standing, Write};
-use noloss_review::{Gatekeeper, Judge, Share};
+use noloss::Project;
+use noloss::review::Share;
+use noloss::review::record::{Calibration, Gates, Outcome, Standing, Write};
 
-use super::judges::Judges;
-use super::{headline, how_to_answer, indented, parse, read};
-use crate::context::Context;
+use super::{headline, how_to_answer, indented, parse, read, report};
+use crate::commands::models::Judging;
 use crate::error::{Exit, Result};
 use crate::output::{Output, safe};
 
@@ -21,9 +20,8 @@ struct GatesFile {
 }
 
 impl GatesFile {
-    fn load(&self, context: &Context<'_>) -> Result<Gates> {
-        let settings = &context.settings()?.defaults.gates;
-        Ok(Gates::read(&read(&self.gates)?, &self.gates, &context.project.root, settings)?)
+    fn load(&self, project: &Project) -> Result<Gates> {
+        Ok(project.gates(&read(&self.gates)?, &self.gates)?)
     }
 }
 
@@ -37,17 +35,15 @@ pub(crate) struct Record {
     #[command(flatten)]
     gates: GatesFile,
     #[command(flatten)]
-    judges: Judges,
+    judging: Judging,
 }
 
 impl Record {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (gates, patch) = (self.gates.load(context)?, parse(&self.patch)?);
-        let judge = self.judges.judge(context)?;
-        let judge = judge.as_ref().map(|judge| judge as &dyn Judge);
-        let write = context
-            .gated(|keeper| keeper.record(&self.name, &patch, &gates, judge, Timestamp::now()))?;
-        write.report(context.out, print);
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let (gates, patch) = (self.gates.load(project)?, parse(&self.patch)?);
+        let write =
+            project.gate_record(&self.name, &patch, &gates, &self.judging.judges(project)?)?;
+        report(out, &write, print);
         Ok(exit(&write.result))
     }
 }
@@ -85,11 +81,8 @@ pub(crate) struct Refuse {
 }
 
 impl Refuse {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let gate = self.gate.as_deref();
-        context
-            .gated(|keeper| keeper.refuse(&self.name, gate, &self.reason))?
-            .report(context.out, print);
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        report(out, &project.gate_refuse(&self.name, self.gate.as_deref(), &self.reason)?, print);
         Ok(Exit::Done)
     }
 }
@@ -101,16 +94,13 @@ pub(crate) struct Show {
 }
 
 impl Show {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (ledger, out) = (context.ledger_if_any()?, context.out);
-        let thread = context.current_thread(ledger)?;
-        let keeper = Gatekeeper::new(ledger, &thread, &context.settings()?.defaults);
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
         match &self.name {
-            Some(name) => out.report(&keeper.standing(name)?, |standing| {
+            Some(name) => out.report(&project.record(name)?, |standing| {
                 out.say(safe(&format!("Record {name}: {}", status(standing))));
                 out.say(safe(&format!("{:#}", serde_json::json!(standing.record))));
             }),
-            None => out.report(&keeper.standings()?, |all| {
+            None => out.report(&project.records()?, |all| {
                 let rows = all.iter().map(|standing| vec![standing.name.clone(), status(standing)]);
                 out.table(&["record", "status"], rows, "No record has been written.");
             }),
@@ -134,18 +124,18 @@ pub(crate) struct Calibrate {
     #[command(flatten)]
     gates: GatesFile,
     #[command(flatten)]
-    judges: Judges,
+    judging: Judging,
     /// Fail under this agreement, such as 0.9 or 90% [default: 80%]
     #[arg(long, value_name = "SHARE")]
     bar: Option<Share>,
 }
 
 impl Calibrate {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (gates, judge) = (self.gates.load(context)?, self.judges.required(context)?);
-        let bar = self.bar.unwrap_or(context.settings()?.defaults.gates.min_agreement);
-        let calibration = gates.calibrate(self.gate.as_deref(), &judge, bar)?;
-        context.out.report(&calibration, |calibration| print_calibration(context.out, calibration));
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let (gates, judges) = (self.gates.load(project)?, self.judging.judges(project)?);
+        let calibration =
+            project.gate_calibrate(&gates, self.gate.as_deref(), &judges, self.bar)?;
+        out.report(&calibration, |calibration| print_calibration(out, calibration));
         Ok(Exit::passed(calibration.ok))
     }
 }

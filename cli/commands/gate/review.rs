@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use noloss_review::route::{Next, Routed, Status};
-use noloss_review::step::{Answered, Checked, Decision};
+use noloss::Project;
+use noloss::review::route::{Next, Routed, Status};
+use noloss::review::step::{Answered, Checked, Decision};
 
-use super::{headline, how_to_answer, indented, read};
-use crate::context::Context;
+use super::{headline, how_to_answer, indented, read, report};
 use crate::error::{Exit, Result};
 use crate::output::Output;
 
@@ -18,10 +18,9 @@ pub(crate) struct Review {
 }
 
 impl Review {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        let (review, workspace) = (read(&self.file)?, context.workspace()?);
-        let checked = context.gated(|keeper| keeper.review(&review, &workspace))?;
-        checked.report(context.out, print);
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let checked = project.gate_review(&read(&self.file)?)?;
+        report(out, &checked, print);
         Ok(exit(&checked.result))
     }
 }
@@ -61,18 +60,16 @@ pub(crate) struct Route {
 }
 
 impl Route {
-    pub(super) fn run(self, context: &Context<'_>) -> Result<Exit> {
-        // The result goes to its handoff's thread, so there is no thread to guess.
-        let (result, thread) = (read(&self.file)?, context.current_thread(context.ledger()?)?);
-        let routed = context.gatekeeper(&thread)?.route(&result)?;
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let routed = project.gate_route(&read(&self.file)?)?;
         let exit = Exit::passed(routed.status != Status::Blocked);
-        context.out.report(&routed, |Routed { next_role, status, reason, .. }| {
+        out.report(&routed, |Routed { next_role, status, reason, .. }| {
             let next = match next_role {
                 Next::Role(role) => role.name(),
                 Next::Stop => "stop",
             };
-            headline(context.out, exit, status, next);
-            indented(context.out, [reason]);
+            headline(out, exit, status, next);
+            indented(out, [reason]);
         });
         Ok(exit)
     }

@@ -1,21 +1,15 @@
 //! `mcp`: the ledger as tools, over stdio.
 
-mod calling;
 mod tools;
 
-use std::path::PathBuf;
-
+use noloss::Project;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use tokio::sync::Mutex;
 
-use crate::args::Global;
-use crate::context::Context;
 use crate::error::{Exit, Failure, Result};
-use crate::output::Output;
-use calling::Client;
 use tools::{Close, InThread, Items, Note, Search, Show, Tool};
 
 const INSTRUCTIONS: &str = "\
@@ -29,19 +23,17 @@ compaction, `items` lists what is open, and `search` and `show` bring back anyth
 type Answer = Result<String, String>;
 
 struct Server {
-    global: Global,
-    here: PathBuf,
+    project: Project,
     /// Calls take effect in the order in which they came.
     queue: Mutex<()>,
 }
 
-pub(super) fn serve(context: &Context<'_>) -> Result<Exit> {
+pub(super) fn serve(project: &Project) -> Result<Exit> {
     let broken = |cause: &dyn std::fmt::Display| {
         let remedy = "an MCP client runs this command, and `noloss install ENGINE` sets that up";
         Failure::new("mcp", format!("the MCP session broke off ({cause}); {remedy}"))
     };
-    let (global, here) = (context.global.clone(), context.here.clone());
-    let server = Server { global, here, queue: Mutex::default() };
+    let server = Server { project: project.clone(), queue: Mutex::default() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|error| broken(&error))?;
     let ended = runtime.block_on(async {
@@ -96,20 +88,18 @@ impl Server {
 type Request = RequestContext<RoleServer>;
 
 impl Server {
-    /// Each call opens the ledger and the settings anew, off the runtime, since the stores block.
+    /// Each call runs off the runtime, since the library blocks.
     async fn run(
         &self,
         Parameters(call): Parameters<InThread<impl Tool>>,
         from: Request,
     ) -> Answer {
         let _first_in_line = self.queue.lock().await;
-        let (global, here, client) = (self.global.clone(), self.here.clone(), Client::of(&from));
-        let work = move || {
-            let quiet = Output::new(true);
-            call.answer(&Context::in_folder(global, &quiet, here), &client)
-        };
-        let answer = tokio::task::spawn_blocking(work).await.map_err(|error| error.to_string())?;
-        answer.map_err(|failure| failure.message)
+        let name = from.client_info().map(|client| client.name).unwrap_or_default();
+        let (project, client) =
+            (self.project.clone(), self.project.engines().mcp_caller(&name, &from.meta));
+        let answer = tokio::task::spawn_blocking(move || call.answer(&project, client.as_ref()));
+        answer.await.map_err(|error| error.to_string())?
     }
 }
 

@@ -1,14 +1,13 @@
 //! What each tool takes, does and answers. Whatever a tool writes is the agent's.
 
-use noloss_ledger::{By, Draft, Id, Item, ItemKind, Opened, State, Writer};
+use noloss::engines::Caller;
+use noloss::ledger::{By, Id, Item, ItemKind, State};
+use noloss::{Author, Error, Match, Project, Result, TOOL_NAME_MARK, Which, Within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::calling::Client;
-use crate::commands::history::Match;
-use crate::context::Context;
-use crate::error::{Failure, Result};
-use crate::threads::View;
+use super::Answer;
+use crate::hints::with_hint;
 
 /// Engines cut a long answer, so one stops here and says where the next starts.
 const PAGE_BYTES: usize = 16_000;
@@ -16,16 +15,26 @@ const PAGE_BYTES: usize = 16_000;
 pub(super) trait Tool: Sized + Send + 'static {
     type Output: Serialize;
 
-    fn call(self, context: &Context<'_>, thread: &str, client: &Client) -> Result<Self::Output>;
+    fn call(self, project: &Project, agent: Author) -> Result<Self::Output>;
 }
 
 impl<T: Tool> InThread<T> {
-    pub(super) fn answer(self, context: &Context<'_>, client: &Client) -> Result<String> {
-        let thread = client.thread(context, self.thread)?;
-        let output = self.tool.call(context, &thread, client)?;
-        let secrets_redacted = Some(context.secrets_redacted()).filter(|&count| count > 0);
-        let json = serde_json::to_string(&Answered { thread: &thread, output, secrets_redacted });
-        Ok(json.map_err(noloss_ledger::Error::from)?)
+    pub(super) fn answer(self, project: &Project, client: Option<&Caller>) -> Answer {
+        let project = project.for_client(client, self.thread.as_deref()).map_err(explain)?;
+        let agent = Author { by: Some(By::Agent), engine: client.map(|it| it.engine.to_string()) };
+        let output = self.tool.call(&project, agent).map_err(explain)?;
+        let secrets_redacted = Some(project.secrets_redacted()).filter(|&count| count > 0);
+        let answered = Answered { thread: project.named_thread(), output, secrets_redacted };
+        serde_json::to_string(&answered).map_err(|error| error.to_string())
+    }
+}
+
+fn explain(error: Error) -> String {
+    match error {
+        Error::AmbiguousThread(_) | Error::UnknownCaller(_) => {
+            format!("{error}; name your thread with the argument `thread`")
+        }
+        _ => with_hint(&error),
     }
 }
 
@@ -41,7 +50,7 @@ pub(super) struct InThread<T> {
 
 #[derive(Serialize)]
 struct Answered<'a, T> {
-    thread: &'a str,
+    thread: Option<&'a str>,
     #[serde(flatten)]
     output: T,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +75,7 @@ pub(super) struct Note {
     #[schemars(with = "String")]
     why: Option<String>,
     /// The ids of items that it refers to.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     refs: Vec<String>,
     /// The id of an open item that it replaces.
     #[serde(default, deserialize_with = "filled", skip_serializing_if = "Option::is_none")]
@@ -77,26 +86,12 @@ pub(super) struct Note {
 impl Tool for Note {
     type Output = Written;
 
-    fn call(self, context: &Context<'_>, thread: &str, client: &Client) -> Result<Written> {
-        let ledger = context.ledger()?;
-        let writer = ledger.write(thread)?;
-        let item = |reference: &String| ledger.resolve_item(writer.thread(), reference);
-        let mut opened = Opened::new(self.kind, ledger.redact(&self.text));
-        opened.why = self.why.map(|why| ledger.redact(&why).into_owned());
-        opened.refs = self.refs.iter().map(item).collect::<Result<_, _>>()?;
-        opened.supersedes = self.supersedes.as_ref().map(item).transpose()?;
+    fn call(self, project: &Project, agent: Author) -> Result<Written> {
+        let mut note = noloss::Note::new(self.kind, self.text);
+        (note.why, note.refs, note.supersedes) = (self.why, self.refs, self.supersedes);
         // Clients repeat a call that they think was lost.
-        let is_same = |old: &Item| {
-            (old.kind, &old.text, &old.why, &old.refs)
-                == (opened.item, &opened.text, &opened.why, &opened.refs)
-                && !old.inferred
-                && opened.supersedes.is_none()
-        };
-        let id = match ledger.open_items(writer.thread())?.into_iter().find(is_same) {
-            Some(old) => old.id,
-            None => commit(writer, Draft::open(By::Agent, opened), client)?,
-        };
-        Ok(Written { id, state: State::Open })
+        (note.author, note.reuse_same) = (agent, true);
+        Ok(Written { id: project.note(note)?.subject, state: State::Open })
     }
 }
 
@@ -113,12 +108,9 @@ pub(super) struct Close {
 impl Tool for Close {
     type Output = Written;
 
-    fn call(self, context: &Context<'_>, thread: &str, client: &Client) -> Result<Written> {
-        let ledger = context.ledger()?;
-        let writer = ledger.write(thread)?;
-        let id = ledger.resolve_item(writer.thread(), &self.id)?;
-        commit(writer, Draft::close(By::Agent, id, self.note), client)?;
-        Ok(Written { id, state: State::Closed })
+    fn call(self, project: &Project, agent: Author) -> Result<Written> {
+        let closed = project.close(&[&self.id], self.note.as_deref(), &agent)?.pop();
+        Ok(Written { id: closed.ok_or(Error::UnknownId(self.id))?.subject, state: State::Closed })
     }
 }
 
@@ -127,11 +119,10 @@ fn filled<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Erro
     Ok(Option::<String>::deserialize(value)?.filter(|text| !text.trim().is_empty()))
 }
 
-fn commit(mut writer: Writer<'_>, mut draft: Draft, client: &Client) -> Result<Id> {
-    draft.tags.engine = client.engine.as_ref().map(|engine| engine.to_string());
-    let id = writer.append(draft)?.id;
-    writer.commit()?;
-    Ok(id)
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    value: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(value)?.unwrap_or_default())
 }
 
 #[derive(Serialize)]
@@ -159,21 +150,19 @@ impl<T: Serialize> Page<T> {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Items {
-    /// Closed items too.
-    #[serde(default)]
+    /// Closed and lapsed items too.
+    #[serde(default, deserialize_with = "or_default")]
     all: bool,
     /// The `next_offset` of the answer before, to get the rest.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     offset: usize,
 }
 
 impl Tool for Items {
     type Output = Page<Item>;
 
-    fn call(self, context: &Context<'_>, thread: &str, _: &Client) -> Result<Page<Item>> {
-        let View { ledger, thread } = context.view_of(thread)?;
-        let mut items =
-            if self.all { ledger.all_items(&thread)? } else { ledger.open_items(&thread)? };
+    fn call(self, project: &Project, _: Author) -> Result<Page<Item>> {
+        let mut items = project.items(if self.all { Which::All } else { Which::Open })?.items;
         items.sort_by_key(|item| (item.state, item.kind == ItemKind::Artifact));
         items.iter_mut().for_each(|item| item.topic = None);
         Ok(Page::of(items, self.offset))
@@ -185,17 +174,17 @@ pub(super) struct Search {
     /// What to look for, literally, in either case.
     text: String,
     /// The `next_offset` of the answer before, to get the rest.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     offset: usize,
 }
 
 impl Tool for Search {
     type Output = Page<Match>;
 
-    fn call(self, context: &Context<'_>, thread: &str, _: &Client) -> Result<Page<Match>> {
-        let mut matches = context.view_of(thread)?.search(&self.text)?;
+    fn call(self, project: &Project, _: Author) -> Result<Page<Match>> {
+        let mut matches = project.search(&self.text, Within::Thread)?;
         // Searches are recorded too. They would match themselves, and shift the later pages.
-        matches.retain(|found| !found.what.contains("noloss"));
+        matches.retain(|found| found.tool.as_ref().is_none_or(|it| !it.contains(TOOL_NAME_MARK)));
         matches.reverse();
         Ok(Page::of(matches, self.offset))
     }
@@ -206,7 +195,7 @@ pub(super) struct Show {
     /// An id, or the end of one.
     id: String,
     /// The `next_offset` of the answer before, to get the rest.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     offset: usize,
 }
 
@@ -226,22 +215,27 @@ pub(super) struct Shown {
 impl Tool for Show {
     type Output = Shown;
 
-    fn call(self, context: &Context<'_>, thread: &str, _: &Client) -> Result<Shown> {
-        let view = context.view_of(thread)?;
-        let View { ledger, thread } = &view;
-        let id = ledger.resolve_event(thread, &self.id);
-        let id = id.or_else(|error| ledger.resolve_item(thread, &self.id).map_err(|_| error))?;
-        let event = ledger.event(thread, id)?;
-        let whole = view.full_text(&event)?;
+    fn call(self, project: &Project, _: Author) -> Result<Shown> {
+        let noloss::Shown::Event(shown) = project.show(&self.id)? else {
+            return Err(Error::UnknownId(self.id));
+        };
+        // Another thread is another conversation's.
+        if project.named_thread() != Some(&shown.thread) {
+            return Err(Error::UnknownId(self.id));
+        }
+        let (logged, whole) =
+            (&shown.logged, shown.logged.full_text.as_deref().unwrap_or_default());
         let end = whole.floor_char_boundary(self.offset.saturating_add(PAGE_BYTES));
         let text = whole.get(self.offset..end).ok_or_else(|| {
-            Failure::invalid("the text has no such offset; give the `next_offset` of an answer")
+            Error::Invalid(
+                "the text has no such offset; give the `next_offset` of an answer".into(),
+            )
         })?;
         Ok(Shown {
-            id,
-            by: event.by,
-            what: view.rewound_after(event.seq)?.describe(&event),
-            state: ledger.find_item(thread, id)?.map(|item| item.state),
+            id: logged.event.id,
+            by: logged.event.by,
+            what: logged.description(),
+            state: shown.now.as_ref().map(|item| item.state),
             text: text.to_owned(),
             next_offset: Some(end).filter(|&end| end < whole.len()),
         })

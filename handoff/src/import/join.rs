@@ -146,8 +146,8 @@ struct Names<'a> {
 
 impl Names<'_> {
     fn for_stranger(&self, placement: &Placement) -> Result<String> {
-        let mut usual = placement.current.as_deref().into_iter().chain([FIRST_THREAD]);
-        match placement.named.as_deref().or(usual.find(|name| self.is_free(name))) {
+        let current = placement.current.as_deref().unwrap_or(FIRST_THREAD);
+        match placement.named.as_deref().or(self.is_free(current).then_some(current)) {
             Some(name) => Ok(name.to_owned()),
             None => self.fresh(),
         }

@@ -10,9 +10,13 @@ use regex::{Captures, Regex};
 
 const ID: &str = r"\b[0-9A-HJKMNP-TV-Z]{26}\b";
 
+/// The end of an id, as listings show it. A page's examples have both letters and digits.
+const SHORT_ID: &str = r"\b[0-9A-HJKMNP-TV-Z]{6}\b";
+
 /// What may differ between a page and a run.
-const VARIABLE: [&str; 6] = [
+const VARIABLE: [&str; 7] = [
     ID,
+    SHORT_ID,
     r"\b[0-9a-f]{32,}\b",
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?",
     r"\b\d[\d,.]* (?:bytes?|[KMG]B)\b",
@@ -67,15 +71,20 @@ fn line_pattern(line: &str, ids: &mut Vec<String>) -> String {
         pattern += &regex::escape(&line[done..whole.start()]);
         done = whole.end();
         match VARIABLE.into_iter().zip(part.iter().skip(1)).find(|(_, text)| text.is_some()) {
-            Some((ID, _)) => {
+            Some((SHORT_ID, _)) if !is_mixed(whole.as_str()) => pattern += whole.as_str(),
+            Some((id @ (ID | SHORT_ID), _)) => {
                 ids.push(whole.as_str().to_owned());
-                pattern += &format!("({ID})");
+                pattern += &format!("({id})");
             }
             Some((variable, _)) => pattern += variable,
             None => pattern += ".*",
         }
     }
     pattern + &regex::escape(&line[done..])
+}
+
+fn is_mixed(word: &str) -> bool {
+    word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
 }
 
 #[test]
@@ -86,6 +95,8 @@ fn only_what_varies_from_run_to_run_may_differ() {
         ("one\n...\nfour ... six", "one\ntwo\nthree\n\nfour five six", true),
         ("", "", true),
         ("", "error: no", false),
+        ("Q69G5F work", "123456 work", true),
+        ("THREAD 100000", "EVENTS 200000", false),
         ("2 items", "3 items", false),
         ("one", "one\ntwo", false),
         ("one ...", "one two\nthree", false),

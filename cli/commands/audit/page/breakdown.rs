@@ -1,6 +1,6 @@
 //! Outcomes for each writer, or each engine pair.
 
-use noloss_handoff::{Handoff, count_outcomes};
+use noloss::handoff::{Handoff, count_outcomes};
 
 use super::fate::{Fate, Mix};
 use super::{Figure, Rows, pair};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use askama::Template;
-use noloss_handoff::Handoff;
-use noloss_handoff::wording::size;
-use noloss_ledger::{Delivery, Rule, Status};
-use noloss_verifier::quote::excerpt;
+use noloss::handoff::Handoff;
+use noloss::handoff::wording::size;
+use noloss::ledger::{Delivery, Rule, Status};
+use noloss::verifier::quote::excerpt;
 
 use super::fate::{Fate, Mix};
 use super::{Figure, route};

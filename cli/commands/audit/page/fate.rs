@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use noloss_handoff::Handoff;
-use noloss_ledger::{Mode, Status};
+use noloss::handoff::Handoff;
+use noloss::ledger::{Mode, Status};
 
 use super::Figure;
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use noloss_handoff::{Handoff, count_violations};
-use noloss_ledger::Rule;
+use noloss::handoff::{Handoff, count_violations};
+use noloss::ledger::Rule;
 
 use super::{Figure, Rows};
 use crate::commands::audit::figures::ranked;

@@ -11,17 +11,17 @@ use std::path::Path;
 
 use askama::Template;
 use jiff::ZonedDateTime;
-use noloss_handoff::wording::{count, grouped};
-use noloss_handoff::{Handoff, count_outcomes};
-use noloss_ledger::{Delivery, Rule, Status};
-use noloss_review::Tally;
+use noloss::handoff::wording::{count, grouped};
+use noloss::handoff::{Handoff, count_outcomes};
+use noloss::ledger::{Delivery, Rule, Status};
+use noloss::review::Tally;
 
 use super::Period;
 use super::field::BY_GATE;
 use super::sheet::{duration, name, percent};
-use crate::engines::engine_title;
 use crate::error::{Failure, Result};
 use crate::output::local_time;
+use crate::summary::title as engine_title;
 use breakdown::Breakdown;
 use entry::Listing;
 use heat::HeatMap;

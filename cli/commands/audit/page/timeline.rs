@@ -3,7 +3,7 @@
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, ToSpan};
-use noloss_handoff::Handoff;
+use noloss::handoff::Handoff;
 
 use super::Figure;
 use super::fate::{Fate, Mix};

@@ -1,0 +1,69 @@
+//! What git says of a checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use noloss_engines::Environment;
+
+/// How many lines of `git status` a seed shows.
+const STATUS_LINES: usize = 30;
+
+/// A folder inside a git checkout.
+pub(crate) struct Checkout<'a> {
+    folder: &'a Path,
+    top: &'a Path,
+}
+
+impl<'a> Checkout<'a> {
+    pub(crate) fn around(folder: &'a Path) -> Option<Self> {
+        let top = folder.ancestors().find(|dir| dir.join(".git").exists())?;
+        Some(Self { folder, top })
+    }
+
+    /// The same folder in the main worktree, if this is a linked one.
+    pub(crate) fn in_main_worktree(&self) -> Option<PathBuf> {
+        let link = fs::read_to_string(self.top.join(".git")).ok()?;
+        let own = self.top.join(link.strip_prefix("gitdir:")?.trim());
+        let common = fs::read_to_string(own.join("commondir")).ok()?;
+        let common = noloss_platform::real_path(&own.join(common.trim())).ok()?;
+        // A bare repository has no main worktree.
+        let main = if common.ends_with(".git") { common.parent()? } else { &common };
+        Some(
+            main.components()
+                .chain(self.folder.strip_prefix(self.top).ok()?.components())
+                .collect(),
+        )
+    }
+
+    /// The branch, the last commit and what is uncommitted.
+    pub(crate) fn state(&self, environment: &Environment) -> Option<String> {
+        let status = ["-c", "color.status=false", "status", "--short", "--branch"];
+        let status = self.git(&status, environment)?;
+        let mut lines = status.lines();
+        let mut state = format!("Branch: {}\n", lines.next()?.trim_start_matches("## "));
+        state.extend(self.git(&["log", "-1", "--format=Last commit: %h %s"], environment));
+        state.extend(lines.by_ref().take(STATUS_LINES).flat_map(|line| [line, "\n"]));
+        if let more @ 1.. = lines.count() {
+            state.push_str(&format!("and {more} more: `git status`"));
+        }
+        Some(state)
+    }
+
+    /// The index entries of the files that match, a line each, which change when the files do.
+    pub(crate) fn tracked(&self, patterns: &[&str], environment: &Environment) -> Option<String> {
+        let entries =
+            self.git(&[&["ls-files", "--stage", "--"], patterns].concat(), environment)?;
+        (!entries.is_empty()).then_some(entries)
+    }
+
+    fn git(&self, args: &[&str], environment: &Environment) -> Option<String> {
+        let program = noloss_platform::find_program("git", self.folder, environment)?;
+        let mut git = noloss_platform::command(&program, self.folder, environment);
+        // A checkout's own configuration could name a program for either.
+        let safely = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"];
+        git.arg("--no-optional-locks").args(safely).args(args).stdin(Stdio::null());
+        let output = git.output().ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

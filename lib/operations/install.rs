@@ -1,0 +1,120 @@
+//! Adding noloss's hooks and tools to an engine's settings, and taking them out.
+
+use std::path::{Path, PathBuf};
+
+use noloss_engines::{Addition, Edit, EngineRef, Invocation, Scope, Setup};
+
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::store::Store;
+
+/// Whose settings to change.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InstallTarget {
+    /// The engine.
+    pub engine: EngineRef,
+    /// Which of its settings.
+    pub scope: Scope,
+    /// Only say what would change.
+    pub dry_run: bool,
+}
+
+impl InstallTarget {
+    /// These settings of this engine.
+    pub fn new(engine: EngineRef, scope: Scope) -> Self {
+        Self { engine, scope, dry_run: false }
+    }
+}
+
+/// What was changed in an engine's settings.
+#[non_exhaustive]
+pub struct SettingsChange {
+    /// Each file, and what it gained or lost.
+    pub edits: Vec<Edit>,
+    /// What the user has yet to do.
+    pub remaining: Vec<Remaining>,
+}
+
+/// Something about an engine's hooks that only the user can mend.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remaining {
+    /// The engine runs them only after this step, in its own words.
+    Approval(String),
+    /// An engine that is started in this folder doesn't read the project's settings.
+    NotReadHere,
+    /// The hooks are in these other settings too.
+    AlsoIn(Scope),
+    /// A hook that the user edited is still in this file.
+    Edited(PathBuf),
+}
+
+impl Project {
+    /// Adds hooks, the MCP server or both, which run the noloss program at `executable`.
+    pub fn install(
+        &self,
+        target: &InstallTarget,
+        additions: &[Addition],
+        executable: &Path,
+    ) -> Result<SettingsChange> {
+        let noloss = Invocation::new(executable, self.db_for_settings()?, &self.environment)?;
+        let setup = self.setup(&target.engine, target.scope)?;
+        let edits = apply(setup.install(additions, &noloss)?, target)?;
+        let approvals = match target.dry_run {
+            true => Vec::new(),
+            false => setup.pending_approvals().unwrap_or_else(|error| vec![error.to_string()]),
+        };
+        let mut remaining = Vec::from_iter(approvals.into_iter().map(Remaining::Approval));
+        remaining.extend(setup.misses(&self.folders.here).then_some(Remaining::NotReadHere));
+        Ok(SettingsChange { edits, remaining })
+    }
+
+    /// Takes out what [`Project::install`] added. The ledger stays.
+    pub fn uninstall(&self, target: &InstallTarget) -> Result<SettingsChange> {
+        let setup = self.setup(&target.engine, target.scope)?;
+        let (edits, mut remaining) = (apply(setup.uninstall()?, target)?, Vec::new());
+        for &scope in Scope::ALL.iter().filter(|&&scope| scope != target.scope) {
+            let found = self.setup(&target.engine, scope)?.inspect(Addition::Hooks).ok().flatten();
+            if found.is_some_and(|found| edits.iter().all(|edit| edit.path != found.path)) {
+                remaining.push(Remaining::AlsoIn(scope));
+            }
+        }
+        if !target.dry_run {
+            remaining
+                .extend(setup.inspect(Addition::Hooks)?.map(|kept| Remaining::Edited(kept.path)));
+        }
+        Ok(SettingsChange { edits, remaining })
+    }
+
+    /// The engines that take hooks, and whose program is on the `PATH`.
+    pub fn installed_engines(&self) -> impl Iterator<Item = &EngineRef> {
+        self.engines.iter().filter(|it| it.hooks().is_some() && it.is_installed(&self.environment))
+    }
+
+    pub(super) fn setup<'a>(&'a self, engine: &'a EngineRef, scope: Scope) -> Result<Setup<'a>> {
+        Ok(Setup::new(engine, scope, &self.folders.root, &self.environment)?)
+    }
+
+    /// The ledger, as it must be written to hold in any folder.
+    fn db_for_settings(&self) -> Result<Option<String>> {
+        match self.store() {
+            Store::Default(_) => Ok(None),
+            Store::File(path) => Ok(Some(path.display().to_string())),
+            Store::Postgres(url) => {
+                let (_, place) = url.split_once("://").ok_or(Error::NotAUrl)?;
+                let login = place.rsplit_once('@').map_or("", |(login, _)| login);
+                match login.contains(':') || place.contains("password=") {
+                    true => Err(Error::PasswordInSettings),
+                    false => Ok(Some(url)),
+                }
+            }
+        }
+    }
+}
+
+fn apply(edits: Vec<Edit>, target: &InstallTarget) -> Result<Vec<Edit>> {
+    if !target.dry_run {
+        edits.iter().try_for_each(Edit::apply)?;
+    }
+    Ok(edits)
+}

@@ -1,0 +1,73 @@
+//! Where a project's ledger is, and the open connections to it.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use noloss_ledger::Ledger;
+
+use crate::folders::Folders;
+
+/// No file's name has any of these.
+const SERVER_SIGNS: [&str; 5] = ["://", "postgres:", "postgresql:", "dbname=", "password="];
+
+/// Where a ledger is.
+#[derive(Clone)]
+pub(crate) enum Store {
+    /// In the project's private folder.
+    Default(PathBuf),
+    /// In a file that the user named, which other projects may share.
+    File(PathBuf),
+    Postgres(String),
+}
+
+impl Store {
+    pub(crate) fn named(db: Option<&str>, folders: &Folders) -> Self {
+        match db {
+            // Whatever else is meant for a server is refused there, without showing its password.
+            Some(url) if SERVER_SIGNS.iter().any(|sign| url.contains(sign)) => {
+                Self::Postgres(url.to_owned())
+            }
+            Some(path) => Self::File(folders.here.join(path)),
+            None => Self::Default(folders.default_ledger()),
+        }
+    }
+
+    pub(crate) fn file(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Default(path) | Self::File(path) => Some(path),
+            Self::Postgres(_) => None,
+        }
+    }
+
+    /// Whether opening it would create it.
+    pub(crate) fn is_absent(&self) -> bool {
+        let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
+        self.file().is_some_and(|path| !path.exists() || path.metadata().is_ok_and(is_empty))
+    }
+}
+
+/// A connection serves one call at a time, so calls on several threads each take their own.
+#[derive(Default)]
+pub(crate) struct Pool {
+    idle: Mutex<Vec<Ledger>>,
+    secrets_redacted: AtomicU64,
+}
+
+impl Pool {
+    pub(crate) fn take(&self) -> Option<Ledger> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
+    }
+
+    pub(crate) fn put_back(&self, ledger: Ledger) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(ledger);
+    }
+
+    pub(crate) fn count_redacted(&self, secrets: u64) {
+        self.secrets_redacted.fetch_add(secrets, Ordering::Relaxed);
+    }
+
+    pub(crate) fn secrets_redacted(&self) -> u64 {
+        self.secrets_redacted.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,97 @@
+//! The constraints, criteria and caps of `noloss.toml`, entered into threads as events, so that a
+//! bundle verifies without the file.
+
+use std::path::Path;
+
+use noloss_ledger::{Body, By, Draft, Item, ItemKind, Ledger, Opened, Thread};
+
+use crate::call::Call;
+use crate::error::Result;
+use crate::settings::{FILE, Settings, TOPIC};
+
+/// Why a thread is brought up to date.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Nothing is closed or lifted: the settings at hand may be an older branch's.
+    Look,
+    Work,
+}
+
+pub(crate) fn is_from_settings(item: &Item) -> bool {
+    item.topic.as_deref() == Some(TOPIC)
+}
+
+impl Call<'_> {
+    pub(crate) fn apply_settings(&self, thread: &str, purpose: Purpose) -> Result<()> {
+        // Read anew, or a long run would close a constraint that was added meanwhile.
+        let settings = &Settings::of(&self.project.folders.root)?;
+        if settings.text.is_none() {
+            return Ok(());
+        }
+        let ledger = self.ledger()?;
+        // Looking first spares most calls the write lock.
+        let is_stale = match ledger.find_thread(thread)? {
+            Some(thread) => !changes(ledger, &thread, settings, purpose)?.is_empty(),
+            None => settings.has_terms(),
+        };
+        if is_stale && !self.is_another_checkouts(ledger, thread)? {
+            let mut writer = ledger.write(thread)?;
+            for draft in changes(ledger, writer.thread(), settings, purpose)? {
+                writer.append(draft)?;
+            }
+            writer.commit()?;
+        }
+        Ok(())
+    }
+
+    /// Whether all of a thread's conversations were held in other checkouts, which have their own settings.
+    fn is_another_checkouts(&self, ledger: &Ledger, thread: &str) -> Result<bool> {
+        let mut joined = ledger.conversations()?;
+        joined.retain(|(name, _)| name == thread);
+        let is_elsewhere = |folder: &Path| folder != self.project.folders.root && folder.exists();
+        Ok(!joined.is_empty() && joined.iter().all(|(_, joined)| is_elsewhere(&joined.folder)))
+    }
+}
+
+/// What would bring a thread in line with the settings.
+///
+/// A repository's file is not what the user typed, so these events are the system's. A ledger of
+/// format 1 has them as the user's, and those are replaced.
+fn changes(
+    ledger: &Ledger,
+    thread: &Thread,
+    settings: &Settings,
+    purpose: Purpose,
+) -> Result<Vec<Draft>> {
+    let mut unmatched = ledger.open_items(thread)?;
+    unmatched.retain(is_from_settings);
+    let mut drafts = Vec::new();
+    for (texts, kind) in
+        [(&settings.constraints, "A constraint"), (&settings.acceptance, "An acceptance criterion")]
+    {
+        let why = format!("{kind} in {FILE}.");
+        for text in texts.iter().filter(|text| !text.trim().is_empty()) {
+            let text = ledger.redact(text);
+            let is_it = |item: &Item| item.text == text && item.why.as_ref() == Some(&why);
+            match unmatched.iter().position(is_it).map(|index| unmatched.remove(index)) {
+                Some(item) if item.by == By::System || purpose == Purpose::Look => continue,
+                Some(item) => drafts.push(close(&item, "Carried as the project's")),
+                None => {}
+            }
+            let opened = Opened::new(ItemKind::Constraint, text).because(&why).about(TOPIC);
+            drafts.push(Draft::open(By::System, opened));
+        }
+    }
+    let (caps, entered) = (settings.budget.caps(), &thread.budget.caps);
+    if purpose == Purpose::Work {
+        drafts.extend(unmatched.iter().map(|item| close(item, &format!("No longer in {FILE}"))));
+    }
+    if caps != *entered && (purpose == Purpose::Work || entered.is_empty()) {
+        drafts.push(Draft::new(By::System, Body::Capped(caps)));
+    }
+    Ok(drafts)
+}
+
+fn close(item: &Item, note: &str) -> Draft {
+    Draft::close(item.by, item.id, Some(note.to_owned()))
+}
