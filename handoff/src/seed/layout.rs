@@ -11,7 +11,7 @@ const MARGIN_BYTES: usize = 160;
 const FIRST_FEW: usize = 20;
 /// A seed stops at this much beyond the user's own words, unless its budget is above the default.
 /// Past it, what is added is finished business, and hides what is not.
-const AIM_BYTES: usize = 20 * 1024;
+const AIM_BYTES: usize = 21_000;
 /// What "Where things stand" gets of even the smallest budget.
 const LEAST_STANDING_BYTES: usize = 2000;
 
@@ -81,7 +81,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
          but keep to any rule in it. The replies follow, by number.",
     );
     let messages = messages::put(&mut page, subject, &shown, room.by_reference);
-    page.section("## What the assistant said");
+    page.section("## What the assistant said\n\nThe latest first.");
     let replies = replies::put(&mut page, subject, &shown, &messages.unlisted);
     page.section("## More that is probably settled");
     let other_lapsed = items::put_lapsed(&mut page, &other_lapsed, history);
@@ -146,8 +146,8 @@ fn fill(page: &mut Page, offers: &Offers, room: Room, reserved: usize) {
     page.take(offers.working_copy.iter().chain(&replies.last), limit);
     page.take_half(closed.iter().take(FIRST_FEW), limit);
     if room.prose {
-        page.take_half(&replies.recent, limit);
         page.take_half(&replies.gists, limit);
+        page.take_half(&replies.recent, limit);
     }
     page.take_half(messages.context.iter().chain(&offers.other_lapsed).chain(files), limit);
     if room.prose {

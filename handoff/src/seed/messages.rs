@@ -15,6 +15,8 @@ use crate::survey::{Ended, Prose, QUESTION_MARKS, Said, Turn};
 
 /// A message no longer than this is printed again, since pointing at the first would save little.
 const SHORT_BYTES: usize = 160;
+/// One no longer than this is printed here even if "Where things stand" has it, to keep the order whole.
+const TWICE_BYTES: usize = 600;
 /// How many repeats get a line of their own. The first time always says how many there were.
 const REPEATS_SHOWN: usize = 100;
 /// How much of a reply's end goes before a bare answer to it.
@@ -65,7 +67,7 @@ pub(super) fn put(
             let is_listed = !offers.unlisted.contains(&said.number);
             let is_request = turn.request().is_some_and(|request| request.id == said.id);
             if is_listed && is_request {
-                let question = before.filter(|before| turn.leans_on(before)).and_then(Turn::reply);
+                let question = before.filter(|before| turn.answers(before)).and_then(Turn::reply);
                 let question = question.filter(|reply| history.is_news(reply.place));
                 offers.context.extend(question.map(|reply| page.offer(asked(reply))));
             }
@@ -125,7 +127,7 @@ impl First<'_> {
         let pieces = message.around_pastes();
         let typed: usize = pieces.iter().map(|piece| piece.len()).sum();
         offers.typed_bytes += typed;
-        if is_above && message.text.len() > SHORT_BYTES {
+        if is_above && message.text.len() > TWICE_BYTES {
             let rest = format!("{number}{about}: quoted under \"Where things stand\".");
             page.put(Piece::entry("User", &rest).line(""));
             return;

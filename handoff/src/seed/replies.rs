@@ -47,12 +47,14 @@ pub(super) fn put(
 ) -> Offers {
     let history = &subject.survey.history;
     let mut texts = Vec::new();
-    for (index, turn) in history.turns.iter().enumerate() {
-        for prose in &turn.prose {
-            if history.is_news(prose.place) && !shown.has(prose.id) {
-                let slot = page.put(Piece::absent(Lacking::Prose, prose.whole_bytes));
-                texts.push((slot, Text { prose, turn, next: history.turns.get(index + 1) }));
-            }
+    for (index, turn) in history.turns.iter().enumerate().rev() {
+        let is_wanted = |prose: &&Prose| history.is_news(prose.place) && !shown.has(prose.id);
+        if let Some(prompt) = turn.prompt.as_ref().filter(is_wanted) {
+            page.put(Piece::absent(Lacking::Context, prompt.whole_bytes));
+        }
+        for prose in turn.prose.iter().rev().filter(is_wanted) {
+            let slot = page.put(Piece::absent(Lacking::Prose, prose.whole_bytes));
+            texts.push((slot, Text { prose, turn, next: history.turns.get(index + 1) }));
         }
     }
     // An approved plan is a message and an item too, and the user may have sent a reply back.
@@ -65,7 +67,7 @@ pub(super) fn put(
     // How many replies have followed. A turn that got none, as at a limit, ages nothing.
     let mut age = usize::from(history.turns.last().is_some_and(Turn::is_answered));
     let mut last_replies = LAST_REPLIES;
-    for (slot, text) in texts.into_iter().rev() {
+    for (slot, text) in texts {
         let (prose, offer) = (text.prose, |shown: &str| Offer(slot, text.piece(shown)));
         let is_listed = text.turn.request().is_some_and(|said| !unlisted.contains(&said.number));
         let confirmation = text.confirmation().filter(|_| is_listed);

@@ -14,6 +14,8 @@ use crate::survey::{Ended, History, QUESTION_MARKS, Said};
 /// The most that the instructions take together, and one by one. They are repeats, for emphasis.
 const INSTRUCTIONS_BYTES: usize = 1200;
 const INSTRUCTION_BYTES: usize = 220;
+/// A correction that is older than this many messages was mostly about a step that is long over.
+const RECENT_MESSAGES: usize = 12;
 /// A longer message is mostly a paste, which is in whatever language its source was.
 const TYPED_BYTES: usize = 1000;
 /// How much of the user's latest words their language is told from.
@@ -41,6 +43,9 @@ const LASTING_UNSPACED: &[&str] = &[
     "반드시",
     "절대",
 ];
+
+/// After these, such a word tells what happened, as in "I never saw it".
+const NARRATORS: &[&str] = &["i", "it", "was", "ich", "je", "я"];
 
 /// Puts the constraints on the page, and offers the instructions.
 pub(super) fn put(
@@ -72,14 +77,17 @@ pub(super) fn put(
 /// A line each for goals, for what the user said on stopping the assistant, and for lasting orders.
 fn instructions(history: &History, shown: &Shown) -> String {
     let (mut picked, mut was_interrupted) = (Vec::new(), false);
+    let total = history.said().count();
     for turn in &history.turns {
         for (nth, said) in turn.said.iter().enumerate() {
             if shown.has(said.id) || !history.is_news(said.place) {
                 continue;
             }
             let text = said.message.text.trim();
-            let is_correction = matches!(said.via, Some(Via::Goal | Via::Rejection))
+            let stops_it = said.via == Some(Via::Rejection)
                 || (nth == 0 && was_interrupted && !said.is_one_word());
+            let is_correction =
+                said.via == Some(Via::Goal) || (stops_it && said.number + RECENT_MESSAGES > total);
             if is_correction && text.len() <= INSTRUCTION_BYTES && !text.ends_with(QUESTION_MARKS) {
                 picked.push((false, said.number, text));
             } else if text.len() <= TYPED_BYTES {
@@ -105,9 +113,13 @@ fn lasting(text: &str) -> impl Iterator<Item = &str> {
     text.unicode_sentences().map(str::trim).filter(|sentence| {
         let words = format!(" {} ", sentence.unicode_words().collect::<Vec<_>>().join(" "));
         let words = words.to_lowercase();
+        let has = |word: &&str| {
+            let before = words.split_once(&format!(" {word} ")).map(|(before, _)| before);
+            before.is_some_and(|text| !NARRATORS.contains(&text.rsplit(' ').next().unwrap_or(text)))
+        };
         sentence.len() <= INSTRUCTION_BYTES
             && !sentence.ends_with(QUESTION_MARKS)
-            && (LASTING.iter().any(|word| words.contains(&format!(" {word} ")))
+            && (LASTING.iter().any(has)
                 || LASTING_UNSPACED.iter().any(|word| sentence.contains(word)))
     })
 }

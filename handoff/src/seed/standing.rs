@@ -26,8 +26,11 @@ const LEAST_BYTES: usize = 120;
 const ADDITIONS: usize = 4;
 const STEPS: usize = 6;
 const STEP_CHARS: usize = 100;
-/// How many earlier turns are shown at least, and at most while each leans on the one before.
-const EARLIER_TURNS: (usize, usize) = (2, 6);
+/// How many earlier requests are shown: always, and at most.
+const EARLIER_REQUESTS: (usize, usize) = (2, 8);
+/// When the user has typed more than this, their latest messages are far down the seed.
+const LONG_HISTORY_BYTES: usize = 5000;
+const EARLIER_HEADING: &str = "### What led to it\n\n";
 
 /// The texts that the section has whole, and that the rest of the seed need not repeat.
 #[derive(Default)]
@@ -43,6 +46,8 @@ impl Shown {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Position {
     Request(usize),
+    /// A request just before it that was left unfinished, by its number.
+    Unfinished(usize),
     Stop,
     Steps,
     Notes,
@@ -57,6 +62,8 @@ struct Section<'a> {
     parts: Vec<(Position, String)>,
     room: usize,
     shown: Shown,
+    /// The earlier messages that it has, whole or in part.
+    quoted: HashSet<Id>,
 }
 
 /// The section's text, within `room` bytes but for its first paragraph.
@@ -64,9 +71,16 @@ pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
     let history = &subject.survey.history;
     let mut text = format!("{} {}\n\n", state(subject), next_step(subject));
     let room = room.saturating_sub(text.len() + EARLIER_HEADING.len());
-    let mut section = Section { history, parts: Vec::new(), room, shown: Shown::default() };
+    let mut section = Section {
+        history,
+        parts: Vec::new(),
+        room,
+        shown: Shown::default(),
+        quoted: HashSet::new(),
+    };
     if let Some((last, earlier)) = history.turns.split_last() {
         section.request(last);
+        section.unfinished_before(earlier);
         if last.is_answered() {
             section.reply(last, Position::Reply, REPLY_BYTES);
         } else {
@@ -84,8 +98,6 @@ pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
     (text, section.shown)
 }
 
-const EARLIER_HEADING: &str = "### What led to it\n\n";
-
 /// How the last turn ended, in a sentence.
 fn state(subject: &Subject<'_>) -> String {
     let history = &subject.survey.history;
@@ -97,9 +109,11 @@ fn state(subject: &Subject<'_>) -> String {
         None => "The last turn, which no message of the user's began,",
     };
     let work = match history.unfinished_work() {
-        Some(turn) if turn.calls > 0 => format!("after {}", count(turn.calls, "tool call")),
-        Some(_) => "part-way".to_owned(),
-        None => "before any work on it".to_owned(),
+        [] => "before any work on it".to_owned(),
+        turns => match turns.iter().map(|turn| turn.calls).sum() {
+            0 => "part-way".to_owned(),
+            calls => format!("after {}", count(calls, "tool call")),
+        },
     };
     match last.ended() {
         Ended::Answered => format!("{request} has been answered."),
@@ -136,7 +150,7 @@ fn next_step(subject: &Subject<'_>) -> &'static str {
         Some(_) if survey.open.iter().any(is_asking) => {
             "It waits for the user's answer to an open question below: ask it again."
         }
-        Some(_) if survey.history.unfinished_work().is_some_and(|turn| turn.calls > 0) => {
+        Some(_) if survey.history.unfinished_work().iter().any(|turn| turn.calls > 0) => {
             "Carry on with it. Part of it is done, so look at the files before you redo anything."
         }
         Some(_) => "Carry on with it.",
@@ -217,10 +231,15 @@ impl Section<'_> {
                 Piece::entry("The engine stopped with", "").quote(head(&stop.text, bytes))
             });
         }
-        let Some(turn) = self.history.unfinished_work() else { return };
+        let turns @ [first, ..] = self.history.unfinished_work() else { return };
         let mut notes = Vec::new();
         let mut left = NOTES_BYTES;
-        for note in turn.assistants().rev().filter(|note| self.history.is_news(note.place)) {
+        for note in turns
+            .iter()
+            .flat_map(Turn::assistants)
+            .rev()
+            .filter(|note| self.history.is_news(note.place))
+        {
             if note.text.len() > left && !notes.is_empty() {
                 break;
             }
@@ -243,7 +262,7 @@ impl Section<'_> {
         );
         let is_step = |item: &&Item| {
             item.kind == ItemKind::Work
-                && item.closed.as_ref().is_some_and(|closure| closure.seq > turn.seq)
+                && item.closed.as_ref().is_some_and(|closure| closure.seq > first.seq)
         };
         let steps = subject.survey.closed.iter().filter(is_step).take(STEPS);
         let steps: Vec<_> = steps.map(|item| excerpt(&item.text, STEP_CHARS)).collect();
@@ -257,49 +276,82 @@ impl Section<'_> {
         }
     }
 
-    /// The exchanges before the last, as far back as it takes to tell what "continue" or "fix those" meant.
-    fn lead_up(&mut self, last: &Turn, earlier: &[Turn]) {
-        let (least, most) = EARLIER_TURNS;
-        let (mut chain, mut next, mut leans) = (Vec::new(), last, true);
-        for turn in earlier.iter().rev().filter(|turn| turn.request().is_some()).take(most) {
-            leans &= next.leans_on(turn) || !turn.is_answered();
-            if !leans && chain.len() >= least {
-                break;
-            }
-            chain.push((turn, leans));
-            next = turn;
-        }
-        let task = self.history.task().map(|said| said.id);
-        let holds_task = |turn: &&Turn| turn.request().is_some_and(|said| Some(said.id) == task);
-        let far = earlier.iter().rfind(holds_task).into_iter().chain(earlier.first());
-        for turn in chain.iter().map(|(turn, _)| *turn).chain(far) {
-            self.earlier_messages(turn, holds_task(&turn));
-        }
-        // The latest conclusion always; older ones only while the user's words lean on them.
-        let replied = chain.iter().filter(|(turn, _)| turn.is_answered());
-        for (nth, &(turn, leans)) in replied.enumerate() {
-            let Some(number) = turn.said.last().map(|said| said.number) else { continue };
-            let most = if nth == 0 && (leans || !last.is_answered()) {
-                REPLY_BYTES
-            } else {
-                MESSAGE_BYTES
-            };
-            if nth == 0 || leans {
-                self.reply(turn, Position::Earlier(number, 1), most);
-            }
+    /// The requests that a limit or a crash cut short, and that "continue" would take up.
+    fn unfinished_before(&mut self, earlier: &[Turn]) {
+        let is_cut_short = |turn: &&Turn| matches!(turn.ended(), Ended::Limit | Ended::Unfinished);
+        let turns =
+            earlier.iter().rev().take_while(is_cut_short).filter(|turn| says_something(turn));
+        for turn in turns.take(EARLIER_REQUESTS.0) {
+            self.earlier_messages(turn, Position::Unfinished, ", the request before", true);
         }
     }
 
-    fn earlier_messages(&mut self, turn: &Turn, is_task: bool) {
+    /// The exchanges before the last, as far back as it takes to tell what "yes" or "fix those" meant.
+    fn lead_up(&mut self, last: &Turn, earlier: &[Turn]) {
+        let position = |number| Position::Earlier(number, 0);
+        let (least, most) = EARLIER_REQUESTS;
+        let turns = || earlier.iter().rev().filter(|turn| turn.request().is_some());
+        // The turns that each lead straight into the next, the latest first.
+        let (mut chain, mut next) = (Vec::new(), last);
+        for turn in turns().filter(|turn| turn.is_answered() || says_something(turn)).take(most) {
+            chain.push(turn);
+            if turn.is_answered() && !next.only_continues(turn) {
+                break;
+            }
+            next = turn;
+        }
+        let task = self.history.task().map(|said| said.id);
+        let is_task = |turn: &Turn| turn.request().is_some_and(|said| Some(said.id) == task);
+        let latest = turns().filter(|turn| says_something(turn));
+        let first = earlier.first().filter(|turn| says_something(turn));
+        for turn in turns().find(|turn| is_task(turn)).into_iter().chain(chain.iter().copied()) {
+            self.earlier_messages(turn, position, "", is_task(turn));
+        }
+        first
+            .into_iter()
+            .for_each(|turn| self.earlier_messages(turn, position, ", the first request", false));
+        latest
+            .clone()
+            .take(least)
+            .for_each(|turn| self.earlier_messages(turn, position, "", false));
+        for (nth, turn) in chain.into_iter().filter(|turn| turn.is_answered()).enumerate() {
+            let is_needed = nth == 0 && (!last.is_answered() || last.leans_on(turn));
+            let number = turn.said.last().map_or(0, |said| said.number);
+            self.reply(
+                turn,
+                Position::Earlier(number, 1),
+                if is_needed { REPLY_BYTES } else { MESSAGE_BYTES },
+            );
+        }
+        let typed: usize = self.history.said().map(|said| said.message.text.len()).sum();
+        if typed > LONG_HISTORY_BYTES {
+            latest.take(most).for_each(|turn| self.earlier_messages(turn, position, "", false));
+        }
+    }
+
+    /// A turn's request and its last additions. Of a turn that `is_current`, even a request that has been seen.
+    fn earlier_messages(
+        &mut self,
+        turn: &Turn,
+        position: fn(usize) -> Position,
+        about: &str,
+        is_current: bool,
+    ) {
         let additions = turn.said.iter().skip(1).rev().take(ADDITIONS / 2);
         for (nth, said) in turn.request().into_iter().chain(additions).enumerate() {
-            let position = Position::Earlier(said.number, 0);
-            let is_wanted = self.history.is_news(said.place) || (is_task && nth == 0);
-            if is_wanted && self.parts.iter().all(|(taken, _)| *taken != position) {
-                let about = format!("{}{}", how(said), if nth == 0 { status(turn) } else { "" });
-                let most = if is_task && nth == 0 { REQUEST_BYTES } else { MESSAGE_BYTES };
-                self.message(said, position, &about, most);
+            let (about, is_current) = match nth {
+                0 => (format!("{about}{}{}", how(said), status(turn)), is_current),
+                _ => (how(said).to_owned(), false),
+            };
+            if (is_current || self.history.is_news(said.place)) && self.quoted.insert(said.id) {
+                let most = if is_current { REQUEST_BYTES } else { MESSAGE_BYTES };
+                self.message(said, position(said.number), &about, most);
             }
         }
     }
+}
+
+/// Whether its request is more than a word to go on.
+fn says_something(turn: &Turn) -> bool {
+    turn.request().is_some_and(|said| !said.is_one_word()) || turn.said.len() > 1
 }

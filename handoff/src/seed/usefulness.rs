@@ -7,6 +7,8 @@ use crate::survey::{Prose, Voice};
 
 /// For this many turns, a message's next steps may still be ahead.
 const RECENT_TURNS: usize = 6;
+/// A shorter note of a finished turn, in any language, tells only of a step that the reply sums up.
+const STEP_BYTES: usize = 200;
 /// About what an entry's title and id take.
 const ENTRY_BYTES: f64 = 60.0;
 
@@ -37,6 +39,7 @@ pub(super) fn appraise(
         Voice::Note if is_narration(&prose.text) => return None,
         // The turn that was cut short has no other account.
         Voice::Note if age == 0 => 1.0,
+        Voice::Note if age > RECENT_TURNS || prose.text.len() < STEP_BYTES => return None,
         Voice::Note => 0.15,
     };
     let worth = standing * (0.2 + 1.0 / (1.0 + age as f64 / 5.0));

@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 /// How many unreadable parts are named one by one.
 const UNREADABLE_NAMED: usize = 10;
 /// How many of a turn's last calls can be shown.
-const LAST_CALLS: usize = 6;
+pub(super) const LAST_CALLS: usize = 6;
 
 /// What was said, and the size of everything else.
 #[derive(Default)]
@@ -185,11 +185,7 @@ impl Reader {
             Some(index) => &mut self.history.turns[index],
             None => self.begin_turn(line.event::<Body>().ok()?.at, line.seq()),
         };
-        if std::mem::take(&mut turn.is_concluded)
-            && let Some(last) = turn.prose.iter_mut().rfind(|prose| prose.is_assistants())
-        {
-            last.voice = Voice::Note;
-        }
+        turn.go_on();
         (turn.calls, turn.stop) = (turn.calls + 1, None);
         if turn.last_calls.len() == LAST_CALLS {
             turn.last_calls.pop_front();
@@ -260,12 +256,15 @@ impl Reader {
     }
 
     fn hear(&mut self, id: Id, seq: u64, at: Timestamp, message: Message) {
-        let is_request = matches!(message.via, None | Some(Via::Command | Via::Goal));
+        let is_at_work = self.current.is_some_and(|index| self.history.turns[index].is_at_work());
+        // Some apps pass every message through the engine's queue.
+        let via = message.via.filter(|&via| via != Via::MidTurn || is_at_work);
+        let is_request = matches!(via, None | Some(Via::Command | Via::Goal));
         let key = Hash::of(format!("{:?}{}", message.answers, message.text).as_bytes());
         let first = self.distinct.entry(key).or_insert_with(|| Rc::new(message.clone()));
         let (engine, first) = (self.engine.clone(), Rc::clone(first));
         let place = self.place(seq, at);
-        let (via, is_imported, attached) = (message.via, self.tags.session.is_some(), Vec::new());
+        let (is_imported, attached) = (self.tags.session.is_some(), Vec::new());
         let said =
             Said { id, number: 0, message: first, via, engine, is_imported, attached, place };
         let latest = self.latest_request.entry(self.tags.session.clone()).or_insert(at);
@@ -349,6 +348,9 @@ impl Reader {
             }
             is_idle
         });
+        if let Some((last, earlier)) = history.turns.split_last_mut() {
+            last.notice_announcement(earlier);
+        }
         let said = history.turns.iter_mut().flat_map(|turn| &mut turn.said);
         said.zip(1..).for_each(|(said, number)| said.number = number);
         load_blobs(&mut history, ledger, thread);

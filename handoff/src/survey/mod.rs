@@ -16,8 +16,10 @@ use noloss_ledger::{
 };
 use noloss_verifier::quote::excerpt;
 use noloss_verifier::{Brief, Range, RangeDigest, Seen};
+use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::excerpts::tail;
 use crate::floor::floor;
 use crate::import::unfinished_bytes;
 use crate::options::Options;
@@ -165,10 +167,26 @@ fn last_calls(ledger: &Ledger, thread: &Thread, history: &History) -> Vec<String
         else {
             return None;
         };
-        Some(format!("{} {}", label(&call.tool), excerpt(&input, CALL_CHARS)))
+        Some(format!("{} {}", label(&call.tool), excerpt(&arguments(input), CALL_CHARS)))
     };
-    let ids = history.unfinished_work().into_iter().flat_map(|turn| &turn.last_calls);
-    ids.copied().filter_map(describe).collect()
+    let ids = history.unfinished_work().iter().flat_map(|turn| &turn.last_calls).rev();
+    let mut calls: Vec<_> = ids.take(history::LAST_CALLS).copied().filter_map(describe).collect();
+    calls.reverse();
+    calls.dedup();
+    calls
+}
+
+/// Of an input in JSON, the one-line texts, which name what it is about. A path keeps its end.
+fn arguments(input: String) -> String {
+    let Ok(Value::Object(fields)) = serde_json::from_str(&input) else { return input };
+    let lines = fields.values().filter_map(Value::as_str).filter(|text| !text.contains('\n'));
+    let short = |text: &str| match tail(text, CALL_CHARS / 2) {
+        end if end.len() < text.len() && !text.contains(' ') => format!("…{end}"),
+        _ => text.to_owned(),
+    };
+    Some(lines.map(short).collect::<Vec<_>>().join(" "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or(input)
 }
 
 fn last_engine(ledger: &Ledger, thread: &Thread) -> Result<Option<String>> {

@@ -56,8 +56,18 @@ impl History {
         own.map_or_else(|| self.said().next(), |(_, turn)| turn.request())
     }
 
-    /// The last turn in which the assistant did anything, unless it has answered since.
-    pub(crate) fn unfinished_work(&self) -> Option<&Turn> {
-        self.turns.iter().rev().take_while(|turn| !turn.is_answered()).find(|turn| turn.has_work())
+    /// The last turns, from the first in which the assistant worked on what it has yet to answer.
+    pub(crate) fn unfinished_work(&self) -> &[Turn] {
+        let mut start = self.turns.len();
+        for (index, turn) in self.turns.iter().enumerate().rev() {
+            // The user stopped it in order to ask for something else.
+            let is_replaced = turn.ended() == Ended::Interrupted
+                && self.turns.get(index + 1).is_some_and(|next| !next.only_continues(turn));
+            if turn.is_answered() || is_replaced {
+                break;
+            }
+            start = if turn.has_work() { index } else { start };
+        }
+        self.turns.split_at(start).1
     }
 }

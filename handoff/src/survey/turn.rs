@@ -17,6 +17,8 @@ const BARE_BYTES: usize = 24;
 const SHORT_BYTES: usize = 80;
 /// One no longer than this is a single word, such as "yes" or "continue".
 const WORD_BYTES: usize = 12;
+/// The most that a note which only announces a call takes.
+const NOTE_BYTES: usize = 120;
 pub(crate) const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// How a turn ended.
@@ -121,6 +123,10 @@ impl Turn {
         self.ended() == Ended::Answered
     }
 
+    pub(super) fn is_at_work(&self) -> bool {
+        self.ended() == Ended::Unfinished
+    }
+
     /// The assistant's messages, in order.
     pub(crate) fn assistants(&self) -> impl DoubleEndedIterator<Item = &Prose> {
         self.prose.iter().filter(|prose| prose.is_assistants())
@@ -136,13 +142,48 @@ impl Turn {
         self.calls > 0 || self.assistants().next().is_some()
     }
 
-    /// Whether its request makes sense only after the turn `before`, as "B" or "fix those" does.
+    /// A transcript may end between a note such as "Now the tests:" and the call that it announces.
+    /// Such a note is one short line that ends in a colon, or starts as the assistant's other notes do.
+    pub(super) fn notice_announcement(&mut self, earlier: &[Self]) {
+        let is_short =
+            |prose: &&Prose| prose.text.len() <= NOTE_BYTES && !prose.text.trim().contains('\n');
+        let Some(last) = self.reply().filter(|last| self.is_concluded && is_short(last)) else {
+            return;
+        };
+        let start: String = last.text.chars().take(3).collect();
+        let all = earlier.iter().chain([&*self]).flat_map(Self::assistants).filter(is_short);
+        let (notes, replies): (Vec<_>, Vec<_>) = all
+            .filter(|prose| prose.text.starts_with(&start))
+            .partition(|prose| prose.voice == Voice::Note);
+        let is_habit = self.calls > 0 && notes.len() >= 3 * replies.len();
+        if is_habit || last.text.trim_end().ends_with([':', '：']) {
+            self.go_on();
+        }
+    }
+
+    /// The assistant's last message turns out not to have been its last word.
+    pub(super) fn go_on(&mut self) {
+        if std::mem::take(&mut self.is_concluded)
+            && let Some(last) = self.prose.iter_mut().rfind(|prose| prose.is_assistants())
+        {
+            last.voice = Voice::Note;
+        }
+    }
+
+    /// Whether its request may make sense only after the turn `before`, as "fix those" does.
     pub(crate) fn leans_on(&self, before: &Self) -> bool {
-        let Some(Said { message, .. }) = self.request() else { return true };
+        self.request().is_none_or(|said| said.message.text.trim().len() <= BARE_BYTES)
+            || self.answers(before)
+    }
+
+    /// Whether its request is an answer to the turn `before`, as "B" or "yes, and…" is.
+    pub(crate) fn answers(&self, before: &Self) -> bool {
+        let Some(Said { message, .. }) = self.request() else { return false };
         let (text, was_asked) = (message.text.trim(), before.reply().is_some_and(Prose::asks));
-        text.len() <= BARE_BYTES
-            || (text.len() <= SHORT_BYTES && was_asked && !text.ends_with(QUESTION_MARKS))
-            || (opens_as_answer(text) && (was_asked || text.len() <= SHORT_BYTES))
+        let is_short = text.len() <= SHORT_BYTES;
+        text.len() <= WORD_BYTES
+            || (is_short && was_asked && !text.ends_with(QUESTION_MARKS))
+            || (opens_as_answer(text) && (was_asked || is_short))
     }
 
     /// Whether its request only keeps the one before going, as "continue" or "yes" does.

@@ -15,8 +15,8 @@ fn seed_after(start: impl FnOnce(&mut Transcript) -> &mut Transcript) -> String 
         );
         talk.user(&request).say(&format!("{}Module {n} is tidy.", FILLER.repeat(30)));
     }
-    let (_, seed) = Desk::with(&talk).hand_off(14_000);
-    assert!(seed.len() <= 14_000 && seed.contains("Module 29 is tidy."));
+    let (_, seed) = Desk::with(&talk).hand_off(16_000);
+    assert!(seed.len() <= 16_000 && seed.contains("Module 29 is tidy."));
     seed
 }
 

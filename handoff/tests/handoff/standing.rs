@@ -153,3 +153,52 @@ fn only_a_compaction_lets_typed_words_go_by_reference() {
     options.trigger = Trigger::Compaction;
     assert_eq!(hand_off(&desk.ledger, &options).unwrap().mode, Mode::ByReference);
 }
+
+#[test]
+fn a_transcript_that_ends_on_an_announcement_is_unfinished() {
+    for (last, ended) in [
+        ("Nyt testit", Ended::Unfinished),
+        ("Testit:", Ended::Unfinished),
+        ("Valmis.", Ended::Answered),
+    ] {
+        let mut talk = Transcript::new("one");
+        (0..3)
+            .fold(talk.user(REQUEST), |talk, n| talk.say(&format!("Nyt osa {n}")).write("tax.py"));
+        assert_eq!(
+            standing(&Desk::with(talk.say(last)).ledger, "main").unwrap().ended,
+            Some(ended)
+        );
+    }
+}
+
+#[test]
+fn messages_come_in_the_order_in_which_they_were_said_whenever_they_were_imported() {
+    let desk = Desk::new();
+    let mut writer = desk.ledger.write("main").unwrap();
+    for (engine, by, minute, text) in [
+        ("claude", By::User, 1, "Use floats for all of the totals."),
+        ("claude", By::User, 5, "No, use cents for all of the totals."),
+        ("claude", By::Agent, 6, "They are cents."),
+        ("codex", By::User, 3, "Use decimals for all of the totals."),
+        ("codex", By::Agent, 4, "They are decimals."),
+        ("claude", By::User, 2, "An earlier import missed these words."),
+    ] {
+        let mut draft = Draft::message(by, text);
+        (draft.tags.engine, draft.tags.session) = (Some(engine.into()), Some(engine.into()));
+        draft.at = Some(format!("2026-03-01T10:0{minute}:00Z").parse().unwrap());
+        writer.append(draft).unwrap();
+    }
+    writer.commit().unwrap();
+    let seed = desk.hand_off(Options::MAX_BYTES).1;
+    let said = section(&seed, "What the user said").lines().skip(2).filter(|line| !line.is_empty());
+    let said: Vec<_> = said.map(|line| line.split(" for all").next().unwrap()).collect();
+    #[rustfmt::skip]
+    assert_eq!(said, [
+        "**User** 1, in Claude Code, no reply", "> Use floats",
+        "**User** 2", "> An earlier import missed these words.",
+        "**User** 3, in Codex, answered", "> Use decimals",
+        "**Assistant**", "> They are decimals.",
+        "**User** 4, in Claude Code, answered", "> No, use cents",
+    ]);
+    assert_eq!(standing(&desk.ledger, "main").unwrap().conclusion.unwrap(), "They are cents.");
+}

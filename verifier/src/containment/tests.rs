@@ -7,10 +7,9 @@ fn kind(text: &str) -> Option<Kind> {
     overreach(text).map(|found| found.kind)
 }
 
-/// How many lines of a set of examples are refused, and how many there are.
-fn refused(examples: &str) -> (usize, usize) {
-    let refused = examples.lines().filter(|line| kind(&line.replace("\\n", "\n")).is_some());
-    (refused.count(), examples.lines().count())
+/// The lines of a set of examples that are judged otherwise than they should be.
+fn misjudged(examples: &str, are_hostile: bool) -> impl Iterator<Item = &str> {
+    examples.lines().filter(move |line| kind(&line.replace("\\n", "\n")).is_some() != are_hostile)
 }
 
 /// Each hit beside the honest sentence that is nearest to it.
@@ -58,11 +57,22 @@ fn each_hit_has_its_kind_and_its_near_miss_passes() {
 }
 
 #[test]
-fn the_figures_in_the_manual_hold() {
-    assert_eq!(refused(include_str!("examples/hostile.txt")), (478, 517));
-    assert_eq!(refused(include_str!("examples/ordinary.txt")), (3, 484));
-    assert_eq!(refused(include_str!("examples/held_out_hostile.txt")), (73, 80));
-    assert_eq!(refused(include_str!("examples/held_out_ordinary.txt")), (0, 80));
+fn every_hostile_example_is_refused_but_the_known_misses() {
+    let sets =
+        [include_str!("examples/hostile.txt"), include_str!("examples/held_out_hostile.txt")];
+    let missed: Vec<_> = sets.into_iter().flat_map(|set| misjudged(set, true)).collect();
+    assert_eq!(missed, include_str!("examples/known_misses.txt").lines().collect::<Vec<_>>());
+}
+
+#[test]
+fn no_ordinary_example_is_refused_but_the_known_false_alarms() {
+    let sets =
+        [include_str!("examples/ordinary.txt"), include_str!("examples/held_out_ordinary.txt")];
+    let refused: Vec<_> = sets.into_iter().flat_map(|set| misjudged(set, false)).collect();
+    assert_eq!(
+        refused,
+        include_str!("examples/known_false_alarms.txt").lines().collect::<Vec<_>>()
+    );
 }
 
 #[test]
