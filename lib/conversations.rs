@@ -48,7 +48,13 @@ impl Call<'_> {
     ) -> Result<Vec<Conversation>> {
         let mut found = Vec::new();
         for engine in self.engines_or(only) {
-            match engine.find(&self.project.environment, folder).map_err(Error::from) {
+            match engine
+                .find(
+                    &self.project.environment,
+                    &noloss_engines::SearchScope::default().with_folder(folder),
+                )
+                .map_err(Error::from)
+            {
                 Ok(more) => found.extend(more),
                 // One engine's broken files must not keep the others' users from their work.
                 Err(cause) if only.is_none() => {

@@ -1,6 +1,7 @@
 //! Finding a conversation and reading it, whichever engine wrote it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -8,14 +9,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::reading::files::Folder;
 use crate::reading::sink::Sink;
-use crate::{Cursor, EngineRef, Entry, EntryKind, Environment, ReadError, Reading, Role, Via};
+use crate::{
+    Cursor, EngineRef, Entry, EntryKind, Environment, ReadError, Reading, Role, SearchScope, Via,
+};
 
 /// How an engine's conversations are found and read.
 pub trait Transcripts: Send + Sync {
-    /// Its conversations in a folder, in any order, without sub-agents' logs.
-    fn find(&self, _: &Environment, _: &Folder) -> Result<Vec<Conversation>, ReadError> {
+    /// Its conversations that began or last worked in the scope, in any order.
+    fn find(&self, _: &Environment, _: &SearchScope) -> Result<Vec<Conversation>, ReadError> {
         Ok(Vec::new())
     }
 
@@ -26,6 +28,16 @@ pub trait Transcripts: Send + Sync {
         _session: &str,
     ) -> Result<Option<Conversation>, ReadError> {
         Ok(None)
+    }
+
+    /// The variable that moves the engine's files, by which users keep several accounts apart.
+    fn home_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The value of that variable under which the engine wrote this transcript.
+    fn home_of<'a>(&self, _transcript: &'a Path) -> Option<&'a Path> {
+        None
     }
 
     /// The conversation in a file, or `None` if this engine did not write that file.
@@ -46,6 +58,19 @@ pub trait Transcripts: Send + Sync {
     fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError>;
 }
 
+/// Who gave a conversation its prompts. The likeliest to be meant sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Driver {
+    /// A person at the engine's interface, or whoever the transcript doesn't name.
+    Person,
+    /// A headless run, an SDK or a plugin.
+    Program,
+    /// Another conversation, whose sub-agent this is.
+    Agent,
+}
+
 /// One conversation with an engine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -58,7 +83,11 @@ pub struct Conversation {
     pub path: PathBuf,
     /// The folder that the engine was started in.
     pub cwd: Option<PathBuf>,
-    /// When it last moved.
+    /// The folder in which it last worked, if its engine records that.
+    pub last_cwd: Option<PathBuf>,
+    /// Who gave it its prompts.
+    pub driver: Driver,
+    /// When it was last active.
     pub updated: Timestamp,
     /// The engine's or the user's name for it.
     pub title: Option<String>,
@@ -80,12 +109,36 @@ impl Conversation {
                 session: session.to_owned(),
                 path: std::path::absolute(path)?,
                 cwd: None,
+                last_cwd: None,
+                driver: Driver::Person,
                 updated: Timestamp::try_from(metadata.modified()?).unwrap_or_default(),
                 title: None,
                 bytes: metadata.len(),
             })
         };
         describe().map_err(ReadError::io(path))
+    }
+
+    /// The folder in which it last worked, as far as that is known.
+    pub fn working_folder(&self) -> Option<&Path> {
+        self.folders().last()
+    }
+
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.cwd.iter().chain(&self.last_cwd).map(PathBuf::as_path)
+    }
+
+    /// One for each session: the newest copy in which something was said. Of equals, the last.
+    pub fn without_copies(found: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut kept = BTreeMap::new();
+        for copy in found {
+            let key = (copy.engine.name(), copy.session.clone());
+            let rank = |it: &Self| (!it.is_blank(), it.updated);
+            if kept.get(&key).is_none_or(|known| rank(&copy) >= rank(known)) {
+                kept.insert(key, copy);
+            }
+        }
+        kept.into_values().collect()
     }
 
     /// Gives `receiver` what happened after `cursor`, in order.
@@ -106,7 +159,7 @@ impl Conversation {
     }
 
     /// Whether the engine was opened and closed again with nothing said. In doubt, it was not.
-    fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         let mut is_blank = true;
         let reading = self.read(&Cursor::default(), &mut |entry| {
             is_blank = matches!(
@@ -122,17 +175,17 @@ impl Conversation {
 }
 
 impl EngineRef {
-    /// Its conversations in the folder `cwd`, which need not exist, newest first.
+    /// Its conversations that began or last worked in the scope, newest first.
     ///
     /// Sub-agents' logs are left out, and so are conversations in which nothing was said.
     pub fn find(
         &self,
         environment: &Environment,
-        cwd: &Path,
+        scope: &SearchScope,
     ) -> Result<Vec<Conversation>, ReadError> {
         let Some(transcripts) = self.transcripts() else { return Ok(Vec::new()) };
-        let mut found = transcripts.find(environment, &Folder::new(cwd))?;
-        found.retain(|conversation| !conversation.is_blank());
+        let mut found = Conversation::without_copies(transcripts.find(environment, scope)?);
+        found.retain(|it| it.driver != Driver::Agent && !it.is_blank());
         found.sort_by_cached_key(|conversation| {
             let modified = conversation.path.metadata().and_then(|file| file.modified());
             Reverse((conversation.updated, modified.ok()))
@@ -149,6 +202,12 @@ impl EngineRef {
         let is_id = !session.is_empty() && !session.contains(['/', '\\']);
         let transcripts = self.transcripts().filter(|_| is_id);
         transcripts.map_or(Ok(None), |transcripts| transcripts.find_session(environment, session))
+    }
+
+    /// The environment of the account whose files are in `home`, if the engine has accounts.
+    pub fn account(&self, environment: &Environment, home: &Path) -> Option<Environment> {
+        let chosen = (self.transcripts()?.home_variable()?.as_ref(), home.as_os_str());
+        Some(environment.vars().chain([chosen]).collect())
     }
 
     /// A conversation that was last seen in this file, wherever the engine has moved it since.

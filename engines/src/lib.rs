@@ -11,6 +11,7 @@ mod conversation;
 mod engine;
 mod entry;
 mod escaping;
+pub mod finding;
 mod hook;
 mod launch;
 mod model;
@@ -23,13 +24,14 @@ mod codex;
 mod gemini;
 mod opencode;
 
-pub use conversation::{Conversation, Transcripts};
+pub use conversation::{Conversation, Driver, Transcripts};
 pub use engine::{Engine, EngineRef, Spec};
 pub use entry::{
     Action, Change, Entry, EntryKind, FileEdit, Omission, Outcome, Progress, Role, SEED_MARK, Step,
     USER_SHELL, Usage, Via,
 };
 pub use escaping::{Escaping, UnknownEscaping};
+pub use finding::SearchScope;
 pub use hook::{HOOK_CAP_BYTES, HookCall, HookEvent, HookInput, Hooks, NotAHookCall, Retention};
 pub use launch::{Habits, Launch, LaunchError, Launcher, Placeholder, Running, Start, Surface};
 pub use model::{
@@ -38,7 +40,6 @@ pub use model::{
 pub use noloss_platform::Environment;
 pub use reading::cursor::{Cursor, Reading};
 pub use reading::error::ReadError;
-pub use reading::files::Folder;
 pub use reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES};
 pub use registry::{Caller, Registry, UnknownEngine};
 pub use setup::{

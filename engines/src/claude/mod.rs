@@ -11,14 +11,7 @@ mod spend;
 mod tools;
 mod wire;
 
-use std::path::Path;
-
-use crate::reading::files::Folder;
-use crate::reading::log;
-use crate::reading::sink::Sink;
-use crate::{
-    Conversation, Cursor, Engine, Environment, Hooks, Launcher, Model, ReadError, Spec, Transcripts,
-};
+use crate::{Engine, Hooks, Launcher, Model, Spec, Transcripts};
 
 pub(crate) struct Claude;
 
@@ -53,31 +46,5 @@ impl Engine for Claude {
 
     fn model(&self) -> Option<&dyn Model> {
         Some(self)
-    }
-}
-
-impl Transcripts for Claude {
-    fn find(
-        &self,
-        environment: &Environment,
-        folder: &Folder,
-    ) -> Result<Vec<Conversation>, ReadError> {
-        find::in_folder(environment, folder)
-    }
-
-    fn find_session(
-        &self,
-        environment: &Environment,
-        session: &str,
-    ) -> Result<Option<Conversation>, ReadError> {
-        find::by_session(environment, session)
-    }
-
-    fn recognise(&self, path: &Path, _: Option<&str>) -> Result<Option<Conversation>, ReadError> {
-        find::describe(path)
-    }
-
-    fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
-        log::read::<read::Reader>(cursor, sink)
     }
 }

@@ -51,6 +51,9 @@ pub(super) struct Label<'a> {
     pub(super) message: Raw<'a>,
     pub(super) custom_title: Text<'a>,
     pub(super) ai_title: Text<'a>,
+    pub(super) relocated_cwd: Text<'a>,
+    pub(super) worktree_session: Raw<'a>,
+    pub(super) entrypoint: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,21 +1,100 @@
 //! Where Codex keeps its rollouts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::wire::{Meta, Payload, Record, joined, parts};
-use crate::reading::files::{self, Folder, children};
+use super::{Codex, history};
+use crate::finding::{Listing, in_last_line, walk};
+use crate::reading::Sink;
+use crate::reading::files::{self, children};
 use crate::reading::json::parse;
 use crate::reading::text::inside;
-use crate::{Conversation, Environment, ReadError};
+use crate::{Conversation, Cursor, Environment, ReadError, SearchScope, Transcripts};
 
+const HOME_VARIABLE: &str = "CODEX_HOME";
 const ROOTS: [&str; 2] = ["sessions", "archived_sessions"];
+/// Rollouts are filed by year, month and day.
+const DEPTH: u8 = 3;
+
+impl Transcripts for Codex {
+    fn find(
+        &self,
+        environment: &Environment,
+        scope: &SearchScope,
+    ) -> Result<Vec<Conversation>, ReadError> {
+        let Some(home) = home(environment) else { return Ok(Vec::new()) };
+        let [live, archived] =
+            ROOTS.map(|root| Listing::below(&home.join(root), DEPTH, is_rollout));
+        let listings = [live?, archived?];
+        let folders_of = |path: &Path| {
+            let found = describe(path)?;
+            Ok(found.iter().flat_map(Conversation::folders).map(Path::to_owned).collect())
+        };
+        let seen_here = listings.iter().flat_map(|it| it.within(scope, environment, folders_of));
+        let threads: HashSet<_> = seen_here.filter_map(thread_of).collect();
+        if threads.is_empty() {
+            return Ok(Vec::new());
+        }
+        let paths = listings.iter().flat_map(Listing::paths);
+        let own = paths.filter(|path| thread_of(path).is_some_and(|it| threads.contains(it)));
+        let mut found = Vec::new();
+        for path in newest_files(own.map(Path::to_owned).collect()).values() {
+            found.extend(describe(path)?.filter(|it| scope.includes(it)));
+        }
+        add_titles(&home, &mut found);
+        Ok(found)
+    }
+
+    fn find_session(
+        &self,
+        environment: &Environment,
+        session: &str,
+    ) -> Result<Option<Conversation>, ReadError> {
+        let Some(home) = home(environment) else { return Ok(None) };
+        let Some(own) = newest_file(&home, session)? else { return Ok(None) };
+        let parent = meta(&own)?.filter(Meta::is_sub_agent).and_then(|meta| meta.session_id);
+        let parent = parent.map(|parent| newest_file(&home, &parent)).transpose()?.flatten();
+        let mut found = describe(&parent.unwrap_or(own))?;
+        add_titles(&home, found.as_mut_slice());
+        Ok(found)
+    }
+
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(HOME_VARIABLE)
+    }
+
+    fn home_of<'a>(&self, transcript: &'a Path) -> Option<&'a Path> {
+        home_of(transcript)
+    }
+
+    fn recognise(&self, path: &Path, _: Option<&str>) -> Result<Option<Conversation>, ReadError> {
+        describe(path)
+    }
+
+    /// Codex starts a new file at a rewind, and archives and compresses old ones.
+    fn relocate(&self, session: &str, last_seen: &Path) -> Result<Option<PathBuf>, ReadError> {
+        home_of(last_seen).map_or(Ok(None), |home| newest_file(home, session))
+    }
+
+    fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
+        history::read(cursor, sink)
+    }
+}
 
 /// The engine's own folder.
-pub(crate) fn home(environment: &Environment) -> Option<PathBuf> {
-    environment.path("CODEX_HOME").or_else(|| files::in_home(environment, ".codex"))
+pub(super) fn home(environment: &Environment) -> Option<PathBuf> {
+    environment.path(HOME_VARIABLE).or_else(|| files::in_home(environment, ".codex"))
+}
+
+fn is_rollout(name: &str) -> bool {
+    name.starts_with("rollout-") && name.trim_end_matches(".zst").ends_with(".jsonl")
+}
+
+fn thread_of(rollout: &Path) -> Option<&str> {
+    ids(rollout).map(|(thread, _)| thread)
 }
 
 /// The thread and the segment in `rollout-<time>-<thread>[_<segment>].jsonl[.zst]`.
@@ -42,18 +121,29 @@ pub(super) fn rollouts_below(folder: &Path, depth: u8) -> Result<Vec<PathBuf>, R
 }
 
 pub(super) fn rollouts(home: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let [live, archived] = ROOTS.map(|root| rollouts_below(&home.join(root), 3));
+    let [live, archived] = ROOTS.map(|root| rollouts_below(&home.join(root), DEPTH));
     Ok([live?, archived?].concat())
 }
 
 /// Each thread's newest file. A rewind starts a segment, whose id sorts by time.
-fn threads(home: &Path) -> Result<BTreeMap<String, PathBuf>, ReadError> {
-    let mut paths = rollouts(home)?;
+fn newest_files(mut paths: Vec<PathBuf>) -> BTreeMap<String, PathBuf> {
     paths.sort_by_cached_key(|path| {
         let segment = ids(path).filter(|(thread, segment)| thread != segment);
         (segment.map(|(_, segment)| segment.to_owned()), files::name(path).ends_with(".jsonl"))
     });
-    Ok(paths.into_iter().filter_map(|path| Some((ids(&path)?.0.to_owned(), path))).collect())
+    paths.into_iter().filter_map(|path| Some((thread_of(&path)?.to_owned(), path))).collect()
+}
+
+fn newest_file(home: &Path, thread: &str) -> Result<Option<PathBuf>, ReadError> {
+    let mut paths = Vec::new();
+    for root in ROOTS {
+        walk(&home.join(root), DEPTH, is_rollout, &mut |entry| {
+            if entry.file_name().to_str().is_some_and(|name| name.contains(thread)) {
+                paths.push(entry.path());
+            }
+        })?;
+    }
+    Ok(newest_files(paths).remove(thread))
 }
 
 /// The engine's own folder that a rollout lies in, unless it was copied out.
@@ -61,46 +151,9 @@ pub(super) fn home_of(rollout: &Path) -> Option<&Path> {
     rollout.ancestors().take(5).find(|folder| ROOTS.contains(&files::name(folder)))?.parent()
 }
 
-pub(crate) fn newest_beside(rollout: &Path, session: &str) -> Result<Option<PathBuf>, ReadError> {
-    home_of(rollout).map_or(Ok(None), |home| Ok(threads(home)?.remove(session)))
-}
-
-pub(crate) fn in_folder(
-    environment: &Environment,
-    folder: &Folder,
-) -> Result<Vec<Conversation>, ReadError> {
-    let Some(home) = home(environment) else { return Ok(Vec::new()) };
-    let mut found = Vec::new();
-    for path in threads(&home)?.into_values() {
-        // Every project's rollouts lie together, so a damaged one must not hide the others.
-        let Ok(Some(meta)) = meta(&path) else { continue };
-        if !meta.is_sub_agent() && meta.cwd.as_ref().is_some_and(|cwd| folder.is(cwd)) {
-            found.push(conversation(&path, meta)?);
-        }
-    }
-    add_titles(&home, &mut found);
-    Ok(found)
-}
-
-pub(crate) fn by_session(
-    environment: &Environment,
-    session: &str,
-) -> Result<Option<Conversation>, ReadError> {
-    let Some(home) = home(environment) else { return Ok(None) };
-    let threads = threads(&home)?;
-    let Some(own) = threads.get(session) else { return Ok(None) };
-    let root = meta(own)?.filter(Meta::is_sub_agent).and_then(|meta| meta.session_id);
-    let mut found = describe(root.and_then(|root| threads.get(&root)).unwrap_or(own))?;
-    add_titles(&home, found.as_mut_slice());
-    Ok(found)
-}
-
 /// The conversation in a file, if Codex wrote it.
-pub(crate) fn describe(path: &Path) -> Result<Option<Conversation>, ReadError> {
-    match meta(path)? {
-        Some(meta) if meta.is_sub_agent() => Err(ReadError::sub_agent(path)),
-        meta => meta.map(|meta| conversation(path, meta)).transpose(),
-    }
+fn describe(path: &Path) -> Result<Option<Conversation>, ReadError> {
+    meta(path)?.map(|meta| conversation(path, meta)).transpose()
 }
 
 pub(super) fn meta(path: &Path) -> Result<Option<Meta>, ReadError> {
@@ -109,8 +162,8 @@ pub(super) fn meta(path: &Path) -> Result<Option<Meta>, ReadError> {
         let record: Record<'_> = parse(line)?;
         if found.is_none() {
             // Its first line may be the damaged one.
-            let is_rollout = matches!(&*record.kind, "response_item" | "event_msg");
-            found = Meta::of(line, &record).or_else(|| is_rollout.then(Meta::default));
+            let is_record = matches!(&*record.kind, "response_item" | "event_msg");
+            found = Meta::of(line, &record).or_else(|| is_record.then(Meta::default));
         }
         let meta = found.as_mut()?;
         meta.cwd = meta.cwd.take().or_else(|| cwd_in(line, &record));
@@ -130,28 +183,43 @@ fn cwd_in(line: &str, record: &Record<'_>) -> Option<String> {
 }
 
 fn conversation(path: &Path, meta: Meta) -> Result<Conversation, ReadError> {
-    let named = ids(path).map_or(files::name(path), |(thread, _)| thread);
+    let named = thread_of(path).unwrap_or(files::name(path));
     let session = if meta.id.is_empty() { named } else { &meta.id };
-    let mut conversation = Conversation::in_file(super::Codex, session, path)?;
-    conversation.cwd = meta.cwd.map(PathBuf::from);
-    let last =
-        files::tail(path).lines().rev().find_map(|l| parse::<Record<'_>>(l)?.timestamp.time());
-    // Compressing a rollout, long after its last turn, makes a new file.
-    let began = || meta.timestamp.parse().ok().filter(|_| files::name(path).ends_with(".zst"));
-    conversation.updated = last.or_else(began).unwrap_or(conversation.updated);
-    Ok(conversation)
+    let file = Conversation::in_file(Codex, session, path)?;
+    let (last_cwd, updated) = if files::name(path).ends_with(".zst") {
+        // Compressing a rollout, long after its last turn, makes a new file.
+        (None, meta.timestamp.parse().ok())
+    } else {
+        (
+            in_last_line(path, turn_cwd),
+            in_last_line(path, |line| parse::<Record<'_>>(line)?.timestamp.time()),
+        )
+    };
+    let (driver, updated) = (meta.driver(), updated.unwrap_or(file.updated));
+    Ok(Conversation { cwd: meta.cwd.map(PathBuf::from), last_cwd, driver, updated, ..file })
+}
+
+/// Each turn says where it runs, which is wherever the thread was resumed.
+fn turn_cwd(line: &str) -> Option<PathBuf> {
+    let record: Record<'_> = line.contains("\"turn_context\"").then(|| parse(line))??;
+    record.payload.field("cwd").parse().filter(|_| &*record.kind == "turn_context")
 }
 
 fn add_titles(home: &Path, conversations: &mut [Conversation]) {
     #[derive(Deserialize)]
     struct Named {
-        id: String,
         thread_name: String,
     }
     let index = std::fs::read_to_string(home.join("session_index.jsonl")).unwrap_or_default();
-    let named = index.lines().filter_map(parse::<Named>);
-    let mut titles: BTreeMap<_, _> = named.map(|named| (named.id, named.thread_name)).collect();
-    for conversation in conversations {
-        conversation.title = titles.remove(&conversation.session);
+    // The index names every project's threads, so only the lines that have one of our ids are parsed.
+    let mut titles: HashMap<_, _> =
+        conversations.iter_mut().map(|it| (&*it.session, &mut it.title)).collect();
+    for line in index.lines() {
+        if let Some(title) =
+            line.split('"').find(|id| titles.contains_key(id)).and_then(|id| titles.get_mut(id))
+            && let Some(named) = parse::<Named>(line)
+        {
+            **title = Some(named.thread_name);
+        }
     }
 }

@@ -13,13 +13,7 @@ mod spend;
 mod tools;
 mod wire;
 
-use std::path::{Path, PathBuf};
-
-use crate::reading::files::Folder;
-use crate::reading::sink::Sink;
-use crate::{
-    Conversation, Cursor, Engine, Environment, Hooks, Launcher, Model, ReadError, Spec, Transcripts,
-};
+use crate::{Engine, Hooks, Launcher, Model, Spec, Transcripts};
 
 pub(crate) struct Codex;
 
@@ -54,36 +48,5 @@ impl Engine for Codex {
 
     fn model(&self) -> Option<&dyn Model> {
         Some(self)
-    }
-}
-
-impl Transcripts for Codex {
-    fn find(
-        &self,
-        environment: &Environment,
-        folder: &Folder,
-    ) -> Result<Vec<Conversation>, ReadError> {
-        find::in_folder(environment, folder)
-    }
-
-    fn find_session(
-        &self,
-        environment: &Environment,
-        session: &str,
-    ) -> Result<Option<Conversation>, ReadError> {
-        find::by_session(environment, session)
-    }
-
-    fn recognise(&self, path: &Path, _: Option<&str>) -> Result<Option<Conversation>, ReadError> {
-        find::describe(path)
-    }
-
-    /// Codex starts a new file at a rewind, and archives and compresses old ones.
-    fn relocate(&self, session: &str, last_seen: &Path) -> Result<Option<PathBuf>, ReadError> {
-        find::newest_beside(last_seen, session)
-    }
-
-    fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
-        history::read(cursor, sink)
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::Driver;
 use crate::reading::json::{Parts, Raw, Text, parse};
 use crate::reading::spend::{Amount, Count};
 
@@ -108,6 +109,7 @@ pub(super) struct Meta {
     pub(super) session_id: Option<String>,
     pub(super) history_base: Option<Base>,
     thread_source: Option<String>,
+    originator: Option<String>,
     source: serde_json::Value,
 }
 
@@ -127,6 +129,18 @@ impl Meta {
             _ => return None,
         };
         (!meta.id.is_empty()).then_some(meta)
+    }
+
+    pub(super) fn driver(&self) -> Driver {
+        // The app server serves editors, and also the plugins of other agents, which sign as those.
+        let originator = self.originator.as_deref().unwrap_or_default().to_lowercase();
+        let is_program = matches!(self.source.as_str(), Some("exec" | "mcp"))
+            || ["exec", "sdk", "plugin", "claude code"].iter().any(|it| originator.contains(it));
+        match (self.is_sub_agent(), is_program) {
+            (true, _) => Driver::Agent,
+            (false, true) => Driver::Program,
+            (false, false) => Driver::Person,
+        }
     }
 
     pub(super) fn is_sub_agent(&self) -> bool {

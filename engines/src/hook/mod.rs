@@ -92,6 +92,7 @@ fn named_conversation(
     // A transcript lags behind its hooks, but it can't be empty after a compaction.
     let may_lag = call.event != HookEvent::Compacted;
     match found {
+        Ok(Some(log)) if log.driver == crate::Driver::Agent => Ok(None),
         Err(error) if error.is_sub_agent() => Ok(None),
         Err(ReadError::Io { cause, .. }) if may_lag && cause.kind() == ErrorKind::NotFound => {
             Ok(None)

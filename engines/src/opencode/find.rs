@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::database::Database;
 use super::read::time;
 use super::wire::Session;
-use crate::reading::files::{self, Folder, children};
+use crate::SearchScope;
+use crate::reading::files::{self, children};
 use crate::{Conversation, Environment, ReadError};
 
 /// Each release channel has a database of its own, unless `OPENCODE_DB` names one.
@@ -27,13 +28,13 @@ fn databases(environment: &Environment) -> Result<Vec<PathBuf>, ReadError> {
 
 pub(crate) fn in_folder(
     environment: &Environment,
-    folder: &Folder,
+    scope: &SearchScope,
 ) -> Result<Vec<Conversation>, ReadError> {
     let mut found = Vec::new();
     for path in databases(environment)? {
         let database = Database::open(&path)?;
         for session in database.sessions()? {
-            if session.parent.is_none() && session.directory.iter().any(|cwd| folder.is(cwd)) {
+            if session.parent.is_none() && session.directory.iter().any(|cwd| scope.contains(cwd)) {
                 found.push(database.conversation(session)?);
             }
         }

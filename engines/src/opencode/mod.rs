@@ -14,7 +14,7 @@ mod wire;
 
 use std::path::Path;
 
-use crate::reading::files::Folder;
+use crate::SearchScope;
 use crate::reading::sink::Sink;
 use crate::{
     Conversation, Cursor, Engine, Environment, Hooks, Launcher, Model, ReadError, Spec, Transcripts,
@@ -58,9 +58,9 @@ impl Transcripts for Opencode {
     fn find(
         &self,
         environment: &Environment,
-        folder: &Folder,
+        scope: &SearchScope,
     ) -> Result<Vec<Conversation>, ReadError> {
-        find::in_folder(environment, folder)
+        find::in_folder(environment, scope)
     }
 
     fn find_session(

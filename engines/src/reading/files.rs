@@ -65,29 +65,6 @@ pub(crate) fn stamp(path: &Path) -> Result<String, ReadError> {
     Ok(digest(&[format!("{} {:?}", metadata.len(), metadata.modified().ok())]))
 }
 
-/// A folder as it was named, and as an engine that resolves links would name it.
-pub struct Folder(Vec<PathBuf>);
-
-impl Folder {
-    pub(crate) fn new(cwd: &Path) -> Self {
-        let named = std::path::absolute(cwd).unwrap_or_else(|_| cwd.to_owned());
-        let mut names = vec![named.components().collect()];
-        names.extend(cwd.canonicalize());
-        names.dedup();
-        Self(names)
-    }
-
-    /// Its names, as text.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|name| name.to_str())
-    }
-
-    /// Whether `path` is one of its names.
-    pub fn is(&self, path: impl AsRef<Path>) -> bool {
-        self.0.iter().any(|name| name == path.as_ref())
-    }
-}
-
 /// An output that the engine saved in `folder`. Only the last part of the path that the
 /// transcript gives is used, and no link is followed, so a transcript can't name another file.
 pub(crate) fn saved_output(folder: &Path, named: &str) -> Option<String> {

@@ -244,7 +244,8 @@ fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
     engine.run("UPDATE session SET directory = '/srv/other' WHERE id = 'elsewhere'");
     let path = engine.home.path(DATABASE);
     let named = [("OPENCODE_DB", &path)].into_iter().collect();
-    let found = crate::engine("opencode").find(&named, CWD.as_ref()).unwrap();
+    let found =
+        crate::engine("opencode").find(&named, &noloss_engines::SearchScope::tree(CWD)).unwrap();
     assert_eq!(found, [Registry::builtin().recognise(&path, Some("child")).unwrap()]);
     assert_eq!(found[0].session, "s1");
     assert!(
