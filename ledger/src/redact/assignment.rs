@@ -1,151 +1,298 @@
-//! Finds secrets by the name they are given: `NAME=value`, `"name": "value"`, headers, queries.
+//! Finds the value that belongs to a telling name: after a sign, in a sentence, or in the next field.
 
-use std::ops::Range;
+use super::literal::{Literal, after_quote, quoted};
+use super::name::{Name, Named, Word};
+use super::{
+    Secret, after, before, ends_line, is_word, next_line, run_end, run_start, skip_blanks, value,
+};
 
-use memchr::memchr3_iter;
+/// How far from its name a value may stand, in a sentence or in a neighbouring field.
+const MAX_DISTANCE: usize = 160;
+/// How many words may qualify a name: "the password for the staging database is".
+const MAX_QUALIFYING_WORDS: usize = 7;
+/// A key that only follows its name, with no sign, is at least this long.
+const MIN_LOOSE_KEY: usize = 20;
 
-use super::name::{self, Named};
-use super::{Secret, is_base64, is_word, run_end, value};
+const STRING_TYPES: &[&str] =
+    &[": &str", ": &'static str", ": string", ": String", ": str", " string", "[]"];
+/// "Is", and the like, in the languages whose word for password is known.
+#[rustfmt::skip]
+const COPULAS: &[&str] = &[
+    "is", "was", "to", "be", "now", "BY", "ist", "lautet", "est", "es", "é", "è", "är", "er", "jest", "je",
+    "là", "adalah", "это", "-", "–", "—", "->", "→", "-String",
+];
+const UNSPACED_COPULAS: &[&str] =
+    &["是", "为", "為", "改为", "改成", "设为", "は", "が", "를", "는", "은", "คือ"];
+/// These begin the words that say whose password it is.
+#[rustfmt::skip]
+const PREPOSITIONS: &[&str] = &[
+    "for", "of", "on", "is", "has", "für", "de", "du", "del", "do", "da", "para", "pour", "voor", "от", "для", "к",
+];
 
-pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    let mut read = 0;
-    for sign in memchr3_iter(b'=', b':', b'>', text.as_bytes()) {
-        if sign >= read
-            && let name = name::before(text, sign)
-            && let Some(named) = Named::of(name)
-            && let Some(start) = value_start(text, sign)
-        {
-            let is_setting = &text[sign..start] == "=" && is_shouted(name);
-            read = judge(text, start, named, is_setting, secrets);
+/// How a value is tied to its name, which decides how much must show in the value itself.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    /// Nothing else can stand there: `.netrc`, SQL.
+    Certain,
+    /// `NAME=value`, where an unquoted value is no code.
+    Variable,
+    /// `name: value` or `name = value`, where it may be.
+    Sign,
+    /// "The password is value", `--password value`.
+    Stated,
+    /// The value merely comes next, or soon after.
+    Loose,
+}
+
+/// Adds the value of `name` if it is a secret, and returns how far it read.
+pub(super) fn find(text: &str, name: &Name, secrets: &mut Vec<Secret>) -> Option<usize> {
+    secrets.extend(in_login_pair(text, name));
+    let mut judge = |(start, link)| {
+        let literal = match name.named {
+            Named::Password => Literal::password(text, start),
+            Named::Key | Named::Authorization => Literal::key(text, start),
+        };
+        let end = literal.span.end;
+        if is_secret(text, &literal, name.named, link) {
+            secrets.push(Secret { span: literal.span, kind: name.named.kind() });
         }
+        end
+    };
+    let end = after_markup(text, name.span.end);
+    if let Some(value) = after_sign(text, name, end).or_else(|| in_next_field(text, name)) {
+        return Some(judge(value));
     }
-    // "The password is …", and SQL's `PASSWORD '…'`.
-    let links = [(places_of!(" is ", text), 0, 4), (places_of!("PASSWORD '", text), 8, 9)];
-    for (places, name_end, value_start) in links {
-        for at in places {
-            if let Some(named) = Named::of(name::before(text, at + name_end)) {
-                judge(text, at + value_start, named, false, secrets);
-            }
+    let in_code = in_call(text, name, end).map(|start| (start, Link::Loose));
+    in_code.into_iter().chain(in_sentence(text, name, end)).map(judge).max()
+}
+
+/// The password of `auth=("user", "…")` or `BasicAuth("user", "…")`.
+fn in_login_pair(text: &str, name: &Name) -> Option<Secret> {
+    let opening = run_end(text, name.span.end, |byte| b" =:([".contains(&byte));
+    let is_auth = text[name.span.clone()].ends_with("uth") && text[..opening].ends_with(['(', '[']);
+    let user = quoted(text, opening).filter(|_| is_auth)?;
+    let rest = text[after_quote(text, user.end)..].strip_prefix(',')?;
+    let span = quoted(text, skip_blanks(text, text.len() - rest.len()))?;
+    value::is_password(&text[span.clone()]).then_some(Secret { span, kind: "password" })
+}
+
+fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
+    let value = &text[literal.span.clone()];
+    if value.len() < 4 {
+        return false;
+    }
+    // In `"password=" + typed + "&next"`, the quotes are those of the neighbours.
+    let is_joined = ['+', '.', ',']
+        .iter()
+        .any(|&sign| value.starts_with(sign) && value.trim_end().ends_with(sign));
+    if is_joined || !literal.is_quoted && is_code(value, &text[literal.span.end..], link) {
+        return false;
+    }
+    match (named, link) {
+        (Named::Password, Link::Certain) => value::is_login("", value),
+        (Named::Password, Link::Loose) => value::looks_like_password(value) && !value.contains(' '),
+        (Named::Password, _) if value.contains(' ') => value::is_quoted_password(value),
+        (Named::Password, Link::Variable) => {
+            value::is_password(value) || value::is_plain_password(value)
         }
+        (Named::Password, _) if literal.is_quoted => value::is_quoted_password(value),
+        (Named::Password, _) => value::is_password(value),
+        (Named::Key, Link::Loose) => {
+            value.len() >= MIN_LOOSE_KEY && value::is_key(value) && value::has_random_run(value)
+        }
+        _ => value::is_key(value),
     }
 }
 
-/// Judges the value at `start`, and returns how far it read. A setting's value is never code.
-pub(super) fn judge(
-    text: &str,
-    start: usize,
-    named: Named,
-    is_setting: bool,
-    secrets: &mut Vec<Secret>,
-) -> usize {
-    let Literal { span, is_quoted } = Literal::at(text, start, named);
-    let value = &text[span.clone()];
-    let may_be_code = !is_quoted && !is_setting;
-    let is_secret = match named {
-        _ if may_be_code && is_code(value, &text[span.end..]) => false,
-        Named::Password if is_setting => value::is_password(value) || is_passphrase(value),
-        Named::Password => value::is_password(value),
-        Named::Key | Named::Authorization => value::is_key(value),
-    };
-    let read = span.end;
-    if is_secret {
-        secrets.push(Secret { span, kind: named.kind() });
+/// Whether an unquoted value is a call, an index, a generic type, a field or a variable.
+fn is_code(value: &str, rest: &str, link: Link) -> bool {
+    let value = value.trim_start_matches(['&', '*', '!', '$', '@', '(', '[', '{']);
+    let path_end = run_end(value, 0, |byte| is_word(byte) || b".:?!>".contains(&byte));
+    let (path, tail) = value.split_at(path_end);
+    let has_digit = path.contains(|c: char| c.is_ascii_digit());
+    let next = if tail.is_empty() { rest } else { tail };
+    if next.starts_with(['(', '[', '<', '{']) && !next.starts_with("</") {
+        let is_closed = tail.len() <= 1 || tail.ends_with([')', ']', '>', '}']);
+        return match link {
+            Link::Variable | Link::Certain => !has_digit && value::is_wordy(value),
+            _ => value::is_wordy(value) || is_closed && !value::has_random_run(tail),
+        };
     }
-    read
+    if matches!(link, Link::Variable | Link::Certain)
+        || !tail.is_empty() && !tail.starts_with([',', ';', '+', ')', ']', '*'])
+        || has_digit && value::has_random_run(path)
+    {
+        return false;
+    }
+    let lower = path.to_ascii_lowercase();
+    let is_field = path.contains(['.', ':', '>'])
+        && path.split(['.', ':', '>']).all(|part| !part.starts_with(|c: char| c.is_ascii_digit()));
+    let is_one_case = !path.starts_with(char::is_uppercase) || !path.contains(char::is_lowercase);
+    let names_content = ["pass", "pwd", "hash", "str"].iter().any(|word| lower.contains(word))
+        && !path.ends_with('!');
+    let ends_expression =
+        link == Link::Sign && next.starts_with([';', ')']) && !starts_with_field(next);
+    let is_type = link == Link::Sign && next.starts_with(" = ");
+    is_field
+        || is_type
+        || value::is_wordy(path)
+            && is_one_case
+            && (path.contains('_') || names_content || ends_expression)
 }
 
-/// Where the value begins after `=`, `:`, `:=`, `=>` or a tag. A comparison or a path has none.
-fn value_start(text: &str, sign: usize) -> Option<usize> {
-    let after = match text.as_bytes()[sign..] {
-        [b'=', b'=', ..] | [b':', b':', ..] => return None,
-        [b':', b'=' | b'-', ..] | [b'=', b'>', ..] => sign + 2,
-        [b':', b'*', b'*', b' ', ..] => sign + 3,
-        [b'>', ..] if !opens_element(&text[..sign]) => return None,
-        _ => sign + 1,
+/// Whether a connection string goes on here.
+fn starts_with_field(rest: &str) -> bool {
+    rest.strip_prefix(';').is_some_and(|field| field.starts_with(char::is_uppercase))
+}
+
+/// The place after the quotes, brackets, emphasis or type that close a name.
+fn after_markup(text: &str, name_end: usize) -> usize {
+    let end = run_end(text, after_quote(text, name_end), |byte| b"]*`".contains(&byte));
+    let typed = STRING_TYPES.iter().find_map(|annotation| text[end..].strip_prefix(annotation));
+    typed.filter(|rest| rest.starts_with(" =")).map_or(end, |rest| text.len() - rest.len())
+}
+
+/// The value after `=`, `:`, `:=`, `=>`, a tag or a table's bar. A comparison or a path has none.
+fn after_sign(text: &str, name: &Name, end: usize) -> Option<(usize, Link)> {
+    let sign = skip_blanks(text, end);
+    let rest = &text[sign..];
+    let lead = before(text, name.span.start, 2);
+    let length = match rest.as_bytes() {
+        [b'=', b'=', ..] | [b':', b':', ..] | [b'|', b'|', ..] => return None,
+        [b':', b'*', b'*', b' ', ..] => 3,
+        [b':', b'=' | b'-', ..] | [b'=', b'>', ..] | [b'?', b'=', ..] => 2,
+        [b'=' | b':', ..] => 1,
+        [b'>', ..] if sign == end && (end > name.span.end || opens_element(text, name)) => 1,
+        [b'|', ..] if lead == "| " => 1,
+        _ => rest.chars().next().filter(|sign| matches!(sign, '：' | '＝'))?.len_utf8(),
     };
-    Some(run_end(text, after, |byte| matches!(byte, b' ' | b'\t')))
+    let start = skip_blanks(text, sign + length);
+    if let Some(below) = on_next_line(text, start) {
+        return Some((below, Link::Sign));
+    }
+    let is_variable = name.is_capitals && matches!(&text[end..start], "=" | ":-");
+    Some((start, if is_variable { Link::Variable } else { Link::Sign }))
 }
 
-/// Whether the text ends in `<name`, but not as the generic type `Vec<Token` does.
-fn opens_element(text: &str) -> bool {
-    let before_name = text.trim_end_matches(|c: char| c.is_ascii() && is_word(c as u8));
-    before_name
+/// Whether the name is that of `<name>`, but not of the generic type `Vec<Token>`.
+fn opens_element(text: &str, name: &Name) -> bool {
+    text[..name.span.start]
         .strip_suffix('<')
         .is_some_and(|rest| rest.ends_with("\\n") || !rest.ends_with(char::is_alphanumeric))
 }
 
-fn is_shouted(name: &str) -> bool {
-    !name.bytes().any(|byte| byte.is_ascii_lowercase())
+/// A value that has the next line to itself, as after YAML's `|` or `>-`.
+fn on_next_line(text: &str, from: usize) -> Option<usize> {
+    let line = next_line(text, run_end(text, from, |byte| b"|>+-".contains(&byte)))?;
+    let start = skip_blanks(text, line);
+    let word = after(text, start, 4 * MAX_DISTANCE);
+    let end = run_end(word, 0, |byte| byte.is_ascii_graphic() && byte != b'\\');
+    let is_alone = ends_line(word, end)
+        && !word[..end].ends_with(':')
+        && !word[..end].trim_end_matches('=').contains('=');
+    is_alone.then_some(start)
 }
 
-/// A call, an index, a generic type, a field, or a variable named for what it holds.
-fn is_code(value: &str, rest: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    let is_variable = value.bytes().all(|byte| is_word(byte) || b".:?!&*".contains(&byte))
-        && (value.contains(['.', ':', '_'])
-            || ["pass", "pwd", "hash", "str", "sha", "base64"]
-                .iter()
-                .any(|word| lower.contains(word))
-                && !value.ends_with('!'));
-    rest.starts_with(['(', '[', '<']) && !rest.starts_with("</")
-        || is_variable && value::is_wordy(value)
-}
-
-fn is_passphrase(value: &str) -> bool {
-    value.len() >= 12 && !value.contains(['_', '/', '.']) && value::is_login("", value)
-}
-
-/// A value without its quotes or its scheme.
-struct Literal {
-    span: Range<usize>,
-    is_quoted: bool,
-}
-
-impl Literal {
-    fn at(text: &str, from: usize, named: Named) -> Self {
-        let bytes = text.as_bytes();
-        let opening = run_end(text, from, |byte| byte == b'\\');
-        let quote = bytes.get(opening).copied().filter(|byte| b"\"'`".contains(byte));
-        let mut start = if quote.is_some() { opening + 1 } else { from };
-        if named != Named::Password {
-            start = after_scheme(text, start);
-        }
-        let end = match (named, quote) {
-            (Named::Password, Some(quote)) => run_end(text, start, |byte| {
-                byte.is_ascii_graphic() && byte != quote && byte != b'\\'
-            }),
-            (Named::Password, None) => bare_password_end(text, start),
-            _ => run_end(text, start, |byte| {
-                is_word(byte) || is_base64(byte) || b".~%:!@#$^*|".contains(&byte)
-            }),
-        };
-        let value = &text[start..end];
-        let is_stop = quote.is_none() && !value.ends_with("...");
-        let length = if is_stop { value.trim_end_matches(['.', ':']).len() } else { value.len() };
-        Self { span: start..start + length, is_quoted: quote.is_some() }
+/// The value in `name: DB_PASSWORD, value: …`, where the name is itself a field's value.
+fn in_next_field(text: &str, name: &Name) -> Option<(usize, Link)> {
+    let path = run_start(text, name.span.start, MAX_DISTANCE, |byte| {
+        is_word(byte) || b"./".contains(&byte)
+    });
+    let label_end = run_start(text, path, 16, |byte| b" :=\"'\\>".contains(&byte));
+    let label = before(text, label_end, "variable".len()).to_ascii_lowercase();
+    let is_labelled = ["name", "key", "variable"].iter().any(|known| label.ends_with(known));
+    if !is_labelled || text[label_end..path].trim().is_empty() {
+        return None;
     }
+    let near = after(text, name.span.end, MAX_DISTANCE).to_ascii_lowercase();
+    let first =
+        |words: &[&str]| words.iter().filter_map(|word| Some((near.find(word)?, word.len()))).min();
+    let (field, length) = first(&["value", "default"])?;
+    if first(&["}", "/>", "- ", "name:", "name=", "name\":"])
+        .is_some_and(|(next_entry, _)| next_entry < field)
+    {
+        return None;
+    }
+    let field = name.span.end + field..name.span.end + field + length;
+    let end = after_quote(text, field.end);
+    after_sign(text, &Name { span: field, ..*name }, end)
 }
 
-fn after_scheme(text: &str, start: usize) -> usize {
-    let end = run_end(text, start, |byte| byte.is_ascii_alphabetic());
-    let is_scheme = ["bearer", "basic", "token", "bot", "apikey"]
-        .iter()
-        .any(|scheme| text[start..end].eq_ignore_ascii_case(scheme));
-    if is_scheme && text[end..].starts_with(' ') { end + 1 } else { start }
+/// The string in `setPassword("…")`, `getenv("PASSWORD", "…")` or `env.PASSWORD || "…"`.
+fn in_call(text: &str, name: &Name, end: usize) -> Option<usize> {
+    let opening = run_start(text, name.span.start, 16, |byte| b"\"'\\#. ".contains(&byte));
+    let is_first_argument = end > name.span.end && text[..opening].ends_with('(');
+    let rest = text[end..].strip_prefix(')').unwrap_or(&text[end..]);
+    let joints = ["(", " || ", " ?? ", " or "].into_iter().chain(is_first_argument.then_some(","));
+    let value = joints.filter_map(|joint| rest.strip_prefix(joint)).next()?;
+    let start = skip_blanks(text, text.len() - value.len());
+    (after_quote(text, start) > start).then_some(start)
 }
 
-/// An `&` belongs to the password unless it brings the next field of a query.
-fn bare_password_end(text: &str, start: usize) -> usize {
-    let mut at = start;
-    loop {
-        at = run_end(text, at, |byte| {
-            byte.is_ascii_graphic() && !b"\"'`\\,;&()[]<>}".contains(&byte)
-        });
-        let rest = &text[at..];
-        let field_end = run_end(text, at + 1, is_word);
-        if !rest.starts_with('&') || rest.starts_with("&&") || text[field_end..].starts_with('=') {
-            return at;
+/// The words after the name that may be its value: the next, and any after "is" or a colon.
+fn in_sentence(text: &str, name: &Name, end: usize) -> Vec<(usize, Link)> {
+    if name.word == Word::Unspaced {
+        let copula = UNSPACED_COPULAS.iter().find(|copula| text[end..].starts_with(**copula));
+        let rest = text[end + copula.map_or(0, |copula| copula.len())..]
+            .trim_start_matches([' ', ':', '：']);
+        return vec![(
+            text.len() - rest.len(),
+            if copula.is_some() { Link::Stated } else { Link::Loose },
+        )];
+    }
+    let mut start = skip_blanks(text, end);
+    let spelled = &text[name.span.clone()];
+    let is_flag = spelled.starts_with('-');
+    let is_common_word = matches!(spelled, "pass" | "Pass" | "auth" | "Auth");
+    if start == end || is_common_word || text[start..].starts_with("--") {
+        return Vec::new();
+    }
+    let is_quoted = after_quote(text, start) > start;
+    let is_sql = is_quoted
+        && (name.word == Word::Keyword && spelled != "identified by" || spelled == "PASSWORD");
+    let link = match () {
+        () if is_sql || is_in_netrc(text, name) => Link::Certain,
+        () if is_flag
+            || name.named == Named::Authorization && spelled.eq_ignore_ascii_case("bearer") =>
+        {
+            Link::Stated
         }
-        at += 1;
+        () => Link::Loose,
+    };
+    let mut values = vec![(start, link)];
+    let mut is_direct = true;
+    for place in 0..MAX_QUALIFYING_WORDS {
+        let word =
+            after(text, start, MAX_DISTANCE).split([' ', '\n', '\\']).next().unwrap_or_default();
+        let next = skip_blanks(text, start + word.len());
+        let is_copula = COPULAS.contains(&word.trim_end_matches(':'));
+        let is_lost = place == 0 && !is_copula && !PREPOSITIONS.contains(&word);
+        if is_lost || next == start + word.len() || word.ends_with(['.', ',', ';']) {
+            break;
+        }
+        is_direct &= is_copula;
+        if is_copula || word.ends_with(':') {
+            let is_stated = is_direct && word != "to";
+            values.push((next, if is_stated { Link::Stated } else { Link::Loose }));
+        }
+        start = next;
+    }
+    values
+}
+
+/// Whether `machine HOST login USER`, or its like, comes before the name.
+fn is_in_netrc(text: &str, name: &Name) -> bool {
+    if &text[name.span.clone()] != "password" {
+        return false;
+    }
+    let lead = before(text, name.span.start, MAX_DISTANCE);
+    let mut words =
+        lead.rsplit([' ', '\t', '\r', '\n', '\\', '"']).filter(|word| !matches!(*word, "" | "n"));
+    let mut next = || words.next().unwrap_or_default();
+    match [next(), next(), next(), next()] {
+        [_, "login", "default", _] => true,
+        [_, "login", _, machine] => machine.ends_with("machine"),
+        [host, "machine", ..] => host.contains('.'),
+        _ => false,
     }
 }

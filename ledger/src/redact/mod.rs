@@ -1,37 +1,35 @@
 //! Takes secrets out of text before it is stored.
 //!
-//! Each finder is a plain scan over tables built at compile time, so a short run pays for no
-//! regular expression. A finder never goes back over what it has read, which keeps the cost linear.
-
-/// Where a fixed string stands in a text. For a short text, making the searcher would cost the most.
-macro_rules! places_of {
-    ($needle:expr, $text:expr) => {{
-        use memchr::memmem::Finder;
-        use std::sync::LazyLock;
-        static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new($needle));
-        FINDER.find_iter($text.as_bytes())
-    }};
-}
+//! One pass looks for [cues](cue): a vendor's prefix, a word such as `password`, a program's name.
+//! Only there does a finder look closer. No finder reads far twice, which keeps the cost linear.
 
 mod assignment;
 mod command;
+mod connection;
+mod cookie;
+mod cue;
+mod literal;
 mod name;
 mod private_key;
 #[cfg(test)]
 mod tests;
 mod token;
-mod url;
 mod value;
 mod vendors;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use cue::Cue;
+
 /// Opens a replacement. A value that holds it is never a secret, so redaction is idempotent.
 const MARK: &str = "[redacted:";
 
 /// A replacement can uncover a secret that it touched. The cap keeps the cost linear.
 const MAX_PASSES: usize = 4;
+
+/// Cues inside a long value are skipped, except within this many bytes of its end.
+const MAX_REREAD: usize = 256;
 
 /// Where a secret stands in a text. Both ends are character boundaries.
 #[derive(Debug)]
@@ -96,14 +94,37 @@ impl Redactor {
     }
 }
 
-/// Every secret, by start. At one start, the finder that knows most about it comes first.
+/// Every secret, by start. At one start, a vendor's format comes first, since it says the most.
 fn find(text: &str) -> Vec<Secret> {
-    let mut secrets = Vec::new();
-    private_key::find(text, &mut secrets);
-    token::find(text, &mut secrets);
-    url::find(text, &mut secrets);
-    assignment::find(text, &mut secrets);
-    command::find(text, &mut secrets);
+    let (mut secrets, mut by_context) = (Vec::new(), Vec::new());
+    let (mut tokens_read, mut values_read, mut cookies_read) = (0, 0, 0);
+    cue::for_each(text, |cue, at| {
+        let unless_read = |read: &mut usize, find: &mut dyn FnMut() -> Option<usize>| {
+            if at.start + MAX_REREAD >= *read {
+                *read = find().unwrap_or_default().max(*read);
+            }
+        };
+        let found = &mut by_context;
+        match cue {
+            Cue::Prefix(format) => unless_read(&mut tokens_read, &mut || {
+                token::find(text, format, at.clone(), &mut secrets)
+            }),
+            Cue::Name(word) => unless_read(&mut values_read, &mut || {
+                assignment::find(text, &name::around(text, at.clone(), word)?, found)
+            }),
+            Cue::Cookie => {
+                unless_read(&mut cookies_read, &mut || cookie::in_header(text, at.end, found));
+            }
+            Cue::CookieJar => found.extend(cookie::in_jar(text, at.start)),
+            Cue::Program(program) => command::in_arguments(text, program, at, found),
+            Cue::ReadsPassword => found.extend(command::piped_to(text, at.start)),
+            Cue::Url => found.extend(connection::in_url(text, at.end)),
+            Cue::GoAddress => found.extend(connection::in_go_address(text, at.start)),
+            Cue::Port => found.extend(connection::in_pgpass(text, at.start)),
+            Cue::Armour => found.extend(private_key::find(text, at)),
+        }
+    });
+    secrets.append(&mut by_context);
     secrets.sort_by_key(|secret| secret.span.start);
     secrets
 }
@@ -111,6 +132,50 @@ fn find(text: &str) -> Vec<Secret> {
 /// The end of the run of accepted bytes that starts at `from`.
 fn run_end(text: &str, from: usize, accept: impl Fn(u8) -> bool) -> usize {
     from + text.as_bytes().iter().skip(from).take_while(|&&byte| accept(byte)).count()
+}
+
+/// The start of the run of at most `limit` accepted bytes that ends at `end`.
+fn run_start(text: &str, end: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
+    let before = text.as_bytes()[..end].iter().rev().take(limit);
+    end - before.take_while(|&&byte| accept(byte)).count()
+}
+
+/// As [`run_start`], but without the letter of a `\n` or `\t` that the run begins with.
+fn word_start(text: &str, end: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
+    let start = run_start(text, end, limit, accept);
+    let is_escape =
+        start < end && matches!(text.as_bytes()[..=start], [.., b'\\', b'n' | b'r' | b't']);
+    start + usize::from(is_escape)
+}
+
+/// The last `limit` bytes before `end`, or a few less so as to start at a character.
+fn before(text: &str, end: usize, limit: usize) -> &str {
+    &text[text.ceil_char_boundary(end.saturating_sub(limit))..end]
+}
+
+/// The first `limit` bytes from `start`, or a few less so as to end at a character.
+fn after(text: &str, start: usize, limit: usize) -> &str {
+    &text[start..text.floor_char_boundary(start + limit)]
+}
+
+fn skip_blanks(text: &str, from: usize) -> usize {
+    run_end(text, from, |byte| matches!(byte, b' ' | b'\t'))
+}
+
+/// The start of the next line, if a line ends at `at`, be it by an escape.
+fn next_line(text: &str, at: usize) -> Option<usize> {
+    let control = |at: usize, raw: u8, letter: u8| {
+        let end = run_end(text, at, |byte| byte == b'\\');
+        let expected = if end == at { raw } else { letter };
+        (text.as_bytes().get(end) == Some(&expected)).then_some(end + 1)
+    };
+    control(control(at, b'\r', b'r').unwrap_or(at), b'\n', b'n')
+}
+
+/// Whether only blanks stand between `at` and the end of a line or of a string.
+fn ends_line(text: &str, at: usize) -> bool {
+    let at = skip_blanks(text, at);
+    matches!(text.as_bytes().get(at), None | Some(b'"' | b'\'' | b'`' | b'\r' | b'\n' | b'\\'))
 }
 
 /// A byte of an identifier or of URL-safe Base64.

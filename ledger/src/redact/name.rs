@@ -1,24 +1,71 @@
 //! Tells from a name whether its value may be a secret.
 
-use super::is_word;
+use std::ops::Range;
+
+use super::{is_word, run_end, word_start};
 
 /// Names are read this far back.
 const MAX_NAME: usize = 64;
-/// Blanks, quotes and backslashes are skipped this far back.
-const MAX_PADDING: usize = 32;
 
-const STRING_TYPES: &[&str] = &[": &str", ": str", ": string", ": String"];
-const PASSWORD_ENDINGS: &[&str] = &["password", "passwd", "passphrase"];
+/// A word that a telling name ends in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Word {
+    Password,
+    /// "Password" in a script that may have no spaces, so that anything may follow it.
+    Unspaced,
+    /// Short for "password", and also a test's result, a folder or a rendering step.
+    Pass,
+    Secret,
+    /// A secret only with a qualifier: most keys are those of maps.
+    Key,
+    Authorization,
+    /// SQL's `IDENTIFIED BY`, and PowerShell's way to take a password.
+    Keyword,
+}
+
+/// ASCII letters match in either case. For other letters each form is listed.
 #[rustfmt::skip]
-const KEY_ENDINGS: &[&str] = &[
-    "secret", "token", "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey",
-    "masterkey", "signingkey", "encryptionkey", "subscriptionkey", "licensekey", "clientkeydata",
-    "secretkeybase", "credential", "credentials", "auth", "amzsignature",
+pub(super) const WORDS: &[(&[&str], Word)] = &[
+    (&[
+        "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "mdp",
+        "contraseña", "CONTRASEÑA", "contrasena", "contrasenya", "clave", "senha", "palavra-passe",
+        "parola", "wachtwoord", "hasło", "haslo", "heslo", "geslo", "lozinka", "jelszó", "lösenord",
+        "passord", "adgangskode", "salasana", "şifre", "Şifre", "şifresi", "sifre", "mật khẩu",
+        "kata sandi", "kata laluan", "пароль", "Пароль", "ПАРОЛЬ", "парола", "Парола", "κωδικός",
+        "Κωδικός", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמה", "סיסמא", "पासवर्ड", "পাসওয়ার্ড",
+    ], Word::Password),
+    (&[
+        "密码", "密碼", "口令", "密钥", "密鑰", "秘钥", "令牌", "パスワード", "暗証番号", "비밀번호", "비번", "암호",
+        "패스워드", "รหัสผ่าน",
+    ], Word::Unspaced),
+    (&["pass", "pwd", "psk", "pw:", "pw="], Word::Pass),
+    (&[
+        "secret", "token", "credential", "credentials", "auth", "amz-signature", "goog-signature",
+        "&sig", "phpsessid", "jsessionid", "connect.sid", "токен", "Токен",
+    ], Word::Secret),
+    (&["key"], Word::Key),
+    (&["authorization", "bearer"], Word::Authorization),
+    (&["identified by", "convertto-securestring"], Word::Keyword),
 ];
-/// The last two letters of every name above. They rule out most names at a glance.
-const LAST_LETTERS: [[u8; 2]; 13] = [
-    *b"rd", *b"wd", *b"se", *b"ss", *b"et", *b"en", *b"ey", *b"ta", *b"al", *b"ls", *b"th", *b"re",
-    *b"on",
+
+/// Before `key`, these make it a secret.
+#[rustfmt::skip]
+const KEY_QUALIFIERS: &[&str] = &[
+    "api", "access", "secret", "private", "account", "auth", "master", "signing", "encryption",
+    "subscription", "license", "licence", "client", "app", "admin", "service", "preshared", "role",
+];
+/// Before `pass`, these make it a password.
+#[rustfmt::skip]
+const PASS_QUALIFIERS: &[&str] = &[
+    "db", "database", "sql", "pg", "postgres", "redis", "mongo", "mq", "smtp", "imap", "mail", "ftp",
+    "ssh", "sudo", "become", "user", "admin", "root", "auth", "login", "ldap", "bind", "wifi", "vpn",
+    "store", "key", "require", "my", "default", "wpa",
+];
+/// These may follow the telling word, as in `API_KEY_STAGING`.
+#[rustfmt::skip]
+const SUFFIXES: &[&str] = &[
+    "", "prod", "production", "staging", "dev", "test", "live", "local", "old", "new", "base", "data",
+    "value", "string", "confirmation",
 ];
 /// A key or token with one of these in its name opens no door.
 #[rustfmt::skip]
@@ -36,23 +83,6 @@ pub(super) enum Named {
 }
 
 impl Named {
-    pub(super) fn of(name: &str) -> Option<Self> {
-        if !may_end_name(name.as_bytes()) {
-            return None;
-        }
-        let letters =
-            || name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-        let ends_with = |ending: &&str| letters().rev().take(ending.len()).eq(ending.bytes().rev());
-        if PASSWORD_ENDINGS.iter().any(ends_with) || is_short_for_password(name) {
-            Some(Self::Password)
-        } else if KEY_ENDINGS.iter().any(ends_with) || name.ends_with("_KEY") {
-            let whole: String = letters().map(char::from).collect();
-            (!HARMLESS.iter().any(|word| whole.contains(word))).then_some(Self::Key)
-        } else {
-            ends_with(&"authorization").then_some(Self::Authorization)
-        }
-    }
-
     pub(super) fn kind(self) -> &'static str {
         match self {
             Self::Password => "password",
@@ -62,48 +92,60 @@ impl Named {
     }
 }
 
-fn may_end_name(bytes: &[u8]) -> bool {
-    bytes
-        .last_chunk()
-        .is_some_and(|last| LAST_LETTERS.contains(&last.map(|byte| byte.to_ascii_lowercase())))
+/// A name that tells of a secret.
+pub(super) struct Name {
+    pub(super) span: Range<usize>,
+    pub(super) word: Word,
+    pub(super) named: Named,
+    /// Whether it is in capitals, as an environment variable is.
+    pub(super) is_capitals: bool,
 }
 
-/// Alone, `PASS` is a test's result and `PWD` a folder.
-fn is_short_for_password(name: &str) -> bool {
-    matches!(name, "pwd" | "Pwd")
-        || name.rsplit_once(['_', '-']).is_some_and(|(_, last)| {
-            last.eq_ignore_ascii_case("pass") || last.eq_ignore_ascii_case("pwd")
-        })
-}
-
-/// The name that ends just before `sign`, without the quotes, brackets or markup around it.
-/// It is empty if its last letters already rule it out.
-pub(super) fn before(text: &str, sign: usize) -> &str {
-    let bytes = text.as_bytes();
-    let mut end = run_start(bytes, sign, MAX_PADDING, |byte| matches!(byte, b' ' | b'\t'));
-    if let [.., b'r' | b'g'] = bytes[..end] {
-        let unannotated =
-            STRING_TYPES.iter().find_map(|annotation| text[..end].strip_suffix(annotation));
-        end = unannotated.map_or(end, str::len);
-    }
-    if let [.., b'"' | b'\'', b']'] = bytes[..end] {
-        end -= 1;
-    }
-    end = run_start(bytes, end, MAX_PADDING, |byte| {
-        matches!(byte, b'"' | b'\'' | b'\\' | b'*' | b'`')
-    });
-    if !may_end_name(&bytes[..end]) {
-        return "";
-    }
-    let mut start = run_start(bytes, end, MAX_NAME, is_word);
-    if text[start..end].eq_ignore_ascii_case("key") && text[..start].ends_with(' ') {
+/// The whole name around a telling word, unless the word is only a part of another.
+pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name> {
+    // A cue has three bytes at least, so that of `pw` includes the sign.
+    let word_end = found.start + text[found.clone()].trim_end_matches([':', '=']).len();
+    let end = if word == Word::Unspaced { word_end } else { suffix_end(text, word_end)? };
+    let mut start = word_start(text, found.start, MAX_NAME, is_word);
+    if word == Word::Key && start == found.start && text[..start].ends_with(' ') {
         // In prose the name is two words: "API key".
-        start = run_start(bytes, start - 1, MAX_NAME, is_word);
+        start = word_start(text, start - 1, MAX_NAME, is_word);
     }
-    let is_escape = start < end && matches!(bytes[..=start], [.., b'\\', b'n' | b'r' | b't']);
-    &text[start + usize::from(is_escape)..end]
+    let (name, lead) = (&text[start..end], &text[start..found.start]);
+    let is_capitals = name.is_ascii() && !name.bytes().any(|byte| byte.is_ascii_lowercase());
+    let qualifier = lead.trim_end_matches(['_', '-', ' ']).as_bytes();
+    let is_qualified = |qualifiers: &[&str]| {
+        qualifiers.iter().any(|known| {
+            let from = qualifier.len().saturating_sub(known.len());
+            qualifier[from..].eq_ignore_ascii_case(known.as_bytes())
+        })
+    };
+    let is_variable = is_capitals && lead.ends_with('_');
+    let named = match word {
+        Word::Password | Word::Unspaced | Word::Keyword => Named::Password,
+        Word::Pass if is_variable || is_qualified(PASS_QUALIFIERS) => Named::Password,
+        Word::Pass if qualifier.is_empty() => {
+            let is_result = is_capitals && !text[end..].starts_with('=');
+            (!is_result).then_some(Named::Password)?
+        }
+        Word::Pass => lead.ends_with(['_', '-']).then_some(Named::Key)?,
+        Word::Secret => Named::Key,
+        Word::Key => {
+            let is_in_query = text[..found.start].ends_with(['?', '&']);
+            (is_variable || is_in_query || is_qualified(KEY_QUALIFIERS)).then_some(Named::Key)?
+        }
+        Word::Authorization => Named::Authorization,
+    };
+    let is_harmless = named == Named::Key && !lead.is_empty() && {
+        let letters = name.replace(['_', '-', ' '], "").to_ascii_lowercase();
+        HARMLESS.iter().any(|word| letters.contains(word))
+    };
+    let is_type = text[..start].ends_with("::") && !is_capitals;
+    (!is_harmless && !is_type).then_some(Name { span: start..end, word, named, is_capitals })
 }
 
-fn run_start(bytes: &[u8], end: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    end - bytes[..end].iter().rev().take(limit).take_while(|&&byte| accept(byte)).count()
+fn suffix_end(text: &str, word_end: usize) -> Option<usize> {
+    let end = run_end(super::after(text, word_end, MAX_NAME), 0, is_word) + word_end;
+    let suffix = text[word_end..end].trim_matches(|c: char| !c.is_ascii_alphabetic());
+    SUFFIXES.iter().any(|known| known.eq_ignore_ascii_case(suffix)).then_some(end)
 }

@@ -1,8 +1,10 @@
 //! Finds armoured private keys: whole, cut short, escaped, or with their lines numbered or quoted.
 
+use std::ops::Range;
+
 use super::{Secret, is_base64, run_end, value};
 
-const BEGIN: &str = "-----BEGIN ";
+pub(super) const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";
 const DASHES: &str = "-----";
 /// A run of Base64 this long is key material rather than a word.
@@ -12,15 +14,10 @@ const MAX_HEADERS: usize = 200;
 /// Room between lines for a line number, quotes or indentation, and for a short last line.
 const MAX_GAP: usize = 64;
 
-pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    for start in places_of!(BEGIN, text) {
-        if let Some((label, body)) = armour(text, start + BEGIN.len())
-            && label.contains("PRIVATE KEY")
-            && let Some(end) = key_end(text, body)
-        {
-            secrets.push(Secret { span: start..end, kind: "private-key" });
-        }
-    }
+/// The key whose first line opens with [`BEGIN`] at `begin`.
+pub(super) fn find(text: &str, begin: Range<usize>) -> Option<Secret> {
+    let (_, body) = armour(text, begin.end).filter(|(label, _)| label.contains("PRIVATE KEY"))?;
+    Some(Secret { span: begin.start..key_end(text, body)?, kind: "private-key" })
 }
 
 /// The label that starts at `from`, and the end of the dashes after it.

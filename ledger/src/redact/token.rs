@@ -1,57 +1,38 @@
-//! Finds the tokens that [`FORMATS`] describes.
+//! Finds the tokens that a [`Format`] describes.
 
-use super::vendors::{FORMATS, Format, JWT};
-use super::{Secret, is_word, run_end, value};
+use std::ops::Range;
 
-/// For each of a prefix's first three bytes, the formats that have it there, a bit each.
-static OPENINGS: [[u64; 256]; 3] = {
-    assert!(FORMATS.len() <= u64::BITS as usize);
-    let mut table = [[0; 256]; 3];
-    let mut index = 0;
-    while index < FORMATS.len() {
-        let mut prefixes = FORMATS[index].prefixes;
-        while let [prefix, rest @ ..] = prefixes {
-            let bytes = prefix.as_bytes();
-            table[0][bytes[0] as usize] |= 1 << index;
-            table[1][bytes[1] as usize] |= 1 << index;
-            table[2][bytes[2] as usize] |= 1 << index;
-            prefixes = rest;
+use super::vendors::{Body, Format};
+use super::{Secret, is_word, run_end, value, word_start};
+
+/// No format has more than this before its fixed part.
+const MAX_LEAD: usize = 40;
+
+/// Adds the token whose fixed part stands at `prefix`, and returns how far it read.
+pub(super) fn find(
+    text: &str,
+    format: &Format,
+    prefix: Range<usize>,
+    secrets: &mut Vec<Secret>,
+) -> Option<usize> {
+    let start = match format.lead {
+        Some((lead, min)) => {
+            Some(word_start(text, prefix.start, MAX_LEAD, |byte| lead.accepts(byte)))
+                .filter(|start| prefix.start - start >= min)?
         }
-        index += 1;
+        None => Some(prefix.start).filter(|&start| {
+            let follows_secret = secrets.last().is_some_and(|last| last.span.end + 1 == start)
+                && text[..start].ends_with(['_', '-']);
+            follows_secret || starts_word(&text.as_bytes()[..start])
+        })?,
+    };
+    let end = run_end(text, prefix.end, |byte| format.body.accepts(byte));
+    let body = text[prefix.end..end].trim_end_matches('.');
+    let cut_short = text.as_bytes().get(end).is_some_and(u8::is_ascii_alphanumeric);
+    if !cut_short && fits(format, body) {
+        secrets.push(Secret { span: start..prefix.end + body.len(), kind: format.kind });
     }
-    table
-};
-
-pub(super) fn find(text: &str, secrets: &mut Vec<Secret>) {
-    let mut from = 0;
-    while let Some((start, mut candidates)) = next_opening(text.as_bytes(), from) {
-        from = start + 1;
-        let follows_secret = secrets.last().is_some_and(|last| last.span.end + 1 == start)
-            && text[..start].ends_with(['_', '-']);
-        if !follows_secret && !starts_word(&text.as_bytes()[..start]) {
-            continue;
-        }
-        while let Some(format) = FORMATS.get(candidates.trailing_zeros() as usize) {
-            candidates &= candidates - 1;
-            let Some(body) = body_after_prefix(format, text, start) else { continue };
-            let end = run_end(text, body, |byte| format.body.accepts(byte));
-            from = from.max(end);
-            let token = text[body..end].trim_end_matches('.');
-            let cut_short = text.as_bytes().get(end).is_some_and(u8::is_ascii_alphanumeric);
-            if !cut_short && fits(format, token) {
-                secrets.push(Secret { span: start..body + token.len(), kind: format.kind });
-                break;
-            }
-        }
-    }
-}
-
-fn next_opening(bytes: &[u8], from: usize) -> Option<(usize, u64)> {
-    let [first, second, third] = &OPENINGS;
-    bytes.get(from..)?.array_windows().enumerate().find_map(|(offset, &[a, b, c])| {
-        let candidates = first[usize::from(a)] & second[usize::from(b)] & third[usize::from(c)];
-        (candidates != 0).then_some((from + offset, candidates))
-    })
+    Some(end)
 }
 
 /// Whether a word may begin after these bytes. Escapes end in a letter or digit, yet part words.
@@ -69,19 +50,13 @@ fn starts_word(before: &[u8]) -> bool {
     }
 }
 
-fn body_after_prefix(format: &Format, text: &str, start: usize) -> Option<usize> {
-    let rest = &text.as_bytes()[start..];
-    let prefix = format.prefixes.iter().find(|prefix| rest.starts_with(prefix.as_bytes()))?;
-    Some(start + prefix.len())
-}
-
 fn fits(format: &Format, body: &str) -> bool {
     (format.min..=format.max).contains(&body.len())
-        && (format.kind != JWT || is_signed(body))
+        && (!matches!(format.body, Body::Signed) || is_signed(body))
         && value::is_token_body(body)
 }
 
-/// Base64 of any JSON begins as a JWT does. Only a JWT has three parts or more.
+/// Base64 of any JSON begins as a JWT does. Only a signed token has three parts or more.
 fn is_signed(body: &str) -> bool {
     body.split('.').count() >= 3 && body.rsplit('.').next().is_some_and(|last| last.len() >= 16)
 }

@@ -9,7 +9,6 @@ const STAND_IN_MARKS: &[&str] = &[
     "$(",
     "{{",
     "#{",
-    "%(",
     "...",
     "***",
     "xxxxx",
@@ -26,10 +25,24 @@ const STAND_IN_WORDS: &[&str] = &[
     "your", "here", "change", "replace", "insert", "dummy", "fake", "mock", "sample", "todo",
     "invalid", "wrong", "test",
 ];
-/// What manuals and local set-ups put where a password goes.
-const STOCK_PASSWORDS: &[&str] = &[
-    "password", "passwd", "pass", "pwd", "secret", "token", "key", "admin", "root", "guest",
-    "postgres", "mysql", "basic",
+/// What manuals, schemas and local set-ups put where a password goes.
+#[rustfmt::skip]
+const STOCK_WORDS: &[&str] = &[
+    "pass", "pwd", "token", "key", "admin", "root", "guest", "postgres", "mysql", "basic", "true",
+    "false", "null", "none", "string", "boolean", "optional", "option", "options", "argument",
+    "prompt", "default", "hidden", "sensitive", "something", "anything", "whatever", "incorrect",
+];
+/// With a number after it, each is the name of a type, an algorithm, an encoding or a standard.
+#[rustfmt::skip]
+const TECHNICAL_STEMS: &[&str] = &[
+    "aes", "argon", "base", "bcrypt", "blake", "bytes", "chacha", "char", "crc", "fips", "float",
+    "hmac", "http", "int", "ipv", "iso", "latin", "md", "max", "min", "ntlmv", "nvarchar", "oauth",
+    "pbkdf", "pkcs", "rc", "rfc", "rsa", "sha", "tls", "ucs", "uint", "utf", "varchar", "windows",
+];
+/// A text with one of these words is a sentence, not a passphrase.
+#[rustfmt::skip]
+const SENTENCE_WORDS: &[&str] = &[
+    "the", "and", "for", "not", "must", "your", "should", "enter", "with", "from", "that", "this",
 ];
 
 /// Whether what follows a vendor's prefix is a real token's.
@@ -40,7 +53,7 @@ pub(super) fn is_token_body(body: &str) -> bool {
     // One unbroken run with a digit in it is no phrase, even if it happens to read like one.
     let may_be_phrase = body.contains(['-', '_', '.', '/'])
         || body.bytes().all(|byte| byte.is_ascii_alphabetic()) && body.len() > 16;
-    let has_words = || body.split(['-', '_', '.', '/']).all(|part| part.len() <= 40);
+    let has_words = || body.split(['-', '_', '.', '/']).all(|part| part.len() <= 24);
     !(is_filler || may_be_phrase && has_words() && is_wordy(body))
 }
 
@@ -54,23 +67,96 @@ pub(super) fn is_key(value: &str) -> bool {
         && !is_wordy(value)
 }
 
-/// Whether a literal under a name such as `password` is one. Plain words are labels or types.
+/// Whether a value under a name such as `password` is one. Plain words are labels or types.
 pub(super) fn is_password(value: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
     let has_symbol =
         value.trim_end_matches(['?', '!']).contains(['!', '@', '#', '$', '%', '^', '&', '*', '+']);
-    let is_mixed = has(u8::is_ascii_alphabetic) && (has(u8::is_ascii_digit) || has_symbol);
-    value.len() >= 6 && is_mixed && !is_stand_in(value) || is_key(value)
+    let has_digit = value.contains(|c: char| c.is_ascii_digit());
+    let is_mixed = value.contains(char::is_alphabetic) && (has_digit || has_symbol);
+    let is_pin = value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_hard_to_guess = is_mixed || is_pin || is_random(value);
+    value.len() >= 6 && is_hard_to_guess && !is_stand_in(value) && !is_technical(value)
+        || is_key(value) && !is_technical(value)
+}
+
+/// Whether a value is a password by its looks, with only a hint from the words before it.
+pub(super) fn looks_like_password(value: &str) -> bool {
+    let is_one_word = value.starts_with(char::is_alphabetic)
+        && !value.contains(|c: char| !c.is_alphanumeric() && !"!@#$%^&*".contains(c))
+        && (value.contains(|c: char| c.is_ascii_digit()) || !is_wordy(value));
+    let is_path = value.contains(['/', '.']) && is_wordy(value);
+    is_password(value) && (is_one_word || has_random_run(value) && !is_path)
+}
+
+/// Whether a quoted value under a name such as `password` is one, though it may be plain words.
+pub(super) fn is_quoted_password(value: &str) -> bool {
+    if !value.contains(' ') {
+        let is_words = value.len() >= 8 && value.bytes().all(|byte| byte.is_ascii_lowercase())
+            || value.split('-').count() >= 4;
+        return is_password(value) || is_words && is_plain_password(value);
+    }
+    let is_phrase = value.split(' ').count() >= 3
+        && value.starts_with(char::is_lowercase)
+        && value.split(' ').all(|word| {
+            word.len() >= 3
+                && word.chars().all(char::is_alphanumeric)
+                && !SENTENCE_WORDS.contains(&word)
+        });
+    value.starts_with(char::is_alphanumeric)
+        && !is_stand_in(value)
+        && (is_phrase && is_login("", value) || value.split(' ').any(looks_like_password))
+}
+
+/// Whether a value of plain words can be a password, rather than a setting or the name of something.
+pub(super) fn is_plain_password(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    value.len() >= 6
+        && !value.contains(['_', '/', '.', '|'])
+        && !["ed", "able", "ing"].iter().any(|ending| lower.ends_with(ending))
+        && !is_technical(value)
+        && is_login("", value)
 }
 
 /// Whether a value that can only be a password, by where it stands, is worth hiding.
 pub(super) fn is_login(user: &str, password: &str) -> bool {
     let lower = password.to_ascii_lowercase();
     let last_word = lower.rsplit(['_', '-']).next().unwrap_or_default();
+    let names_itself = ["passw", "secret"].iter().any(|word| lower.contains(word))
+        && !password.contains(|c: char| c.is_ascii_digit() || "!@#".contains(c));
     password.len() >= 4
         && password != user
-        && !STOCK_PASSWORDS.contains(&last_word)
+        && !names_itself
+        && !STOCK_WORDS.contains(&last_word)
         && !is_stand_in(password)
+}
+
+/// `Uint8Array`, `AES-256-GCM`, `12-character`, `min:8|confirmed`, `X25519-wrapped`.
+fn is_technical(value: &str) -> bool {
+    let pieces: Vec<_> = parts(value).flat_map(pieces).collect();
+    let names_standard = pieces.len() <= 6
+        && pieces.array_windows().any(|[stem, number]| {
+            number[0].is_ascii_digit()
+                && TECHNICAL_STEMS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(stem))
+        });
+    let describes = value.rsplit_once('-').is_some_and(|(first, last)| {
+        let is_word = last.bytes().all(|byte| byte.is_ascii_lowercase()) && is_wordy(last);
+        is_word && (last.ends_with("ed") || last.ends_with("ible") || first.parse::<u16>().is_ok())
+    });
+    (names_standard || describes || value.contains('|') && is_wordy(value))
+        && !has_random_run(value)
+}
+
+/// Letters alone, in a jumble of both cases that no word or name has.
+fn is_random(value: &str) -> bool {
+    value.len() >= 10
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && has_random_run(value)
+        && pieces(value.as_bytes()).count() >= 2
+}
+
+/// Whether a value holds a long run of letters and digits that doesn't read as words.
+pub(super) fn has_random_run(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| run.len() >= 8 && !is_wordy(run))
 }
 
 fn is_stand_in(value: &str) -> bool {
@@ -81,10 +167,12 @@ fn is_stand_in(value: &str) -> bool {
     };
     let is_path = ["/", "./", "../", "~/"].iter().any(|root| value.starts_with(root));
     value.starts_with(['<', '{', '[', '('])
+        && (value.ends_with(['>', '}', ']', ')']) || is_wordy(value))
         || value
             .strip_prefix(['$', '%', '@', ':', '&', '*', '!'])
             .is_some_and(|name| is_variable(name.trim_end_matches('%')))
         || value.contains("://")
+        || value.contains("%(") && value.contains(")s")
         || is_path && is_wordy(value)
         || STAND_IN_MARKS.iter().any(|mark| lower.contains(mark))
         || lower.split(['_', '-']).any(|word| STAND_IN_WORDS.contains(&word)) && is_wordy(value)
@@ -95,10 +183,9 @@ fn is_stand_in(value: &str) -> bool {
 /// Split at punctuation, digits and camel humps, random text falls into scraps; words don't.
 pub(super) fn is_wordy(value: &str) -> bool {
     let (mut in_words, mut in_scraps) = (0, 0);
-    for part in value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
-        let pieces = || part.chunk_by(|&left, &right| continues_piece(left, right));
-        let stands_alone = pieces().nth(1).is_none();
-        for piece in pieces() {
+    for part in parts(value) {
+        let stands_alone = pieces(part).nth(1).is_none();
+        for piece in pieces(part) {
             if is_word(piece) {
                 in_words += piece.len();
             } else if !stands_alone || piece.len() > 4 && !piece[0].is_ascii_digit() {
@@ -110,9 +197,16 @@ pub(super) fn is_wordy(value: &str) -> bool {
     in_words >= in_scraps * 2
 }
 
-fn continues_piece(left: u8, right: u8) -> bool {
-    left.is_ascii_digit() == right.is_ascii_digit()
-        && !(left.is_ascii_lowercase() && right.is_ascii_uppercase())
+fn parts(value: &str) -> impl Iterator<Item = &[u8]> {
+    value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric())
+}
+
+/// A run of letters and digits, split at numbers and camel humps.
+fn pieces(part: &[u8]) -> impl Iterator<Item = &[u8]> {
+    part.chunk_by(|left, right| {
+        left.is_ascii_digit() == right.is_ascii_digit()
+            && !(left.is_ascii_lowercase() && right.is_ascii_uppercase())
+    })
 }
 
 /// Letters in one case or capitalised, that can be pronounced.
@@ -122,7 +216,7 @@ fn is_word(piece: &[u8]) -> bool {
     let small = piece.len() - capitals;
     // An acronym may lead a word, as in `URLPattern`.
     let piece = if small >= 5 { &piece[capitals.saturating_sub(1)..] } else { piece };
-    (3..=20).contains(&piece.len())
+    (3..=32).contains(&piece.len())
         && (capitals <= 1 || small == 0 || small >= 5)
         && piece.iter().filter(|byte| is_vowel(byte)).count() * 6 >= piece.len()
         && piece.split(is_vowel).all(|consonants| consonants.len() <= 4)

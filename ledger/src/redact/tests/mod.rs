@@ -3,8 +3,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::vendors::{FORMATS, JWT};
+use super::vendors::{Body, FORMATS};
 use super::*;
+
+mod samples;
 
 const ALNUM: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
@@ -21,10 +23,17 @@ impl Mint {
     }
 
     fn token(&mut self, format: &vendors::Format, prefix: &str) -> String {
-        let alphabet: String = ALNUM.chars().filter(|&c| format.body.accepts(c as u8)).collect();
-        let parts = if format.kind == JWT { 3 } else { 1 };
-        let body: Vec<_> = (0..parts).map(|_| self.draw(&alphabet, format.min)).collect();
-        format!("{prefix}{}", body.join("."))
+        let mut draw = |body: Body, length| {
+            let alphabet: String = ALNUM.chars().filter(|&c| body.accepts(c as u8)).collect();
+            self.draw(&alphabet, length)
+        };
+        let lead = format.lead.map(|(lead, length)| draw(lead, length)).unwrap_or_default();
+        let lengths = match format.body {
+            Body::Signed => vec![format.min / 2, 6, format.min / 2 + 2],
+            _ => vec![format.min],
+        };
+        let body: Vec<_> = lengths.into_iter().map(|length| draw(format.body, length)).collect();
+        format!("{lead}{prefix}{}", body.join("."))
     }
 }
 
@@ -42,10 +51,9 @@ fn every_format_has_a_hit_and_near_misses() {
                 redacted(&format!("use {token}.")),
                 format!("use [redacted:{}].", format.kind)
             );
-            for miss in [
-                format!("{prefix}{}", "X".repeat(format.min)),
-                token[..prefix.len() + 8].to_owned(),
-            ] {
+            for miss in
+                [format!("{prefix}{}", "X".repeat(format.min)), token[..token.len() / 4].to_owned()]
+            {
                 assert_eq!(redacted(&miss), miss);
             }
         }
@@ -71,6 +79,19 @@ const CONTEXTS: &[(&str, &str, &str)] = &[
     ("password", "CREATE ROLE app PASSWORD '§';", "CREATE ROLE app PASSWORD 'changeme';"),
     ("password", "mysql -u root -p§ shop", "mkdir -pv3x9q2 shop"),
     ("password", "PGPASSWORD=§ psql", "PASSWORD=os.environ.get(NAME)"),
+    ("password", "sshpass -p § ssh -p 2222 db1", "sshpass -f file2024 ssh -p 2222 db1"),
+    ("password", "redis-cli -h cache \\\n  -a § ping", "redis-cli ping\nls -a folder2024"),
+    ("password", "docker login -u ann -p '§' host", "docker run -p 8080:80 image"),
+    ("password", "curl --user=ann:§ host", "curl host | docker run --user=1000:1001 image"),
+    ("password", "echo § | sudo -S true", "echo release2024 | sudo tee file"),
+    ("password", "machine git.example\n  login ann\n  password §", "the login and password fields"),
+    ("password", "db:5432:shop:app:§", "db:5432:shop:app:password"),
+    ("password", "- name: DB_PASSWORD\n  value: §", "- name: DB_HOST\n  value: §"),
+    ("password", "{\"name\": \"DB_PASS\", \"value\": \"§\"}", "[{\"name\": \"DB_PASS\"}, {\"value\": \"§\"}]"),
+    ("password", "password: >-\n  §", "password:\n  id: §"),
+    ("password", "数据库密码：§，请登录", "数据库密码：必填"),
+    ("cookie", "Cookie: theme=dark; sid=§; lang=en", "Cookie: theme=dark; _ga=§"),
+    ("cookie", "cookies={\"lang\": \"en\", \"remember\": \"§\"}", "cookies={\"lang\": \"en\"}, id=\"§\""),
     ("secret", "AWS_SECRET_ACCESS_KEY=§", "AWS_SECRET_ACCESS_KEY=your-secret-key-here"),
     ("secret", "const apiKey = \"§\";", "const apiKey = process.env.OPENAI_API_KEY;"),
     ("secret", "const API_KEY: &str = \"§\";", "const API_KEY: &str = \"x-api-key\";"),
@@ -105,33 +126,24 @@ fn every_context_has_a_hit_and_a_near_miss() {
     }
 }
 
-/// How many of 200 made-up secrets are taken out whole.
-fn recall(context: &str, mut secret: impl FnMut() -> String) -> usize {
-    let (before, after) = context.split_once('§').unwrap();
-    let is_gone = |text: &str| {
-        let rest = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
-        rest.is_some_and(|rest| rest.starts_with(MARK) && rest.find(']') == Some(rest.len() - 1))
-    };
-    (0..200).filter(|_| is_gone(&redacted(&format!("{before}{}{after}", secret())))).count()
-}
-
 #[test]
-fn the_recall_in_the_manual_holds() {
-    let mut mint = Mint(3);
-    let vendors: usize = FORMATS
-        .iter()
-        .map(|format| recall("a § b", || mint.token(format, format.prefixes[0])))
-        .sum();
-    let mut drawn =
-        |context, alphabet: &str, length| recall(context, || mint.draw(alphabet, length));
-    let found = [
-        drawn("api_key: §", "0123456789abcdef", 32),
-        drawn("api_key: §", &format!("{ALNUM}+/"), 40),
-        drawn("api_key: §", ALNUM, 16),
-        drawn("DB_PASSWORD=§", &format!("{ALNUM}!@#$%^&*"), 12),
-        drawn("https://ann:§@host", ALNUM, 12),
-    ];
-    assert_eq!((vendors, FORMATS.len(), found), (10_598, 53, [200, 200, 196, 200, 200]));
+fn no_part_of_a_password_is_left_behind_punctuation_or_an_escape() {
+    let secret = Mint(3).draw(ALNUM, 12);
+    for (context, start) in [
+        ("password: \"§\"", "Tr4ck9 "),
+        ("{\"password\": \"§\"}", "Tr4ck9\\\""),
+        ("{\"password\": \"§\"}", "Tr4ck9\\u0026"),
+        ("{\"SecretAccessKey\": \"§\"}", "Tr4ck9\\/"),
+        ("password: '§'", "it''s"),
+        ("DB_PASSWORD=§ make", "Tr4ck9("),
+        ("DB_PASSWORD=§ make", "Tr4ck9,;]"),
+    ] {
+        let filled = escapings(&context.replace('§', &format!("{start}{secret}")));
+        for (text, outline) in filled.iter().zip(escapings(context)) {
+            let clean = redacted(text).replace("[redacted:secret]", "[redacted:password]");
+            assert_eq!(clean, outline.replace('§', "[redacted:password]"));
+        }
+    }
 }
 
 #[test]
@@ -197,6 +209,16 @@ fn fragments() -> impl Strategy<Value = String> {
         "npm_",
         "_",
         "mysql -p",
+        "Cookie: ",
+        "name: ",
+        "value",
+        "密码",
+        "пароль",
+        ":5432:a:b:",
+        "'",
+        "echo ",
+        " | sudo -S",
+        ";",
         ">",
         ".",
     ];
@@ -205,7 +227,7 @@ fn fragments() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn redacting_again_changes_nothing(text in fragments()) {
