@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use jiff::Timestamp;
+use noloss::ledger::{Draft, Ledger};
 use serde_json::{Value, json};
 
 use crate::conversations::{Rollout, Transcript};
@@ -66,7 +67,10 @@ fn an_agent_records_looks_up_and_closes() {
     let sandbox = Sandbox::new();
     let mut client = Client::of(&sandbox, "any");
     let tools = client.ask("tools/list", json!({}));
-    assert_eq!(column(&tools["tools"], "name"), ["close", "items", "note", "search", "show"]);
+    assert_eq!(
+        column(&tools["tools"], "name"),
+        ["close", "items", "note", "reopen", "search", "show"]
+    );
     assert_eq!(tools["tools"][2]["inputSchema"]["required"], json!(["kind", "text"]));
     assert_eq!(client.call("items", json!({})).unwrap()["total"], 0);
 
@@ -83,6 +87,27 @@ fn an_agent_records_looks_up_and_closes() {
     assert_eq!(client.call("show", json!({"id": id})).unwrap()["state"], "closed");
     assert!(client.call("close", json!({"id": id})).is_err());
     assert!(client.note(" ").is_err());
+}
+
+#[test]
+fn an_agent_sees_why_an_item_lapsed_and_reopens_it_but_not_a_closed_one() {
+    let sandbox = Sandbox::sqlite();
+    let noted = sandbox.json(&["note", "work", "Cap retries", "--by", "agent"]);
+    let id = text(&noted["id"]);
+    let ledger = Ledger::open(sandbox.database.path()).unwrap();
+    let mut writer = ledger.write("main").unwrap();
+    writer.append(Draft::lapse(id.parse().unwrap(), "it is old")).unwrap();
+    writer.commit().unwrap();
+    assert!(sandbox.run(&["items", "--all"]).ok().contains("Cap retries (lapsed: it is old)"));
+
+    let mut client = Client::of(&sandbox, "any");
+    assert_eq!(client.call("items", json!({})).unwrap()["total"], 0);
+    let all = client.call("items", json!({"all": true})).unwrap();
+    assert_eq!(all["results"][0]["lapsed"]["reason"], "it is old");
+    client.call("reopen", json!({"id": id[18..]})).unwrap();
+    assert_eq!(sandbox.json(&["items"])[0]["pinned"], true);
+    sandbox.run(&["close", &id]).ok();
+    assert!(client.call("reopen", json!({"id": id})).unwrap_err().contains("is closed"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_route
 use tokio::sync::Mutex;
 
 use crate::error::{Exit, Failure, Result};
-use tools::{Close, InThread, Items, Note, Search, Show, Tool};
+use tools::{Close, InThread, Items, Note, Reopen, Search, Show, Tool};
 
 const INSTRUCTIONS: &str = "\
 noloss keeps a ledger of what is open in this conversation, so that it survives a compaction or a \
@@ -60,6 +60,12 @@ impl Server {
     /// Close an item that is done, answered or no longer true. Only the user can close the user's.
     #[tool(annotations(destructive_hint = false, open_world_hint = false))]
     async fn close(&self, call: Parameters<InThread<Close>>, from: Request) -> Answer {
+        self.run(call, from).await
+    }
+
+    /// Open a lapsed item again. noloss guessed that it was settled; call this if it is not.
+    #[tool(annotations(destructive_hint = false, open_world_hint = false))]
+    async fn reopen(&self, call: Parameters<InThread<Reopen>>, from: Request) -> Answer {
         self.run(call, from).await
     }
 

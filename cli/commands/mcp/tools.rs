@@ -114,6 +114,30 @@ impl Tool for Close {
     }
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Reopen {
+    /// The item's id, or the end of it.
+    id: String,
+}
+
+impl Tool for Reopen {
+    type Output = Written;
+
+    fn call(self, project: &Project, agent: Author) -> Result<Written> {
+        // What was closed, perhaps by the user, is not the agent's to bring back.
+        if let noloss::Shown::Event(shown) = project.show(&self.id)?
+            && let Some(item) = shown.now.filter(|item| !item.is_closable())
+        {
+            let (id, state) = (item.id, item.state);
+            return Err(Error::Invalid(format!(
+                "item {id} is {state}, not lapsed; note a new one"
+            )));
+        }
+        let back = project.reopen(&[&self.id], &agent)?.pop();
+        Ok(Written { id: back.ok_or(Error::UnknownId(self.id))?.subject, state: State::Open })
+    }
+}
+
 /// Models send a null or a blank for what they mean to leave out.
 fn filled<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
     Ok(Option::<String>::deserialize(value)?.filter(|text| !text.trim().is_empty()))
@@ -150,7 +174,7 @@ impl<T: Serialize> Page<T> {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Items {
-    /// Closed and lapsed items too.
+    /// Closed items too, and lapsed ones with the reason.
     #[serde(default, deserialize_with = "or_default")]
     all: bool,
     /// The `next_offset` of the answer before, to get the rest.
