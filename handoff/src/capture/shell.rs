@@ -93,8 +93,15 @@ pub(super) fn rough_words(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn parse(line: &str) -> Option<ast::Program> {
-    let expansions = || ["$(", "${", "$["].iter().map(|it| line.matches(it).count()).sum::<usize>();
-    if line.len() > MAX_LINE_BYTES || expansions() > MAX_EXPANSIONS {
+    let expansions = |text: &str| -> usize {
+        ["$(", "${", "$["].iter().map(|it| text.matches(it).count()).sum()
+    };
+    if line.len() > MAX_LINE_BYTES || expansions(line) > MAX_EXPANSIONS {
+        return None;
+    }
+    // The tokenizer garbles, or panics on, an expansion between a `<<` and its here-document.
+    let joined = line.replace("\\\n", "");
+    if joined.lines().filter_map(after_here_operator).any(|rest| expansions(rest) > 0) {
         return None;
     }
     // The tokenizer never returns from a here-document with an empty tag on an unfinished line.
@@ -105,6 +112,12 @@ fn parse(line: &str) -> Option<ast::Program> {
         is_tractable(&tokens).then(|| parse_tokens(&tokens, &options).ok())?
     });
     parsed.ok()?
+}
+
+/// What follows the first `<<` of a row that is not part of a `<<<`.
+fn after_here_operator(row: &str) -> Option<&str> {
+    let mut rests = row.match_indices("<<").map(|(at, _)| row.split_at(at + 2).1);
+    rests.find(|rest| !rest.starts_with('<'))
 }
 
 fn is_tractable(tokens: &[Token]) -> bool {
@@ -343,6 +356,7 @@ mod tests {
                 );
             }
         }
+        assert_eq!(decisive("a <<E $(b)\nE"), [""; 0]);
         assert_eq!(decisive("a 99999999999>b"), [""; 0]);
         assert_eq!(decisive("a $(b <<'')").len(), 1);
     }
