@@ -10,6 +10,7 @@ impl Registry {
             .with(crate::claude::Claude)
             .with(crate::codex::Codex)
             .with(crate::gemini::Gemini)
-            .with(crate::opencode::Opencode)
+            .with(crate::opencode::OPENCODE)
+            .with(crate::kilo::KILO)
     }
 }

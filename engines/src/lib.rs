@@ -13,6 +13,7 @@ mod entry;
 mod escaping;
 pub mod finding;
 mod hook;
+mod kilo;
 mod launch;
 mod model;
 pub mod reading;

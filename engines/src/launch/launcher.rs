@@ -39,6 +39,11 @@ pub trait Launcher: Send + Sync {
         false
     }
 
+    /// Whether the installed program would continue [`Start::resume`] with all that was said in it.
+    fn has_history(&self, _: &Start<'_>) -> bool {
+        true
+    }
+
     /// How its work shows in its transcript.
     fn habits(&self, _: Surface) -> Habits {
         Habits::default()

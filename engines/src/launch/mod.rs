@@ -80,11 +80,14 @@ impl Launch {
 
     /// Continues the conversation that has this id, in place of starting a new one.
     pub fn resuming(self, session: &str) -> Result<Self, LaunchError> {
+        let launch = Self { resume: Some(session.to_owned()), ..self };
         // The id comes from a transcript, and must not be able to pass for an option.
-        if !self.engine.can_resume() || !session.starts_with(char::is_alphanumeric) {
-            return Err(LaunchError::CannotResume(self.engine));
+        let is_id = session.starts_with(char::is_alphanumeric);
+        let launcher = launcher(&launch.engine)?;
+        if !(is_id && launcher.can_resume() && launcher.has_history(&launch.start())) {
+            return Err(LaunchError::CannotResume(launch.engine));
         }
-        Ok(Self { resume: Some(session.to_owned()), ..self })
+        Ok(launch)
     }
 
     /// Has the engine do all its work in processes that [`Running::end`] reaches.
@@ -105,7 +108,19 @@ impl Launch {
     /// Starts the engine, in this process's group, so that Ctrl-C and Ctrl-Z reach it.
     pub fn spawn(self) -> Result<Running, LaunchError> {
         let failed = |cause| LaunchError::Failed { engine: self.engine.clone(), cause };
-        let start = Start {
+        let start = self.start();
+        let mut command = launcher(&self.engine)?.command(&start).map_err(failed)?;
+        if self.stdout_to_stderr {
+            command.stdout(io::stderr());
+        }
+        let process =
+            Foreground::spawn(&mut command, self.surface == Surface::Terminal).map_err(failed)?;
+        let _private_folder = start.folder.into_inner();
+        Ok(Running { process, engine: self.engine, environment: self.environment, _private_folder })
+    }
+
+    fn start(&self) -> Start<'_> {
+        Start {
             surface: self.surface,
             args: &self.args,
             seed: self.seed.as_deref(),
@@ -115,15 +130,7 @@ impl Launch {
             environment: &self.environment,
             program: &self.program,
             folder: OnceCell::new(),
-        };
-        let mut command = launcher(&self.engine)?.command(&start).map_err(failed)?;
-        if self.stdout_to_stderr {
-            command.stdout(io::stderr());
         }
-        let process =
-            Foreground::spawn(&mut command, self.surface == Surface::Terminal).map_err(failed)?;
-        let _private_folder = start.folder.into_inner();
-        Ok(Running { process, engine: self.engine, environment: self.environment, _private_folder })
     }
 }
 

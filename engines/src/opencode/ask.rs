@@ -1,45 +1,79 @@
-//! opencode as a model.
+//! The engine as a model.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::inline_settings::{self, VARIABLE};
-use super::{Opencode, SPEC};
+use super::Variant;
+use super::database::Version;
+use super::program::add_plugin;
+use super::session::Tokens;
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::spend::Amount;
 use crate::{
     Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
 };
 
 const AGENT: &str = "noloss-ask";
 
-impl Model for Opencode {
+/// At a limit version 2 waits for up to 15 minutes at a time, and prints and logs nothing.
+const NO_WAITING: &str = r#"export default {
+  id: "noloss-no-waiting",
+  setup: async ({ session }) => {
+    await session.hook("retry", (attempt) => {
+      if (attempt.error.status === 429) attempt.decision = { retry: false }
+    })
+  },
+}
+"#;
+
+impl Model for Variant {
     fn ask<'a>(&'a self, request: &'a Request, access: &'a Access) -> PendingReply<'a> {
-        Box::pin(ask(request, &access.environment))
+        Box::pin(ask(self, request, &access.environment))
     }
 }
 
-async fn ask(request: &Request, environment: &Environment) -> Result<Reply, ModelError> {
-    let (mut job, _scratch) = headless::job(&SPEC, environment)?;
-    job.command
-        .args(["run", "--pure", "--agent", AGENT, "--title", AGENT, "--format", "json"])
-        .args(["--print-logs", "--log-level", "ERROR"])
-        .env("OPENCODE_DB", ":memory:")
-        .env(VARIABLE, config(environment)?.to_string());
-    job.alarm = Some(logged_limit);
-    reply(&job.run(&headless::inert_prompt(Opencode.escaping(), request)).await?)
+async fn ask(
+    variant: &Variant,
+    request: &Request,
+    environment: &Environment,
+) -> Result<Reply, ModelError> {
+    let version = version(variant, environment).await?;
+    let (mut job, scratch) = headless::job(&variant.spec, environment)?;
+    let command = job.command.as_std_mut();
+    command.args(["run", "--agent", AGENT, "--title", AGENT, "--format", "json"]);
+    command.env(variant.variable("DB"), ":memory:");
+    variant.standalone(command, version);
+    let plugin = match version {
+        Version::One => {
+            command.args(["--pure", "--print-logs", "--log-level", "ERROR"]);
+            job.alarm = Some(logged_limit);
+            None
+        }
+        Version::Two => Some(scratch.write("plugin/index.js", NO_WAITING)?),
+    };
+    let changed = variant.change_settings(command, environment, |settings| {
+        settings["snapshot"] = json!(false);
+        settings["share"] = json!("disabled");
+        settings["agent"][AGENT] =
+            json!({"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}});
+        if let Some(folder) = plugin.as_ref().and_then(|plugin| plugin.parent()) {
+            add_plugin(settings, folder);
+        }
+    });
+    changed.map_err(ModelError::failed)?;
+    reply(&job.run(&headless::inert_prompt(variant.escaping(), request)).await?)
 }
 
-/// Settings that add an agent with no tools.
-fn config(environment: &Environment) -> Result<Value, ModelError> {
-    let mut config = inline_settings::read(environment).map_err(ModelError::failed)?;
-    config["snapshot"] = json!(false);
-    config["share"] = json!("disabled");
-    config["agent"][AGENT] =
-        json!({"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": {"*": "deny"}});
-    Ok(config)
+async fn version(variant: &Variant, environment: &Environment) -> Result<Version, ModelError> {
+    if !variant.has_two_versions() {
+        return Ok(Version::One);
+    }
+    let (mut job, _scratch) = headless::job(&variant.spec, environment)?;
+    job.command.arg("--version");
+    Ok(Version::printed(job.run("").await?.stdout.as_bytes()))
 }
 
-/// At a limit opencode waits as long as the provider says, and only its log tells.
+/// At a limit version 1 waits as long as the provider says, and only its log tells.
 fn logged_limit(log: &str) -> Option<ModelError> {
     let lines = log.lines().filter(|line| line.contains("stream error"));
     let mut errors = lines.filter_map(|line| Some(line.split_once("error.error=")?.1));
@@ -48,21 +82,24 @@ fn logged_limit(log: &str) -> Option<ModelError> {
 }
 
 fn reply(output: &Output) -> Result<Reply, ModelError> {
-    let (mut text, mut usage) = (String::new(), None::<Usage>);
+    let (mut text, mut usage) = (String::new(), None::<(u64, Amount)>);
     for event in headless::events(output) {
         match event {
             Event::Text { part } => text.push_str(&part.text),
-            Event::StepFinish { part } => part.add_to(usage.get_or_insert_default()),
-            Event::Error { error: Failure { name, data } } => {
-                let message = data.message.unwrap_or(name);
-                return Err(ModelError::reported(&message, data.status_code == Some(429)));
+            Event::StepFinish { part } => {
+                let (turns, spend) = usage.unwrap_or_default();
+                usage = Some((turns + 1, spend.plus(part.tokens.costing(part.cost))));
+            }
+            Event::Error { error: Failure { name, data, detail } } => {
+                let Detail { message, status } = data.unwrap_or(detail);
+                return Err(ModelError::reported(&message.unwrap_or(name), status == Some(429)));
             }
         }
     }
     if text.is_empty() || !output.status.success() {
         return Err(output.failure());
     }
-    Ok(Reply { text, usage })
+    Ok(Reply { text, usage: usage.map(|(turns, spend)| Usage { turns, ..spend.usage() }) })
 }
 
 #[derive(Deserialize)]
@@ -84,45 +121,19 @@ struct Step {
     cost: Option<f64>,
 }
 
-impl Step {
-    fn add_to(&self, usage: &mut Usage) {
-        let sum = |counts: &[u64]| counts.iter().copied().fold(0, u64::saturating_add);
-        let Tokens { input, output, reasoning, cache: Cache { read, write } } = self.tokens;
-        usage.turns += 1;
-        usage.tokens_in = sum(&[usage.tokens_in, input, read, write]);
-        usage.tokens_out = sum(&[usage.tokens_out, output, reasoning]);
-        if let Some(cost) = self.cost {
-            usage.micro_usd = Some(sum(&[usage.micro_usd.unwrap_or(0), headless::micro_usd(cost)]));
-        }
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Tokens {
-    input: u64,
-    output: u64,
-    reasoning: u64,
-    cache: Cache,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Cache {
-    read: u64,
-    write: u64,
+#[derive(Deserialize)]
+struct Failure {
+    #[serde(alias = "type")]
+    name: String,
+    /// Where version 1 has the detail.
+    data: Option<Detail>,
+    #[serde(flatten)]
+    detail: Detail,
 }
 
 #[derive(Deserialize)]
-struct Failure {
-    name: String,
-    #[serde(default)]
-    data: Detail,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Detail {
     message: Option<String>,
-    status_code: Option<u16>,
+    #[serde(alias = "statusCode")]
+    status: Option<u16>,
 }

@@ -1,148 +1,237 @@
-//! opencode's SQLite file. It holds credentials too, so it is read in place and never copied.
+//! The engine's SQLite file. It holds credentials too, so it is read in place and never copied,
+//! and only the tables of sessions and messages are queried.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Row};
+use rusqlite::{Connection, OpenFlags, Params, Row};
 
-use super::find::conversation;
-use super::read::Reader;
-use super::wire::{Message, Revert, Session, Times};
+use super::session::{Session, Times};
+use crate::ReadError;
 use crate::reading::json::{mend, parse};
-use crate::reading::limits::MAX_LINE_BYTES;
 use crate::reading::lines::excerpt;
-use crate::reading::log::describe;
-use crate::reading::sink::Sink;
-use crate::{Conversation, ReadError};
 
-pub(crate) fn is_database(path: &Path) -> bool {
+/// The tables of messages that are read, beside those of sessions.
+const KNOWN_TABLES: [&str; 5] =
+    ["message", "part", "session_message", "session_part", "session_inbox"];
+
+pub(super) fn is_database(path: &Path) -> bool {
     const MAGIC: &[u8] = b"SQLite format 3\0";
     excerpt(path, 0, MAGIC.len() as u64).is_ok_and(|start| start == MAGIC)
 }
 
+/// Each major version of opencode has tables of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Version {
+    One,
+    Two,
+}
+
+impl Version {
+    pub(super) const ALL: [Self; 2] = [Self::One, Self::Two];
+
+    pub(super) fn sessions(self) -> &'static str {
+        match self {
+            Self::One => "session",
+            Self::Two => "session_v2",
+        }
+    }
+
+    pub(super) fn messages(self) -> &'static str {
+        match self {
+            Self::One => "message",
+            Self::Two => "session_message",
+        }
+    }
+}
+
 pub(super) struct Database<'a> {
-    path: &'a Path,
+    pub(super) path: &'a Path,
     connection: Connection,
+    tables: Vec<String>,
 }
 
 impl<'a> Database<'a> {
     /// Opens the file at one moment, which the engine's further writes don't change.
     pub(super) fn open(path: &'a Path) -> Result<Self, ReadError> {
-        let open = || {
-            let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-            connection.execute_batch("BEGIN")?;
-            let is_ours = ["session", "message", "part"]
-                .into_iter()
-                .map(|table| connection.table_exists(None::<&str>, table))
-                .collect::<Result<Vec<_>, _>>()?;
-            Ok((!is_ours.contains(&false)).then_some(Self { path, connection }))
-        };
-        let foreign = || ReadError::not_transcript(path, "it is a database, but not opencode's");
-        open().map_err(failure(path))?.ok_or_else(foreign)
+        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
+        let connection = connection.map_err(failure(path))?;
+        connection.execute_batch("BEGIN").map_err(failure(path))?;
+        let database = Self { path, connection, tables: Vec::new() };
+        let query = "SELECT name FROM sqlite_schema WHERE type = 'table'";
+        Ok(Self { tables: database.rows(query, [], |row| row.get(0))?, ..database })
     }
 
+    pub(super) fn has_table(&self, name: &str) -> bool {
+        self.tables.iter().any(|table| table == name)
+    }
+
+    fn has_column(&self, table: &str, column: &str) -> bool {
+        self.connection.column_exists(None, table, column).unwrap_or(false)
+    }
+
+    pub(super) fn has(&self, version: Version) -> bool {
+        let has_parts = version != Version::One || self.has_table("part");
+        self.has_table(version.sessions()) && self.has_table(version.messages()) && has_parts
+    }
+
+    /// The tables of sessions, those of versions that can't be read included.
+    fn session_tables(&self) -> impl Iterator<Item = &str> {
+        self.tables.iter().map(String::as_str).filter(|table| {
+            match table.strip_prefix("session_v") {
+                Some(number) => number.parse::<u32>().is_ok(),
+                None => *table == Version::One.sessions() && self.has(Version::One),
+            }
+        })
+    }
+
+    /// Whether it is opencode or a fork that keeps this database.
+    pub(super) fn has_sessions(&self) -> bool {
+        self.session_tables().next().is_some()
+    }
+
+    /// Every session, as the version that last wrote to it has it.
     pub(super) fn sessions(&self) -> Result<Vec<Session>, ReadError> {
-        let session = |row: &Row<'_>| {
-            let time = Times { updated: row.get(4)?, ..Times::default() };
-            let (id, parent, directory, title) =
-                (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
-            Ok(Session { id, parent, directory, title, time, revert: None })
-        };
-        let query = "SELECT id, parent_id, directory, title, time_updated FROM session";
-        let list = || -> rusqlite::Result<_> {
-            self.connection.prepare(query)?.query_map([], session)?.collect()
-        };
-        list().map_err(failure(self.path))
-    }
-
-    pub(super) fn conversation(&self, session: Session) -> Result<Conversation, ReadError> {
-        let query = "SELECT coalesce(sum(octet_length(data)), 0) FROM part WHERE session_id = ?";
-        let size = self.connection.query_row(query, [&session.id], |row| row.get::<_, i64>(0));
-        let bytes = size.map_err(failure(self.path))?.unsigned_abs();
-        Ok(Conversation { bytes, ..conversation(self.path, session)? })
-    }
-
-    pub(super) fn read(&self, reader: &mut Reader, sink: &mut Sink<'_>) -> Result<(), ReadError> {
-        let session = &sink.conversation.session;
-        let query = "SELECT revert FROM session WHERE id = ?";
-        let revert = self.connection.query_row(query, [session], |row| text(row, 0)).optional();
-        let Some(revert) = revert.map_err(failure(self.path))? else {
-            let (path, session) = (self.path.to_owned(), session.clone());
-            return Err(ReadError::NoSuchSession { path, session });
-        };
-        self.read_messages(parse(&revert), reader, sink).map_err(failure(self.path))
-    }
-
-    fn read_messages(
-        &self,
-        revert: Option<Revert>,
-        reader: &mut Reader,
-        sink: &mut Sink<'_>,
-    ) -> rusqlite::Result<()> {
-        let session = &sink.conversation.session;
-        let undone_from = self.undone_from(revert)?;
-        let query = "SELECT 1 FROM message WHERE session_id = ? AND time_created = ?";
-        let mut exists = self.connection.prepare(query)?;
-        reader.rewind(
-            |at| Ok::<_, rusqlite::Error>(at < undone_from && exists.exists((session, at))?),
-            sink,
-        )?;
-
-        let mut messages = self.connection.prepare(
-            "SELECT data, id, time_created FROM message WHERE session_id = ? AND time_created >= ?
-             ORDER BY time_created, id",
-        )?;
-        let mut rows = messages.query((session, reader.from))?;
-        while let Some(row) = rows.next()?.filter(|_| !sink.is_stopped()) {
-            let (json, id, created) = (text(row, 0)?, text(row, 1)?, row.get(2)?);
-            let parts = self.parts(&id, sink)?;
-            let parts: Vec<_> = parts.iter().map(String::as_str).collect();
-            match serde_json::from_str::<Message<'_>>(&json) {
-                Ok(mut message) => {
-                    (message.id, message.time.created) = (id.as_str().into(), created);
-                    reader.message(&message, &parts, created >= undone_from, sink);
-                }
-                Err(error) => {
-                    let whole = [&[json.as_str()], parts.as_slice()].concat().join("\n");
-                    sink.unreadable(format!("message {id}"), describe(&error), &whole);
+        let mut newest = BTreeMap::<String, Session>::new();
+        for table in self.session_tables() {
+            let listed = self.sessions_in(table, "", []).map_err(|error| match is_known(table) {
+                true => error,
+                false => self.too_new(table),
+            });
+            for session in listed? {
+                if newest.get(&session.id).is_none_or(|it| it.time.updated <= session.time.updated)
+                {
+                    newest.insert(session.id.clone(), session);
                 }
             }
+        }
+        Ok(newest.into_values().collect())
+    }
+
+    pub(super) fn session(&self, version: Version, id: &str) -> Result<Option<Session>, ReadError> {
+        if !self.has(version) {
+            return Ok(None);
+        }
+        Ok(self.sessions_in(version.sessions(), "WHERE id = ?", [id])?.pop())
+    }
+
+    fn sessions_in(
+        &self,
+        table: &str,
+        filter: &str,
+        params: impl Params,
+    ) -> Result<Vec<Session>, ReadError> {
+        let version = if self.has_column(table, "version") { "version" } else { "NULL" };
+        let columns = format!("id, parent_id, directory, title, {version}, time_updated, revert");
+        self.rows(&format!("SELECT {columns} FROM {table} {filter}"), params, |row| {
+            Ok(Session {
+                id: row.get(0)?,
+                parent: row.get(1)?,
+                directory: row.get(2)?,
+                location: None,
+                title: row.get(3)?,
+                version: text(row, 4)?,
+                time: Times { updated: row.get(5)?, ..Times::default() },
+                revert: parse(&text(row, 6)?),
+            })
+        })
+    }
+
+    /// How many bytes a session's messages take.
+    pub(super) fn size(&self, session: &str) -> Result<u64, ReadError> {
+        let mut bytes = 0;
+        for table in ["message", "part", "session_message", "session_part"] {
+            if self.has_table(table) {
+                let query =
+                    format!("SELECT sum(octet_length(data)) FROM {table} WHERE session_id = ?");
+                bytes += self.number(&query, [session])?.unwrap_or(0).unsigned_abs();
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Whether a version of the program sees every prompt of a session.
+    pub(super) fn sees_all(&self, version: Version, session: &str) -> Result<bool, ReadError> {
+        if !Version::ALL.into_iter().all(|version| self.has(version)) {
+            // Version 2 copies the old tables when it first starts.
+            return Ok(version == Version::Two || self.has(Version::One));
+        }
+        let prompts = match version {
+            Version::One => "session_message WHERE type = 'user'",
+            Version::Two => "message WHERE iif(json_valid(data), data ->> 'role', '') = 'user'",
+        };
+        let query = format!(
+            "SELECT 1 FROM {prompts} AND session_id = ?1
+             AND id NOT IN (SELECT id FROM {} WHERE session_id = ?1) LIMIT 1",
+            version.messages()
+        );
+        Ok(self.number(&query, [session])?.is_none())
+    }
+
+    /// Refuses a session that goes on in a table which this version doesn't read.
+    pub(super) fn check_readable(&self, session: &str) -> Result<(), ReadError> {
+        for table in self.tables.iter().filter(|table| !is_known(table)) {
+            let has = |column| self.has_column(table, column);
+            let is_named = ["session", "message", "part"].iter().any(|it| table.starts_with(it));
+            let key = if self.session_tables().any(|sessions| sessions == table) {
+                "id"
+            } else if is_named
+                && has("session_id")
+                && ["data", "payload", "text"].map(has).contains(&true)
+            {
+                "session_id"
+            } else {
+                continue;
+            };
+            let query = format!(
+                r#"SELECT 1 FROM "{}" WHERE {key} = ? LIMIT 1"#,
+                table.replace('"', r#""""#)
+            );
+            if self.number(&query, [session])?.is_some() {
+                return Err(self.too_new(table));
+            }
+        }
+        // Previews of version 2 wrote its messages beside version 1's table of sessions.
+        let query = "SELECT 1 FROM session_message WHERE session_id = ?1 AND type = 'user' AND time_created >
+             (SELECT coalesce(max(time_created), 0) FROM message WHERE session_id = ?1) LIMIT 1";
+        let may_be_preview = self.has_table("session_message") && !self.has(Version::Two);
+        if may_be_preview && self.number(query, [session])?.is_some() {
+            return Err(self.too_new("session_message"));
         }
         Ok(())
     }
 
-    /// The time from which messages are undone.
-    fn undone_from(&self, revert: Option<Revert>) -> rusqlite::Result<i64> {
-        let Some(revert) = revert else { return Ok(i64::MAX) };
-        let query = "SELECT time_created FROM message WHERE id = ?";
-        let created =
-            self.connection.query_row(query, [revert.message], |row| row.get::<_, i64>(0));
-        Ok(created
-            .optional()?
-            .map_or(i64::MAX, |at| at.saturating_add(revert.part.is_some().into())))
+    fn too_new(&self, table: &str) -> ReadError {
+        ReadError::too_new(self.path, format!("it keeps conversations in the table `{table}`"))
     }
 
-    fn parts(&self, message: &str, sink: &mut Sink<'_>) -> rusqlite::Result<Vec<String>> {
-        let mut query = self.connection.prepare_cached(
-            "SELECT id, octet_length(data), iif(octet_length(data) > ?, NULL, data)
-             FROM part WHERE message_id = ? ORDER BY id",
-        )?;
-        let mut rows = query.query((MAX_LINE_BYTES as i64, message))?;
-        let mut parts = Vec::new();
-        while let Some(row) = rows.next()? {
-            let size = row.get::<_, i64>(1)?.unsigned_abs();
-            sink.position += size;
-            if size > MAX_LINE_BYTES {
-                let cause = format!("its {size} bytes are past the limit of {MAX_LINE_BYTES}");
-                sink.unreadable(format!("part {}", text(row, 0)?), cause, "");
-            } else {
-                parts.push(text(row, 2)?);
-            }
-        }
-        Ok(parts)
+    /// What `read` makes of each row of a query.
+    pub(super) fn rows<T>(
+        &self,
+        query: &str,
+        params: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, ReadError> {
+        let run = || self.connection.prepare_cached(query)?.query_map(params, read)?.collect();
+        Result::map_err(run(), failure(self.path))
+    }
+
+    /// The result of a query for one number, unless it finds no row or NULL.
+    pub(super) fn number(
+        &self,
+        query: &str,
+        params: impl Params,
+    ) -> Result<Option<i64>, ReadError> {
+        Ok(self.rows(query, params, |row| row.get::<_, Option<i64>>(0))?.pop().flatten())
     }
 }
 
-fn text(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
+fn is_known(table: &str) -> bool {
+    KNOWN_TABLES.contains(&table) || Version::ALL.iter().any(|version| version.sessions() == table)
+}
+
+/// A column of text or JSON, mended so that it can be parsed. NULL is empty.
+pub(super) fn text(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
     let bytes = row.get_ref(column)?.as_bytes().unwrap_or_default();
     Ok(mend(&String::from_utf8_lossy(bytes)).into_owned())
 }

@@ -1,4 +1,4 @@
-//! The JSON that `opencode export` prints.
+//! The JSON that `opencode export` prints, and `opencode session export` in version 2.
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -7,55 +7,79 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::find::conversation;
 use super::read::Reader;
-use super::wire::{Message, Revert, Session};
+use super::session::{Revert, Session};
+use super::{v1, v2};
+use crate::ReadError;
+use crate::reading::Sink;
 use crate::reading::document::{self, Header};
-use crate::reading::json::{Raw, parse};
-use crate::reading::sink::Sink;
-use crate::{Conversation, ReadError};
+use crate::reading::json::Raw;
 
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-struct Exported<'a> {
-    info: Message<'a>,
-    parts: Vec<Raw<'a>>,
+enum Exported<'a> {
+    One(Box<v1::Message<'a>>, Vec<&'a str>),
+    Two(Box<v2::Message<'a>>),
 }
 
-fn session(path: &Path) -> Result<Option<Session>, ReadError> {
+impl<'a> Exported<'a> {
+    fn parse(json: &'a str) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(bound(deserialize = "'de: 'a"))]
+        struct WithParts<'a> {
+            info: Option<v1::Message<'a>>,
+            #[serde(default)]
+            parts: Vec<Raw<'a>>,
+        }
+        if let WithParts { info: Some(message), parts } = serde_json::from_str(json)? {
+            return Ok(Self::One(message.into(), parts.into_iter().map(Raw::json).collect()));
+        }
+        let mut message: v2::Message<'_> = serde_json::from_str(json)?;
+        message.json = json;
+        Ok(Self::Two(message.into()))
+    }
+
+    fn id_and_time(&self) -> (&str, i64) {
+        match self {
+            Self::One(message, _) => (&message.id, message.time.created),
+            Self::Two(message) => (&message.id, message.time.created),
+        }
+    }
+}
+
+/// The session in a file, if that is an export.
+pub(super) fn session(path: &Path) -> Result<Option<Session>, ReadError> {
     let header = Header::of(path)?;
     let session = header.get("info").parse::<Session>();
     Ok(session.filter(|session| header.has_messages && !session.id.is_empty()))
 }
 
-/// The conversation in a file, if it is an export.
-pub(crate) fn describe(path: &Path) -> Result<Option<Conversation>, ReadError> {
-    match session(path)? {
-        Some(session) if session.parent.is_some() => Err(ReadError::sub_agent(path)),
-        session => session.map(|session| conversation(path, session)).transpose(),
-    }
-}
-
-pub(super) fn read(reader: &mut Reader, sink: &mut Sink<'_>) -> Result<(), ReadError> {
+pub(super) fn read(reader: &mut Reader<'_>, sink: &mut Sink<'_>) -> Result<(), ReadError> {
     let path = &sink.conversation.path;
-    let revert = session(path)?.and_then(|session| session.revert);
-    if reader.from > 0 {
+    let Session { parent, version, revert, .. } = session(path)?.unwrap_or_default();
+    sink.set_version(&version);
+    reader.is_sub_agent = parent.is_some();
+    if reader.start() > 0 {
         let (mut live, mut undo) = (BTreeSet::new(), Undo::new(revert.as_ref()));
         let walked = document::messages(path, &mut |json| {
-            let message = parse::<Exported<'_>>(json).filter(|message| !undo.covers(&message.info));
-            live.extend(message.map(|message| message.info.time.created));
+            if let Ok((id, created)) = Exported::parse(json).as_ref().map(Exported::id_and_time)
+                && !undo.covers(id)
+            {
+                live.insert(created);
+            }
             ControlFlow::Continue(())
         })?;
         let is_live = |created| Ok::<_, Infallible>(walked.is_err() || live.contains(&created));
         let Ok(()) = reader.rewind(is_live, sink);
     }
-    let mut undo = Undo::new(revert.as_ref());
+    let (mut undo, start, mut has_started) = (Undo::new(revert.as_ref()), reader.start(), false);
     document::read(sink, |json, sink| {
-        let Exported { info, parts } = serde_json::from_str(json)?;
-        let is_undone = undo.covers(&info);
-        if info.time.created >= reader.from {
-            let parts: Vec<_> = parts.into_iter().map(Raw::json).collect();
-            reader.message(&info, &parts, is_undone, sink);
+        let message = Exported::parse(json)?;
+        let (id, created) = message.id_and_time();
+        let is_undone = undo.covers(id);
+        has_started |= created >= start;
+        match &message {
+            _ if !has_started => {}
+            Exported::One(message, parts) => v1::read(reader, message, parts, is_undone, sink),
+            Exported::Two(message) => v2::read(reader, message, is_undone, sink),
         }
         Ok(())
     })?;
@@ -73,8 +97,8 @@ impl<'a> Undo<'a> {
         Self { revert, is_reached: false }
     }
 
-    fn covers(&mut self, message: &Message<'_>) -> bool {
-        let Some(revert) = self.revert.filter(|revert| *revert.message == *message.id) else {
+    fn covers(&mut self, message: &str) -> bool {
+        let Some(revert) = self.revert.filter(|revert| revert.message == message) else {
             return self.is_reached;
         };
         self.is_reached = true;

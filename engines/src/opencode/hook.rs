@@ -1,30 +1,30 @@
-//! The events that noloss's plugin sends, since opencode has no hooks of its own.
+//! The events that noloss's plugin sends, since the engine has no hooks of its own.
 
-use super::{Opencode, find, setup};
+use super::{Variant, setup};
 use crate::{
     Addition, Conversation, Environment, HookCall, HookEvent, HookInput, Hooks, ReadError,
     Retention, SettingsEntry, Setup, SetupError,
 };
 
-impl Hooks for Opencode {
+impl Hooks for Variant {
     fn settings(
         &self,
         setup: &Setup<'_>,
         addition: Addition,
     ) -> Result<Option<Box<dyn SettingsEntry>>, SetupError> {
-        setup::settings(setup, addition).map(Some)
+        setup::settings(self.name(), setup, addition).map(Some)
     }
 
     fn recognises(&self, input: &HookInput) -> bool {
-        input.event_name().starts_with("opencode.")
+        input.event_name().split_once('.').is_some_and(|(engine, _)| engine == self.name())
     }
 
     fn parse(&self, input: &HookInput, _: &Environment) -> HookCall {
-        let event = match input.event_name() {
-            "opencode.request" => HookEvent::BeforeRequest,
+        let event = match input.event_name().split_once('.') {
+            Some((_, "request")) => HookEvent::BeforeRequest,
             _ => HookEvent::Progress,
         };
-        HookCall::new(Self, event, input)
+        HookCall::new(*self, event, input)
     }
 
     fn conversation(
@@ -32,9 +32,10 @@ impl Hooks for Opencode {
         call: &HookCall,
         environment: &Environment,
     ) -> Result<Option<Conversation>, ReadError> {
-        find::unmeasured(environment, &call.session)
+        self.unmeasured(environment, &call.session)
     }
 
+    /// The plugin is given the current seed before every request, and adds it if it is lacking.
     fn retention(&self) -> Retention {
         Retention::Request
     }

@@ -1,40 +1,87 @@
-//! opencode.
+//! opencode 1 and 2, and what its forks share with it.
 
 mod ask;
 mod database;
 mod export;
 mod find;
+mod history;
 mod hook;
-mod inline_settings;
 mod launch;
+mod program;
+mod prompt;
 mod read;
+mod session;
 mod setup;
 mod tools;
-mod wire;
+mod v1;
+mod v2;
 
 use std::path::Path;
 
-use crate::SearchScope;
-use crate::reading::sink::Sink;
-use crate::{
-    Conversation, Cursor, Engine, Environment, Hooks, Launcher, Model, ReadError, Spec, Transcripts,
+use crate::{Engine, Hooks, Launcher, Model, Spec, Transcripts};
+
+pub(crate) const OPENCODE: Variant = Variant {
+    spec: Spec {
+        aliases: &["opencode2"],
+        programs: &["opencode", "opencode2"],
+        install_command: Some("npm install -g opencode-ai"),
+        session_variable: Some("OPENCODE_SESSION_ID"),
+        shell_variables: &["OPENCODE", "OPENCODE_PID"],
+        mcp_clients: &["opencode"],
+        mcp_session_key: Some("ai.opencode/sessionID"),
+        rule_files: &["AGENTS.md"],
+        tested_version: Some("1.19.5 and 2.2.5"),
+        ..Spec::new("opencode", "opencode")
+    },
+    wrote: |_, _| true,
+    server: SharedServer::SinceVersion2,
+    plan_exit: PlanExit::Approves,
 };
 
-pub(crate) struct Opencode;
+/// opencode or a fork of it. A fork has its own id wherever opencode has `opencode`: in the names
+/// of its folders, files and environment variables.
+#[derive(Clone, Copy)]
+pub(crate) struct Variant {
+    pub(crate) spec: Spec,
+    /// Whether it wrote the session in this file that has this version, and not another variant.
+    pub(crate) wrote: fn(&Path, &str) -> bool,
+    pub(crate) server: SharedServer,
+    pub(crate) plan_exit: PlanExit,
+}
 
-const SPEC: Spec = Spec {
-    programs: &["opencode"],
-    install_command: Some("npm install -g opencode-ai"),
-    shell_variables: &["OPENCODE", "OPENCODE_PID"],
-    mcp_clients: &["opencode"],
-    rule_files: &["AGENTS.md"],
-    tested_version: Some("1.19.5"),
-    ..Spec::new("opencode", "opencode")
-};
+/// When a command joins a server that is already running, which ignores the command's settings and
+/// outlives it.
+#[derive(Clone, Copy)]
+pub(crate) enum SharedServer {
+    /// In version 2, unless it is given `--standalone`.
+    SinceVersion2,
+    /// Unless this variable is set.
+    Unless(&'static str),
+}
 
-impl Engine for Opencode {
+/// What it means that the tool `plan_exit` has completed.
+#[derive(Clone, Copy)]
+pub(crate) enum PlanExit {
+    /// The user approved the plan.
+    Approves,
+    /// The user is asked next. The answer is a synthetic message: one of these, or what they typed.
+    AsksUser { approval: &'static str, refusal: &'static str },
+}
+
+impl Variant {
+    fn name(&self) -> &'static str {
+        self.spec.id
+    }
+
+    /// The name of one of its environment variables, such as `OPENCODE_DB` for `DB`.
+    fn variable(&self, suffix: &str) -> String {
+        format!("{}_{suffix}", self.name().to_uppercase())
+    }
+}
+
+impl Engine for Variant {
     fn spec(&self) -> &Spec {
-        &SPEC
+        &self.spec
     }
 
     fn transcripts(&self) -> Option<&dyn Transcripts> {
@@ -51,38 +98,5 @@ impl Engine for Opencode {
 
     fn model(&self) -> Option<&dyn Model> {
         Some(self)
-    }
-}
-
-impl Transcripts for Opencode {
-    fn find(
-        &self,
-        environment: &Environment,
-        scope: &SearchScope,
-    ) -> Result<Vec<Conversation>, ReadError> {
-        find::in_folder(environment, scope)
-    }
-
-    fn find_session(
-        &self,
-        environment: &Environment,
-        session: &str,
-    ) -> Result<Option<Conversation>, ReadError> {
-        find::by_session(environment, session)
-    }
-
-    fn recognise(
-        &self,
-        path: &Path,
-        session: Option<&str>,
-    ) -> Result<Option<Conversation>, ReadError> {
-        if database::is_database(path) {
-            return find::in_database(path, session).map(Some);
-        }
-        export::describe(path)
-    }
-
-    fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
-        read::read(cursor, sink)
     }
 }

@@ -1,15 +1,16 @@
-// Written by `noloss install opencode`, which replaces it; `noloss uninstall opencode` removes it.
+// Written by `noloss install ENGINE`, which replaces it; `noloss uninstall ENGINE` removes it.
 import { execFile } from "node:child_process"
+import { randomBytes } from "node:crypto"
 
 const COMMAND = []
 const TIMEOUT_MS = 60_000
 
 /**
  * What `noloss hook` replies to an event. It never rejects, so it can't break a request.
- * @param {string} event
+ * @param {"request" | "idle"} event
  * @param {string} session
  * @param {string} cwd
- * @returns {Promise<{hookSpecificOutput?: {additionalContext: string}, systemMessage?: string}>}
+ * @returns {Promise<{forModel?: string, forUser?: string}>}
  */
 const hook = (event, session, cwd) =>
   new Promise((resolve, reject) => {
@@ -18,28 +19,75 @@ const hook = (event, session, cwd) =>
       error ? reject(error) : resolve(stdout),
     )
     child.stdin?.on("error", () => {})
-    child.stdin?.end(JSON.stringify({ hook_event_name: event, session_id: session, cwd }))
+    child.stdin?.end(JSON.stringify({ hook_event_name: `ENGINE.${event}`, session_id: session, cwd }))
   })
     .then((stdout) => JSON.parse(stdout || "{}"))
+    .then((reply) => ({ forModel: reply.hookSpecificOutput?.additionalContext, forUser: reply.systemMessage }))
     .catch((error) => ({
-      systemMessage: `noloss could not be run (${error.message}), so a compaction may lose things. Run \`noloss doctor\`.`,
+      forUser: `noloss could not be run (${error.message}), so a compaction may lose things. Run \`noloss doctor\`.`,
     }))
 
-/** @type {import("@opencode-ai/plugin").Plugin} */
-export const Noloss = async ({ directory, client }) => {
-  /** @type {(event: string, session: string) => Promise<string | undefined>} */
+// The hook repeats the current seed before every request. If the request lacks it, the plugin adds
+// it, and stores it in the conversation: later requests then have it, and noloss finds its receipt.
+
+/** The plugin for opencode 1 and its forks. */
+const server = async ({ directory, client }) => {
   const call = async (event, session) => {
-    const { hookSpecificOutput, systemMessage: message } = await hook(event, session, directory)
+    const { forModel, forUser: message } = await hook(event, session, directory)
     if (message) client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {})
-    return hookSpecificOutput?.additionalContext
+    return forModel
   }
+  const summarising = new Set()
   return {
-    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
-      const context = sessionID && (await call("opencode.request", sessionID))
-      if (context) system.push(context)
+    "experimental.session.compacting": async ({ sessionID }) => void summarising.add(sessionID),
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      const last = messages.findLast(({ info }) => info.role === "user")
+      if (!last || summarising.delete(last.info.sessionID)) return
+      const { id: messageID, sessionID } = last.info
+      const text = await call("request", sessionID)
+      if (!text || messages.some(({ parts }) => parts.some((part) => part.text === text))) return
+      // Parts are ordered by id, and this one sorts after the message's others.
+      const id = `${last.parts.at(-1)?.id ?? "prt_"}${randomBytes(4).toString("hex")}`
+      const part = { id, messageID, sessionID, type: "text", synthetic: true, text }
+      last.parts.push(part)
+      // The client that plugins get has no method for this documented route.
+      const url = `/session/${sessionID}/message/${messageID}/part/${id}`
+      await client._client?.patch({ url, body: part }).catch(() => {})
     },
     event: async ({ event }) => {
-      if (event.type === "session.idle") await call("opencode.idle", event.properties.sessionID)
+      if (event.type === "session.idle") await call("idle", event.properties.sessionID)
     },
   }
 }
+
+/** The plugin for opencode 2. Version 1 calls it too, with no `session`. */
+const setup = async ({ session, location }) => {
+  if (!session) return
+  // A plugin in the server can't show a toast, but the conversation shows a description.
+  const call = async (sessionID) => {
+    const { forModel, forUser } = await hook("request", sessionID, location.directory)
+    return { text: forModel ?? forUser, description: forUser ?? "noloss: the open items" }
+  }
+  // Only here is it stored: at any other time the model would answer it in a turn of its own.
+  await session.hook("prompt", async ({ sessionID, prompt }) => {
+    if (prompt.text.startsWith("[noloss seed ")) return
+    const { text, description } = await call(sessionID)
+    const store = async () => {
+      const history = await session.context({ sessionID })
+      if (history.some((message) => message.text === text)) return
+      await session.synthetic({ sessionID, text, description, resume: false })
+    }
+    if (text) await store().catch(() => {})
+  })
+  await session.hook("context", async ({ sessionID, messages }) => {
+    const { text } = await call(sessionID)
+    if (!text || messages.some(({ content }) => content.some((part) => part.text?.includes(text)))) return
+    const prompt = messages.findLastIndex(({ role }) => role === "user")
+    messages.splice(Math.max(prompt, 0), 0, { role: "user", content: [{ type: "text", text }] })
+  })
+  await session.hook("experimental.idle", async ({ sessionID }) => {
+    await hook("idle", sessionID, location.directory)
+  })
+}
+
+export default { id: "noloss", server, setup }

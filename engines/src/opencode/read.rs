@@ -1,222 +1,213 @@
-//! Turns opencode's messages into entries.
+//! What a read remembers, whichever version wrote the messages.
 //!
 //! Messages are updated in place and deleted, so a read starts again at the first one that could
-//! still change, and first checks that the prompts it has reported are still there.
+//! still change, and first checks that the prompts it has reported are still there. A message is
+//! known by the time of its creation, which a fork and an upgrade both keep.
 
-use std::borrow::Cow;
-
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::database::{Database, is_database};
-use super::wire::{Message, Part};
-use super::{export, tools};
+use super::database::is_database;
+use super::session::timestamp;
+use super::{Variant, export, history};
 use crate::reading::cursor::REMEMBERED;
-use crate::reading::json::Raw;
-use crate::reading::log::describe;
-use crate::reading::sink::Sink;
-use crate::reading::text::append_line;
-use crate::{Cursor, EntryKind, Omission, ReadError, SEED_MARK, Via};
+use crate::reading::spend::Amount;
+use crate::reading::{Partition, Sink};
+use crate::{Cursor, EntryKind, ReadError, Via};
 
-/// Parts that hold bookkeeping, or repeat what the message says.
-const IGNORED: &[&str] =
-    &["agent", "compaction", "patch", "retry", "snapshot", "step-finish", "step-start"];
-
-pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
+pub(super) fn read(
+    variant: &Variant,
+    cursor: &Cursor,
+    sink: &mut Sink<'_>,
+) -> Result<Cursor, ReadError> {
     let (session, path) = (&sink.conversation.session, &sink.conversation.path);
-    let saved = cursor.unpack::<(String, Reader)>().filter(|(known, _)| known == session);
-    let mut reader = saved.unwrap_or_default().1;
+    let saved = cursor.unpack::<(String, Saved)>().filter(|(known, _)| known == session);
+    let saved = saved.map_or_else(|| Saved::starting_in(sink), |(_, saved)| saved);
+    let mut reader = Reader {
+        variant,
+        saved,
+        is_sub_agent: false,
+        busy_until: 0,
+        has_reported_end: false,
+        plan: Plan::default(),
+        unfinished_reply: None,
+        unfinished_task: None,
+        next: None,
+    };
     if is_database(path) {
-        Database::open(path)?.read(&mut reader, sink)?;
+        history::read(&mut reader, sink)?;
     } else {
         export::read(&mut reader, sink)?;
     }
-    reader.settle();
-    Ok(Cursor::pack(&(session, reader)))
+    Ok(Cursor::pack(&(session, reader.finish())))
 }
 
+/// What one read leaves for the next.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Reader {
+struct Saved {
+    /// The session's folder at the first read. Entries' ids hold it, and a session can move.
+    folder: String,
     /// When the first message that could still change was created.
-    pub(super) from: i64,
+    from: i64,
+    /// When the latest message was created.
+    latest: i64,
     /// When each of the last prompts was created, and its entry.
     prompts: Vec<(i64, String)>,
-    /// Stretches of time whose messages were taken back. If they are redone they need new ids.
+    /// Stretches of time whose messages were undone. If they are redone they need new ids.
     undone: Vec<(i64, i64)>,
-    latest: i64,
-    /// When the response that has not ended was created.
-    #[serde(skip)]
-    unended: Option<i64>,
-    #[serde(skip)]
-    busy_until: i64,
-    /// The plan file, and when the message that wrote it was created.
-    #[serde(skip)]
-    draft: (Option<String>, i64),
-    /// Where the next read could start, were nothing left open.
-    #[serde(skip)]
+    /// The id and time of each message that was read from the queue. Delivery gives it a new time.
+    queued: Vec<(String, i64)>,
+    /// The id of each background job, and of the call that started it.
+    jobs: Vec<(String, String)>,
+}
+
+impl Saved {
+    fn starting_in(sink: &Sink<'_>) -> Self {
+        let folder = sink.conversation.cwd.as_ref().and_then(|cwd| cwd.to_str());
+        Self { folder: folder.unwrap_or_default().to_owned(), ..Self::default() }
+    }
+}
+
+/// The plan file, which is all the record that an approval has of the plan.
+#[derive(Default)]
+pub(super) struct Plan {
+    /// As last written.
+    pub(super) text: Option<String>,
+    /// Whether the assistant has just asked the user to approve it.
+    pub(super) is_proposed: bool,
+    /// When the message that first wrote it was created.
+    since: i64,
+}
+
+pub(super) struct Reader<'a> {
+    pub(super) variant: &'a Variant,
+    saved: Saved,
+    /// Whether it is a parent agent that writes under the user's role.
+    pub(super) is_sub_agent: bool,
+    /// Until this time, a message reaches the assistant in the middle of a turn.
+    pub(super) busy_until: i64,
+    /// Whether the last reply has said why the turn ended early.
+    pub(super) has_reported_end: bool,
+    pub(super) plan: Plan,
+    /// When the last reply was created, if it is still being written.
+    unfinished_reply: Option<i64>,
+    /// When the first command or compaction that is still running was created.
+    unfinished_task: Option<i64>,
+    /// Where the next read could start, were nothing unfinished.
     next: Option<i64>,
 }
 
-impl Reader {
+impl Reader<'_> {
+    /// The messages that were created before this time have been read for good.
+    pub(super) fn start(&self) -> i64 {
+        self.saved.from
+    }
+
     /// Takes back the last prompts, as far as the first that `is_live` finds by its time.
     pub(super) fn rewind<E>(
         &mut self,
         mut is_live: impl FnMut(i64) -> Result<bool, E>,
         sink: &mut Sink<'_>,
     ) -> Result<(), E> {
-        let mut first = None;
-        while let Some((created, _)) = self.prompts.last() {
+        let (saved, mut first) = (&mut self.saved, None);
+        while let Some((created, _)) = saved.prompts.last() {
             if is_live(*created)? {
                 break;
             }
-            first = self.prompts.pop();
+            first = saved.prompts.pop();
         }
         if let Some((created, to)) = first {
             sink.begin(&[&sink.conversation.session], None);
             sink.emit(EntryKind::Rewound { to });
-            self.undone.push((created, self.latest));
-            self.from = self.from.min(created);
+            saved.undone.push((created, saved.latest));
+            saved.from = saved.from.min(created);
         }
         Ok(())
     }
 
-    /// Reports a message. Of one that is undone, only the spend stands.
-    pub(super) fn message(
+    /// Starts the entries of a message, or of one `part` of it.
+    pub(super) fn begin(&self, created: i64, role: &str, part: &str, sink: &mut Sink<'_>) {
+        let Saved { folder, undone, .. } = &self.saved;
+        let undos = undone.iter().filter(|(from, to)| (from..=to).contains(&&created)).count();
+        sink.begin(&[folder, &format!("{created}/{undos}"), role, part], timestamp(created));
+    }
+
+    /// Notes that a message has been read. The next read repeats it unless it `is_final`.
+    pub(super) fn advance(&mut self, created: i64, is_final: bool) {
+        self.saved.latest = self.saved.latest.max(created);
+        self.next = Some(created.saturating_add(is_final.into()));
+    }
+
+    /// Reports a message under the user's role, and remembers it in case it is undone.
+    pub(super) fn prompt(
         &mut self,
-        message: &Message<'_>,
-        parts: &[&str],
-        is_undone: bool,
+        created: i64,
+        message: Partition<'_>,
+        via: Option<Via>,
         sink: &mut Sink<'_>,
     ) {
-        let created = message.time.created;
-        if !is_undone {
-            self.latest = self.latest.max(created);
-            let parts = parts.iter().enumerate().filter_map(|(index, json)| {
-                let unreadable = |error: &_| {
-                    let place = format!("part {} of message {}", index + 1, &*message.id);
-                    sink.unreadable(place, describe(error), json);
-                };
-                serde_json::from_str::<Part<'_>>(json).inspect_err(unreadable).ok()
-            });
-            let parts: Vec<_> = parts.collect();
-            self.begin(message, "", sink);
-            match &*message.role {
-                "user" => self.user(message, &parts, sink),
-                "assistant" => self.assistant(message, &parts, sink),
-                unknown => sink.unknown(unknown),
-            }
-            self.next = Some(created.saturating_add(message.time.completed.is_some().into()));
-        }
-        if message.time.completed.is_some() && !message.amount().is_zero() {
-            let times = format!("{created}/{}", message.time.completed.unwrap_or_default());
-            sink.begin(&[folder(sink), &times], time(created));
-            sink.emit(EntryKind::Usage(message.amount().response()));
+        let usual = if created < self.busy_until { Via::MidTurn } else { Via::Prompt };
+        let prompts = &mut self.saved.prompts;
+        if let Some(entry) = sink.message(message, via.unwrap_or(usual))
+            && prompts.last().is_none_or(|(last, _)| *last < created)
+        {
+            remember(prompts, (created, entry));
         }
     }
 
-    /// Notes where the next read starts.
-    fn settle(&mut self) {
-        let draft = self.draft.0.as_ref().map(|_| self.draft.1);
-        let starts = [self.next, self.unended, draft];
-        self.from = starts.into_iter().flatten().min().unwrap_or(self.from);
-    }
-
-    /// A fork's copies have new ids and keep their times, so the time names a message.
-    fn begin(&self, message: &Message<'_>, call: &str, sink: &mut Sink<'_>) {
-        let created = message.time.created;
-        let undos = self.undone.iter().filter(|(from, to)| (from..=to).contains(&&created)).count();
-        let key = format!("{created}/{undos}");
-        sink.begin(&[folder(sink), &key, &message.role, call], time(created));
-    }
-
-    fn user(&mut self, message: &Message<'_>, parts: &[Part<'_>], sink: &mut Sink<'_>) {
-        let created = message.time.created;
-        let is_mid_turn = created < self.busy_until;
-        let mut via = if is_mid_turn { Via::MidTurn } else { Via::Prompt };
-        let mut words = String::new();
-        for part in parts {
-            match &*part.kind {
-                "text" if part.ignored == Some(true) => {}
-                "text" if part.synthetic == Some(true) => sink.injected(&part.text),
-                "text" => append_line(&mut words, &unquoted_seed(&part.text)),
-                "subtask" => {
-                    append_line(&mut words, &part.prompt);
-                    via = Via::Command;
-                }
-                _ => other_part(part, sink),
-            }
-        }
-        let entry = sink.user(&words, via);
-        if let Some(entry) = entry.filter(|_| self.prompts.last().is_none_or(|p| p.0 < created)) {
-            if self.prompts.len() >= REMEMBERED {
-                self.prompts.remove(0);
-            }
-            self.prompts.push((created, entry));
+    /// Notes the start of a reply by `agent`.
+    pub(super) fn reply(&mut self, created: i64, has_ended: bool, agent: &str) {
+        self.unfinished_reply = (!has_ended).then_some(created);
+        self.plan.is_proposed = false;
+        if self.plan.text.is_none() || !matches!(agent, "plan" | "architect" | "compaction") {
+            self.plan = Plan { since: created, ..Plan::default() };
         }
     }
 
-    fn assistant(&mut self, message: &Message<'_>, parts: &[Part<'_>], sink: &mut Sink<'_>) {
-        let has_ended = message.time.completed.is_some();
-        self.unended = (!has_ended).then_some(message.time.created);
-        self.busy_until = message.time.completed.unwrap_or(i64::MAX);
-        if self.draft.0.is_none() || !matches!(&*message.agent, "plan" | "compaction") {
-            self.draft = (None, message.time.created);
+    /// Notes a command or compaction that the next read must look at again.
+    pub(super) fn still_running(&mut self, created: i64) {
+        self.unfinished_task.get_or_insert(created);
+    }
+
+    /// Reports what a response cost. That stands even if the response is undone.
+    pub(super) fn spend(&self, created: i64, completed: i64, amount: Amount, sink: &mut Sink<'_>) {
+        if !amount.is_zero() {
+            let times = format!("{created}/{completed}");
+            sink.begin(&[&self.saved.folder, &times], timestamp(created));
+            sink.emit(EntryKind::Usage(amount.response()));
         }
-        for (index, part) in parts.iter().enumerate() {
-            self.begin(message, &format!("{index}/{}", &*part.call), sink);
-            let is_growing = !has_ended && part.time.is_some_and(|time| time.end.is_none());
-            match &*part.kind {
-                "text" | "reasoning" if is_growing => {
-                    sink.unfinished_bytes += part.text.len() as u64;
-                }
-                "text" if message.summary.json() == "true" => {
-                    sink.emit(EntryKind::Compacted { summary: part.text.to_string() });
-                }
-                "text" if part.synthetic == Some(true) => {}
-                "text" => sink.assistant(&part.text),
-                "reasoning" => sink.omitted(Omission::Reasoning, part.text.len() as u64),
-                "tool" => tools::report(part, &mut self.draft.0, sink),
-                _ => other_part(part, sink),
-            }
+    }
+
+    /// Notes a message that is read before its delivery.
+    pub(super) fn enqueue(&mut self, message: &str, at: i64) {
+        if self.queued_at(message).is_none() {
+            remember(&mut self.saved.queued, (message.to_owned(), at));
         }
-        self.begin(message, "", sink);
-        error(message.error, sink);
+    }
+
+    pub(super) fn queued_at(&self, message: &str) -> Option<i64> {
+        self.saved.queued.iter().find(|(id, _)| id == message).map(|(_, at)| *at)
+    }
+
+    /// Notes that `call` goes on in the background as `job`.
+    pub(super) fn detach(&mut self, job: &str, call: &str) {
+        self.saved.jobs.retain(|(known, _)| known != job);
+        remember(&mut self.saved.jobs, (job.to_owned(), call.to_owned()));
+    }
+
+    pub(super) fn call_of(&self, job: &str) -> Option<&str> {
+        self.saved.jobs.iter().find(|(known, _)| known == job).map(|(_, call)| call.as_str())
+    }
+
+    fn finish(self) -> Saved {
+        let plan = (self.plan.text.is_some() || self.plan.is_proposed).then_some(self.plan.since);
+        let starts = [self.next, self.unfinished_reply, self.unfinished_task, plan];
+        Saved { from: starts.into_iter().flatten().min().unwrap_or(self.saved.from), ..self.saved }
     }
 }
 
-/// `opencode run TEXT` quotes its argument. Only of a seed is it sure that the user didn't.
-fn unquoted_seed(text: &str) -> Cow<'_, str> {
-    let inner = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    let seed = inner.filter(|inner| inner.starts_with(SEED_MARK));
-    seed.map_or(Cow::Borrowed(text), |seed| Cow::Owned(seed.replace("\\\"", "\"")))
-}
-
-fn folder<'a>(sink: &Sink<'a>) -> &'a str {
-    sink.conversation.cwd.as_ref().and_then(|cwd| cwd.to_str()).unwrap_or_default()
-}
-
-pub(super) fn time(milliseconds: i64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(milliseconds).ok()
-}
-
-fn other_part(part: &Part<'_>, sink: &mut Sink<'_>) {
-    match &*part.kind {
-        "file" if part.url.json().starts_with("\"data:") => {
-            sink.omitted(Omission::Image, part.url.bytes());
-        }
-        // The content of a file that the user named is in a synthetic part.
-        "file" => {}
-        known if IGNORED.contains(&known) => {}
-        unknown => sink.unknown(unknown),
+fn remember<T>(recent: &mut Vec<T>, item: T) {
+    if recent.len() >= REMEMBERED {
+        recent.remove(0);
     }
-}
-
-fn error(error: Raw<'_>, sink: &mut Sink<'_>) {
-    let data = error.field("data");
-    if &*error.field("name").text() == "MessageAbortedError" {
-        sink.emit(EntryKind::Interrupted);
-    } else if data.field("statusCode").parse() == Some(429) {
-        let text = data.field("message").text().into_string();
-        sink.emit(EntryKind::Limit { text, resets_at: None, resumes: false });
-    }
+    recent.push(item);
 }

@@ -1,4 +1,4 @@
-//! Noloss in opencode's settings, and the plugin that calls its hook.
+//! The MCP server in the engine's settings, and the plugin that calls the hook.
 
 use std::path::{Path, PathBuf};
 
@@ -8,32 +8,33 @@ use crate::setup::{SettingsEntry, SettingsProblem, read};
 use crate::{Addition, Environment, Invocation, Setup, SetupError};
 
 const SOURCE: &str = include_str!("plugin.js");
-const HEADER: &str = "// Written by `noloss install opencode`";
+const HEADER: &str = "// Written by `noloss install ";
 const DECLARATION: &str = "const COMMAND = ";
 
-fn home(environment: &Environment) -> Option<PathBuf> {
-    let shared = environment.path("XDG_CONFIG_HOME").or_else(|| in_home(environment, ".config"));
-    Some(shared?.join("opencode"))
-}
-
 pub(super) fn settings(
+    engine: &'static str,
     setup: &Setup<'_>,
     addition: Addition,
 ) -> Result<Box<dyn SettingsEntry>, SetupError> {
+    let home = |environment: &Environment| {
+        let shared = environment.path("XDG_CONFIG_HOME");
+        Some(shared.or_else(|| in_home(environment, ".config"))?.join(engine))
+    };
     if addition == Addition::Hooks {
-        let path = setup.folder(".opencode", home)?.join("plugins/noloss.js");
-        return Ok(Box::new(Plugin { path, command: setup.hook_command("--uncapped") }));
+        let path = setup.folder(&format!(".{engine}"), home)?.join("plugins/noloss.js");
+        return Ok(Box::new(Plugin { engine, path, command: setup.hook_command("--uncapped") }));
     }
-    let plain = setup.folder("", home)?.join("opencode.json");
+    let plain = setup.folder("", home)?.join(format!("{engine}.json"));
     let server =
         |path| Server { path, list: "mcp", transport: Some("local"), form: Form::Together };
     let (commented, plain) = (server(plain.with_extension("jsonc")), server(plain));
-    // opencode reads both, so the entry stays in the file that has it.
+    // The engine reads both, so the entry stays in the file that has it.
     let is_in_plain = read(&plain.path).is_ok_and(|text| matches!(plain.find(&text), Ok(Some(_))));
     Ok(Box::new(if commented.path.exists() && !is_in_plain { commented } else { plain }))
 }
 
 struct Plugin {
+    engine: &'static str,
     path: PathBuf,
     command: String,
 }
@@ -60,7 +61,8 @@ impl SettingsEntry for Plugin {
             return Err("noloss did not write it, and its plugin needs that name".into());
         }
         let words = serde_json::Value::from(noloss.words(&self.command));
-        Ok(SOURCE.replacen(&format!("{DECLARATION}[]"), &format!("{DECLARATION}{words}"), 1))
+        let source = SOURCE.replace("ENGINE", self.engine);
+        Ok(source.replacen(&format!("{DECLARATION}[]"), &format!("{DECLARATION}{words}"), 1))
     }
 
     fn remove(&self, _: &str) -> Result<String, SettingsProblem> {

@@ -173,7 +173,7 @@ impl<'a> Setup<'a> {
     pub(crate) fn folder(
         &self,
         in_project: &str,
-        own: fn(&Environment) -> Option<PathBuf>,
+        own: impl Fn(&Environment) -> Option<PathBuf>,
     ) -> Result<PathBuf, SetupError> {
         match self.scope {
             Scope::Project => Ok(self.project.join(in_project)),

@@ -18,7 +18,9 @@ const OPENCODE: &str = r#"{"type":"step_start"}
 {"type":"step_finish","part":{"cost":0.002,"tokens":{"input":10,"output":7,"cache":{"read":90}}}}"#;
 
 fn printing(engine: &str, stdout: &str, then: &str) -> Machine {
-    let script = format!(r#"{RECORD}; pwd > "$HOME/cwd"; cat "$HOME/stdout"; {then}"#);
+    let script = format!(
+        r#"[ "$1" = --version ] && exit; {RECORD}; pwd > "$HOME/cwd"; cat "$HOME/stdout"; {then}"#
+    );
     let machine = Machine::new().install(engine, &script);
     machine.write("stdout", stdout);
     machine

@@ -13,7 +13,7 @@ use crate::stand_in::{Machine, RECORD, eventually};
 /// On a terminal most engines inherit stdin, which a test must not read.
 const RECORD_ARGS: &str = r#"printf '%s\0' "$@" > "$HOME/args""#;
 
-fn seed(kilobytes: usize) -> String {
+pub(crate) fn seed(kilobytes: usize) -> String {
     let lines = "> --flag \"@notes.txt\" - $skill 日本語 /init !ls\n".repeat(kilobytes * 20);
     format!("[noloss seed A begins]\n{lines}[noloss seed A ends]\n")
 }
@@ -28,7 +28,7 @@ fn unseeded(
     Launch::new(&engines, &crate::engine(engine), surface, args, machine.home(), &environment)
 }
 
-fn prepare(
+pub(crate) fn prepare(
     machine: &Machine,
     engine: &str,
     seed: &str,
@@ -128,25 +128,6 @@ fn codex_is_not_started_without_its_seed() {
     let machine = Machine::new().install("codex", refusal);
     let error = prepare(&machine, "codex", &seed(200), Terminal, &[]).unwrap().spawn();
     assert!(error.unwrap_err().to_string().contains("Too old"));
-}
-
-#[test]
-fn opencodes_interface_gets_a_large_seed_from_a_plugin_that_is_removed() {
-    let script = format!(r#"{RECORD_ARGS}; echo "$OPENCODE_CONFIG_CONTENT" > settings"#);
-    let machine = Machine::new().install("opencode", &script);
-    let machine = machine.with("OPENCODE_CONFIG_CONTENT", r#"{"plugin":["mine"]}"#);
-    let launch = prepare(&machine, "opencode", &seed(450), Terminal, &[]);
-    let mut running = launch.unwrap().spawn().unwrap();
-    running.wait().unwrap();
-    let settings: Value = serde_json::from_str(&machine.read("settings")).unwrap();
-    assert_eq!(settings["plugin"][0], "mine");
-    let plugin = machine.path(settings["plugin"][1].as_str().unwrap());
-    let texts = std::fs::read_to_string(plugin.with_file_name("seed.json")).unwrap();
-    let [placeholder, text]: [String; 2] = serde_json::from_str(&texts).unwrap();
-    assert_eq!(machine.args(), ["--prompt", &placeholder]);
-    assert_whole("opencode", &text, &seed(450));
-    drop(running);
-    assert!(!plugin.exists());
 }
 
 #[test]

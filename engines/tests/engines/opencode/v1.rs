@@ -1,83 +1,20 @@
-//! Reading opencode's database and its export.
+//! Reading opencode 1's tables and its export.
 
-use noloss_engines::{Conversation, Cursor, Entry, Registry};
-use rusqlite::Connection;
+use noloss_engines::Registry;
 use serde_json::{Value, json};
 
-use crate::transcripts::{CWD, Home, SEED, ids, read, read_on, spend, told, with};
+use super::{Importer, Store, exported};
+use crate::transcripts::{CWD, SEED, ids, read, read_on, spend, told, with};
 
-const DATABASE: &str = ".local/share/opencode/opencode.db";
-const SCHEMA: &str = "
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = OFF;
-    CREATE TABLE session (id PRIMARY KEY, parent_id, directory, title, revert, time_updated);
-    CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
-    CREATE TABLE part (id PRIMARY KEY, message_id, session_id, data);";
-
-/// A running opencode, whose writes are still in the log beside its database.
-struct Running {
-    home: Home,
-    connection: Connection,
-}
-
-impl Running {
-    fn new() -> Self {
-        let home = Home::new();
-        let connection = Connection::open(home.write(DATABASE, "")).unwrap();
-        connection.execute_batch(SCHEMA).unwrap();
-        Self { home, connection }
-    }
-
-    fn run(&self, statement: &str) {
-        self.connection.execute_batch(statement).unwrap();
-    }
-
-    /// Writes the session's messages, over any of the same time.
-    fn save(&self, session: &str, messages: &[Value]) -> Conversation {
-        self.run(&format!(
-            "INSERT OR IGNORE INTO session VALUES ('{session}', NULL, '{CWD}', 'Shop', NULL, 1)"
-        ));
-        for message in messages {
-            let created = message["info"]["time"]["created"].as_i64().unwrap();
-            let id = format!("{session}-{created}");
-            let row = (&id, session, created, message["info"].to_string());
-            self.connection.execute("REPLACE INTO message VALUES (?, ?, ?, ?)", row).unwrap();
-            for (index, part) in message["parts"].as_array().unwrap().iter().enumerate() {
-                let row = (format!("{id}-{index:02}"), &id, session, part.to_string());
-                self.connection.execute("REPLACE INTO part VALUES (?, ?, ?, ?)", row).unwrap();
-            }
-        }
-        crate::engine("opencode").find_session(&self.home.environment(), session).unwrap().unwrap()
-    }
-}
-
-/// Reads as an importer does, keeping each entry once.
-#[derive(Default)]
-struct Importer {
-    cursor: Cursor,
-    seen: Vec<Entry>,
-}
-
-impl Importer {
-    fn news(&mut self, conversation: &Conversation) -> Vec<String> {
-        let (mut entries, reading) = read_on(conversation, &self.cursor);
-        let before = told(&self.seen).len();
-        entries.retain(|entry| self.seen.iter().all(|seen| seen.id != entry.id));
-        self.seen.extend(entries);
-        self.cursor = reading.cursor;
-        told(&self.seen).split_off(before)
-    }
-}
-
-fn text(text: &str) -> Value {
+pub(super) fn text(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 
-fn user(created: i64, parts: &[Value]) -> Value {
+pub(super) fn user(created: i64, parts: &[Value]) -> Value {
     json!({"info": {"role": "user", "time": {"created": created}, "summary": {"diffs": []}}, "parts": parts})
 }
 
-fn reply(created: i64, more: Value, parts: &[Value]) -> Value {
+pub(super) fn reply(created: i64, more: Value, parts: &[Value]) -> Value {
     let info = json!({
         "role": "assistant", "time": {"created": created, "completed": created + 5}, "cost": 0.002,
         "tokens": {"input": 10, "output": 5, "reasoning": -1, "cache": {"read": 80, "write": 10}},
@@ -85,7 +22,7 @@ fn reply(created: i64, more: Value, parts: &[Value]) -> Value {
     json!({"info": with(info, more), "parts": parts})
 }
 
-fn tool(tool: &str, input: Value, state: Value) -> Value {
+pub(super) fn tool(tool: &str, input: Value, state: Value) -> Value {
     let state = with(json!({"status": "completed", "input": input, "output": "Printed."}), state);
     json!({"type": "tool", "tool": tool, "callID": tool, "state": state})
 }
@@ -132,17 +69,18 @@ fn eventful() -> Vec<Value> {
 }
 
 pub(crate) fn export() -> String {
-    format!("{:#}", json!({"info": {"id": "s1", "directory": CWD}, "messages": eventful()}))
+    exported(json!({"directory": CWD}), &eventful())
 }
 
 #[test]
 fn the_database_a_fork_and_the_export_give_the_same_entries() {
-    let engine = Running::new();
+    let engine = Store::new();
     let entries = read(&engine.save("s1", &eventful()));
     let expected = [
-        "injected",
         "Image",
         "Prompt: Add receipts.",
+        "Background synthetic text",
+        "injected",
         "plan: Ship InProgress",
         "Run(make)",
         "Failed: Printed.",
@@ -163,7 +101,7 @@ fn the_database_a_fork_and_the_export_give_the_same_entries() {
 
 #[test]
 fn a_message_is_read_again_until_it_has_ended_and_then_never() {
-    let (engine, mut importer) = (Running::new(), Importer::default());
+    let (engine, mut importer) = (Store::new(), Importer::default());
     let make = |state| tool("bash", json!({"command": "make"}), state);
     let growing = with(text("It bu"), json!({"time": {"start": 21}}));
     let working =
@@ -180,7 +118,7 @@ fn a_message_is_read_again_until_it_has_ended_and_then_never() {
 
 #[test]
 fn undo_redo_and_deletion_are_followed() {
-    let (engine, mut importer) = (Running::new(), Importer::default());
+    let (engine, mut importer) = (Store::new(), Importer::default());
     let turns =
         [user(10, &[text("Start.")]), user(20, &[text("Use XML.")]), reply(30, json!({}), &[])];
     let conversation = engine.save("s1", &turns);
@@ -201,7 +139,7 @@ fn undo_redo_and_deletion_are_followed() {
 
 #[test]
 fn a_plan_written_before_one_read_is_approved_after_it() {
-    let (engine, mut importer) = (Running::new(), Importer::default());
+    let (engine, mut importer) = (Store::new(), Importer::default());
     let planning = |created, name, input| {
         let input = with(json!({"filePath": "/srv/shop/.opencode/plans/p.md"}), input);
         reply(created, json!({"agent": "plan"}), &[tool(name, input, json!({}))])
@@ -217,7 +155,7 @@ fn a_plan_written_before_one_read_is_approved_after_it() {
 fn a_seed_given_as_an_argument_loses_the_engines_quotes_and_other_words_keep_theirs() {
     let (seed, words) = (format!(r#"{SEED} Say "a\"b"."#), r#""Say \"hi\".""#);
     let argument = format!("\"{}\"", seed.replace('"', "\\\""));
-    let engine = Running::new();
+    let engine = Store::new();
     let messages = [user(10, &[text(&argument)]), user(20, &[text(words)])];
     let told = told(&read(&engine.save("s1", &messages)));
     assert_eq!(told, [format!("Prompt: {seed}"), format!("Prompt: {words}")]);
@@ -225,7 +163,7 @@ fn a_seed_given_as_an_argument_loses_the_engines_quotes_and_other_words_keep_the
 
 #[test]
 fn saved_output_is_read_and_a_damaged_part_is_named() {
-    let engine = Running::new();
+    let engine = Store::new();
     engine.home.write(".local/share/opencode/tool-output/tool_1", "All of it.");
     let long = tool("grep", json!({}), json!({"metadata": {"outputPath": "/elsewhere/tool_1"}}));
     let conversation = engine.save("s1", &[reply(10, json!({}), &[text("Hm."), long])]);
@@ -236,13 +174,13 @@ fn saved_output_is_read_and_a_damaged_part_is_named() {
 
 #[test]
 fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
-    let engine = Running::new();
+    let engine = Store::new();
     for session in ["s1", "child", "elsewhere"] {
         engine.save(session, &eventful());
     }
     engine.run("UPDATE session SET parent_id = 's1' WHERE id = 'child'");
     engine.run("UPDATE session SET directory = '/srv/other' WHERE id = 'elsewhere'");
-    let path = engine.home.path(DATABASE);
+    let path = engine.path.clone();
     let named = [("OPENCODE_DB", &path)].into_iter().collect();
     let found =
         crate::engine("opencode").find(&named, &noloss_engines::SearchScope::tree(CWD)).unwrap();
@@ -269,6 +207,110 @@ fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
             .recognise(&path, None)
             .unwrap_err()
             .to_string()
-            .contains("not opencode's")
+            .contains("not a transcript")
+    );
+}
+
+fn synthetic(said: &str) -> Value {
+    with(text(said), json!({"synthetic": true}))
+}
+
+fn told_of(parts: &[Value]) -> Vec<String> {
+    told(&read(&Store::new().save("s1", &[user(10, parts)])))
+}
+
+#[test]
+fn a_line_comment_is_the_users_and_its_place_goes_with_it() {
+    let comment =
+        synthetic("The user made the following comment regarding line 3 of a: b.rs: Why: this?");
+    let marked =
+        |said| with(comment.clone(), json!({"metadata": {"opencodeComment": {"comment": said}}}));
+    for (part, words) in [
+        (marked("Why: this?"), "Why: this?"),
+        (marked("Worded otherwise."), "Worded otherwise."),
+        (comment.clone(), "b.rs: Why: this?"),
+    ] {
+        let expected = [&format!("Prompt: Fix it.\n{words}"), "Attached place of a line comment"];
+        assert_eq!(told_of(&[text("Fix it."), part]), expected);
+    }
+}
+
+#[test]
+fn what_a_plugin_sends_as_the_user_is_context_and_what_the_user_tags_is_not() {
+    let reminder = "<system-reminder>\nA task has ended.\n</system-reminder>";
+    for sent in [
+        reminder,
+        "[SYSTEM DIRECTIVE: X - TODO]\nGo on.",
+        "Go on.\n<!-- OMO_INTERNAL_INITIATOR -->",
+    ] {
+        assert_eq!(told_of(&[text(sent)]), ["Background plugin reminder"]);
+    }
+    let mixed = told_of(&[text(&format!("{reminder}\n<rules>No XML.</rules>"))]);
+    assert_eq!(mixed, ["Prompt: <rules>No XML.</rules>", "Background plugin reminder"]);
+}
+
+#[test]
+fn a_selection_is_attached_and_unknown_parts_are_kept() {
+    let parts = [
+        synthetic(
+            "<system-reminder>Note: The user selected #2 from \"a.rs\". ```f()```</system-reminder>",
+        ),
+        text("Rewrite this."),
+        synthetic("<memo>Frozen.</memo>"),
+        with(text("Pruned 3 calls."), json!({"ignored": true})),
+        json!({"type": "sticky", "note": "Later."}),
+    ];
+    let expected = [
+        "unknown record:sticky",
+        "Prompt: Rewrite this.",
+        "Attached editor selection",
+        "unknown synthetic <memo>",
+        "Background notice to the user",
+    ];
+    assert_eq!(told_of(&parts), expected);
+}
+
+#[test]
+fn a_background_sub_agent_ends_when_a_later_read_finds_its_report() {
+    let (engine, mut importer) = (Store::new(), Importer::default());
+    let started = json!({"metadata": {"background": true, "sessionId": "child"}});
+    let task = reply(10, json!({}), &[tool("task", json!({"description": "Audit"}), started)]);
+    assert_eq!(
+        importer.news(&engine.save("s1", &[task])),
+        ["Delegate(Audit)", "Detached: Printed."]
+    );
+
+    let report =
+        "<task id=\"child\" state=\"completed\">\n<task_result>\nClean.\n</task_result>\n</task>";
+    let conversation = engine.save("s1", &[user(20, &[synthetic(report)])]);
+    assert_eq!(importer.news(&conversation), ["Succeeded: ", "report: Clean."]);
+    assert!(importer.news(&conversation).is_empty());
+}
+
+#[test]
+fn a_plan_call_that_failed_changes_no_plan() {
+    let failed =
+        tool("todowrite", json!({"todos": []}), json!({"status": "error", "error": "No."}));
+    assert_eq!(
+        told(&read(&Store::new().save("s1", &[reply(10, json!({}), &[failed])]))),
+        ["Other", "Failed: No."]
+    );
+}
+
+#[test]
+fn in_a_sub_agents_export_the_task_is_not_the_users() {
+    let (engine, task) = (Store::new(), [user(10, &[text("Audit it.")])]);
+    let conversation = engine.home.open("export.json", exported(json!({"parentID": "s0"}), &task));
+    assert_eq!(told(&read(&conversation)), ["Prompt parent agent's task"]);
+}
+
+#[test]
+fn a_session_that_moves_repeats_nothing() {
+    let (engine, mut importer) = (Store::new(), Importer::default());
+    importer.news(&engine.save("s1", &[user(10, &[text("Start.")])]));
+    engine.run("UPDATE session SET directory = '/srv/other'");
+    assert_eq!(
+        importer.news(&engine.save("s1", &[user(20, &[text("Go on.")])])),
+        ["Prompt: Go on."]
     );
 }
