@@ -69,6 +69,8 @@ impl Call<'_> {
         for conversation in self.conversations(None)?.iter().rev() {
             let written = conversation.path.metadata().and_then(|file| file.modified()).ok();
             let written = written.and_then(|written| Timestamp::try_from(written).ok());
+            // What a running engine writes to a database stays in the log beside that file.
+            let written = written.map(|written| written.max(conversation.updated));
             let key = (conversation.engine.name().to_owned(), conversation.session.clone());
             if written.is_none_or(|written| since.duration_since(written) < FILE_TIME_SLACK)
                 && !joined.contains(&key)

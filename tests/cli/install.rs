@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::conversations::Transcript;
 use crate::sandbox::{Ran, Sandbox, column, text};
 
-const ENGINES: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
+const ENGINES: [&str; 5] = ["claude", "codex", "gemini", "opencode", "kilo"];
 const SETTINGS: &str = r#"{
     // Mine.
     "zeta": [1, 2], /* and this */
