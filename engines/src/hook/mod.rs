@@ -93,7 +93,6 @@ fn named_conversation(
     let may_lag = call.event != HookEvent::Compacted;
     match found {
         Ok(Some(log)) if log.driver == crate::Driver::Agent => Ok(None),
-        Err(error) if error.is_sub_agent() => Ok(None),
         Err(ReadError::Io { cause, .. }) if may_lag && cause.kind() == ErrorKind::NotFound => {
             Ok(None)
         }

@@ -121,8 +121,11 @@ impl<'a> Database<'a> {
         filter: &str,
         params: impl Params,
     ) -> Result<Vec<Session>, ReadError> {
-        let version = if self.has_column(table, "version") { "version" } else { "NULL" };
-        let columns = format!("id, parent_id, directory, title, {version}, time_updated, revert");
+        let [version, permission] = ["version", "permission"]
+            .map(|it| if self.has_column(table, it) { it } else { "NULL" });
+        let columns = format!(
+            "id, parent_id, directory, title, {version}, time_updated, revert, {permission}"
+        );
         self.rows(&format!("SELECT {columns} FROM {table} {filter}"), params, |row| {
             Ok(Session {
                 id: row.get(0)?,
@@ -133,6 +136,7 @@ impl<'a> Database<'a> {
                 version: text(row, 4)?,
                 time: Times { updated: row.get(5)?, ..Times::default() },
                 revert: parse(&text(row, 6)?),
+                permission: parse(&text(row, 7)?),
             })
         })
     }

@@ -6,20 +6,23 @@ use super::database::{Database, is_database};
 use super::session::{Session, timestamp};
 use super::{Variant, export, read};
 use crate::reading::Sink;
-use crate::reading::files::{self, Folder, children};
-use crate::{Conversation, Cursor, Environment, ReadError, Transcripts};
+use crate::reading::files::{self, children};
+use crate::{Conversation, Cursor, Driver, Environment, ReadError, SearchScope, Transcripts};
+
+const DATA_HOME: &str = "XDG_DATA_HOME";
 
 impl Transcripts for Variant {
     fn find(
         &self,
         environment: &Environment,
-        folder: &Folder,
+        scope: &SearchScope,
     ) -> Result<Vec<Conversation>, ReadError> {
         let mut found = Vec::new();
         for path in self.databases(environment)? {
             let database = Database::open(&path)?;
             for session in database.sessions()? {
-                if session.parent.is_none() && session.directory.iter().any(|cwd| folder.is(cwd)) {
+                if session.parent.is_none() && session.directory.iter().any(|it| scope.contains(it))
+                {
                     found.push(self.measured(&database, session)?);
                 }
             }
@@ -39,6 +42,14 @@ impl Transcripts for Variant {
             }
         }
         Ok(None)
+    }
+
+    fn home_variable(&self) -> Option<&'static str> {
+        Some(DATA_HOME)
+    }
+
+    fn home_of<'a>(&self, transcript: &'a Path) -> Option<&'a Path> {
+        transcript.parent().filter(|folder| files::name(folder) == self.name())?.parent()
     }
 
     fn recognise(
@@ -67,7 +78,7 @@ impl Transcripts for Variant {
 impl Variant {
     /// Each release channel has a database of its own, unless a variable names one.
     fn databases(&self, environment: &Environment) -> Result<Vec<PathBuf>, ReadError> {
-        let shared = environment.path("XDG_DATA_HOME");
+        let shared = environment.path(DATA_HOME);
         let data = shared.or_else(|| files::in_home(environment, ".local/share"));
         let data = data.map(|data| data.join(self.name()));
         let mut paths = match (environment.path(&self.variable("DB")), data) {
@@ -109,8 +120,19 @@ impl Variant {
     fn conversation_of(&self, path: &Path, session: Session) -> Result<Conversation, ReadError> {
         let file = Conversation::in_file(*self, &session.id, path)?;
         let updated = timestamp(session.time.updated).unwrap_or(file.updated);
+        let driver = match session.parent {
+            Some(_) => Driver::Agent,
+            None if session.is_headless() => Driver::Program,
+            None => Driver::Person,
+        };
         let folder = session.directory.or(session.location.map(|location| location.directory));
-        Ok(Conversation { cwd: folder.map(PathBuf::from), updated, title: session.title, ..file })
+        Ok(Conversation {
+            cwd: folder.map(PathBuf::from),
+            driver,
+            updated,
+            title: session.title,
+            ..file
+        })
     }
 }
 

@@ -21,6 +21,22 @@ pub(super) struct Session {
     pub(super) version: String,
     pub(super) time: Times,
     pub(super) revert: Option<Revert>,
+    pub(super) permission: Option<Vec<Rule>>,
+}
+
+impl Session {
+    /// Version 1's `run` forbids questions, since nobody is there to answer. Version 2 leaves no sign.
+    pub(super) fn is_headless(&self) -> bool {
+        let mut rules = self.permission.iter().flatten();
+        rules.any(|rule| rule.permission == "question" && rule.action == "deny")
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Rule {
+    permission: String,
+    action: String,
 }
 
 #[derive(Deserialize)]

@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-const SUB_AGENT: &str = "it is a sub-agent's log, not the user's conversation";
-
 /// Why a conversation could not be found or read. The message gives the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -103,13 +101,5 @@ impl ReadError {
     /// The file is no conversation's transcript.
     pub fn not_transcript(path: &Path, cause: impl Into<String>) -> Self {
         Self::NotTranscript { path: path.to_owned(), cause: cause.into() }
-    }
-
-    pub(crate) fn sub_agent(path: &Path) -> Self {
-        Self::not_transcript(path, SUB_AGENT)
-    }
-
-    pub(crate) fn is_sub_agent(&self) -> bool {
-        matches!(self, Self::NotTranscript { cause, .. } if cause == SUB_AGENT)
     }
 }

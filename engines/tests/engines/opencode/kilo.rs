@@ -1,6 +1,6 @@
 //! Where Kilo differs from opencode.
 
-use noloss_engines::Registry;
+use noloss_engines::{Registry, SearchScope};
 use serde_json::json;
 
 use super::v1::{reply, text, tool, user};
@@ -13,7 +13,8 @@ fn each_engine_finds_and_recognises_only_its_own_sessions() {
     for (own, other, version) in [("kilo", "opencode", "7.7.9"), ("opencode", "kilo", "1.19.5")] {
         let store = Store::of(own);
         store.save("s1", &start);
-        let found = |name| crate::engine(name).find(&store.home.environment(), CWD.as_ref());
+        let found =
+            |name| crate::engine(name).find(&store.home.environment(), &SearchScope::tree(CWD));
         assert_eq!((found(own).unwrap().len(), found(other).unwrap().len()), (1, 0));
         assert_eq!(Registry::builtin().recognise(&store.path, None).unwrap().engine.name(), own);
         let export = store.home.open("export.json", exported(json!({"version": version}), &start));

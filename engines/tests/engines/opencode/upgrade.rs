@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use noloss_engines::{Conversation, Cursor, ReadError};
+use noloss_engines::{Conversation, Cursor, ReadError, SearchScope};
 use serde_json::json;
 
 use super::{Importer, Store, v1, v2};
@@ -48,7 +48,9 @@ fn both_versions_go_on_with_one_session_and_nothing_comes_twice() {
 
     assert_eq!(told(&read(&conversation)), told(&importer.seen));
     assert_eq!(spend(&read(&conversation))[0], 1);
-    let found = crate::engine("opencode").find(&engine.home.environment(), CWD.as_ref()).unwrap();
+    let found = crate::engine("opencode")
+        .find(&engine.home.environment(), &SearchScope::tree(CWD))
+        .unwrap();
     assert_eq!(found.iter().map(|it| it.updated.as_millisecond()).collect::<Vec<_>>(), [130]);
 }
 
@@ -112,6 +114,8 @@ fn the_tables_of_secrets_are_never_read() {
     );
     let other = rusqlite::Connection::open(&engine.path).unwrap();
     assert!(other.query_row("SELECT secret FROM credential", [], |_| Ok(())).is_err());
-    let found = crate::engine("opencode").find(&engine.home.environment(), CWD.as_ref()).unwrap();
+    let found = crate::engine("opencode")
+        .find(&engine.home.environment(), &SearchScope::tree(CWD))
+        .unwrap();
     assert_eq!(told(&read(&found[0]))[0], "Prompt: Start.");
 }

@@ -1,6 +1,6 @@
 //! Reading opencode 1's tables and its export.
 
-use noloss_engines::Registry;
+use noloss_engines::{Driver, Registry, SearchScope};
 use serde_json::{Value, json};
 
 use super::{Importer, Store, exported};
@@ -182,8 +182,7 @@ fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
     engine.run("UPDATE session SET directory = '/srv/other' WHERE id = 'elsewhere'");
     let path = engine.path.clone();
     let named = [("OPENCODE_DB", &path)].into_iter().collect();
-    let found =
-        crate::engine("opencode").find(&named, &noloss_engines::SearchScope::tree(CWD)).unwrap();
+    let found = crate::engine("opencode").find(&named, &SearchScope::tree(CWD)).unwrap();
     assert_eq!(found, [Registry::builtin().recognise(&path, Some("child")).unwrap()]);
     assert_eq!(found[0].session, "s1");
     assert!(
@@ -313,4 +312,22 @@ fn a_session_that_moves_repeats_nothing() {
         importer.news(&engine.save("s1", &[user(20, &[text("Go on.")])])),
         ["Prompt: Go on."]
     );
+}
+
+#[test]
+fn sessions_in_subfolders_are_found_and_a_headless_one_is_known_as_such() {
+    let engine = Store::new();
+    for (session, created) in [("typed", 10), ("scripted", 20)] {
+        engine.save(session, &[user(created, &[text("Start.")])]);
+    }
+    engine.run(
+        r#"ALTER TABLE session ADD permission;
+        UPDATE session SET directory = '/srv/shop/api',
+            permission = '[{"permission":"question","action":"deny"}]' WHERE id = 'scripted'"#,
+    );
+    let found = crate::engine("opencode").find(&engine.home.environment(), &SearchScope::tree(CWD));
+    let mut drivers: Vec<_> =
+        found.unwrap().into_iter().map(|it| (it.driver, it.session)).collect();
+    drivers.sort();
+    assert_eq!(drivers, [(Driver::Person, "typed".into()), (Driver::Program, "scripted".into())]);
 }
