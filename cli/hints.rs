@@ -7,6 +7,7 @@ use noloss::engines::{EngineRef, Registry};
 
 use crate::error::{Failure, Message, without_passwords};
 use crate::output::Output;
+use crate::remarks::row;
 use crate::summary;
 
 impl Output {
@@ -30,6 +31,10 @@ impl Output {
 pub(crate) fn with_hint(error: &Error) -> String {
     without_passwords(&match error {
         Error::At { place, cause } => format!("{place}: {}", with_hint(cause)),
+        Error::SeveralLive(live) => {
+            let rows = String::from_iter(live.iter().map(|it| format!("\n  {}", row(it))));
+            format!("{error}; name one with --session:{rows}")
+        }
         Error::AskSettled(answer) => {
             format!("{error}: {}; `noloss asks` lists what waits", summary::settled(answer))
         }

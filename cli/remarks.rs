@@ -8,7 +8,7 @@ use noloss::handoff::wording::count;
 use noloss::verifier::quote::excerpt;
 use noloss::{Candidate, Choice, Error, Frontend, Progress, Remark, WindDown};
 
-use crate::output::{Output, local_time, short_session};
+use crate::output::{Output, local_time, safe, short_session};
 use crate::summary::{self, TITLE_CHARS};
 
 /// Smaller transcripts are read before a bar could be seen.
@@ -33,10 +33,9 @@ impl Frontend for Output {
             Remark::TookNewest(rivals) => self.remark(format!(
                 "Taking the newest of {rivals} recent conversations; --session chooses another."
             )),
-            Remark::TookIdle { title, updated } if !self.is_json() => self.remark(format!(
-                "Taking “{}”, last active {}. For a conversation in another folder, give --cwd.",
-                excerpt(title, TITLE_CHARS),
-                local_time(updated)
+            Remark::PassedOver(newer) => self.remark(format!(
+                "Passing over a newer conversation, which --session chooses: {}",
+                row(newer)
             )),
             Remark::OtherThread(thread) => self.remark(format!(
                 "That conversation belongs to the thread `{thread}`, and stays there."
@@ -105,13 +104,17 @@ fn reading_bar(total: u64) -> ProgressBar {
     ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
-fn row(Candidate { engine, session, updated, title, last_request, .. }: &Candidate) -> String {
+/// A conversation in one line.
+pub(crate) fn row(conversation: &Candidate) -> String {
+    let Candidate { engine, session, updated, title, folder, last_request, .. } = conversation;
     let half = |text: &str| excerpt(text, TITLE_CHARS / 2);
     let about = match last_request {
         Some(request) => format!("{} → {}", half(title), half(request)),
         None => excerpt(title, TITLE_CHARS),
     };
-    format!("{}  {engine:<8}  {}  {about}", local_time(*updated), short_session(session))
+    let folder = folder.as_ref().map(|it| format!("  in {}", it.display())).unwrap_or_default();
+    let (updated, session) = (local_time(*updated), short_session(session));
+    safe(&format!("{updated}  {engine:<8}  {session}  {about}{folder}"))
 }
 
 fn extraction(extracted: &Extracted) -> String {

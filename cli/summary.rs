@@ -2,21 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use noloss::engines::Registry;
 use noloss::handoff::wording::{self, count, size};
 use noloss::handoff::{Attempt, Handoff};
 use noloss::ledger::{Answering, Ask, By, Delivery, Item, ItemKind, Mode, Status, Violation};
 use noloss::verifier::quote::excerpt;
-use noloss::{Project, Shown};
+use noloss::{Candidate, Project, Shown};
 
 use crate::error::Result;
-use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARNING, local_time, safe};
+use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARNING, local_time, safe, short_session};
 
 /// How much of a writer's name, which may be a long command line, is shown.
 pub(crate) const WRITER_CHARS: usize = 40;
 pub(crate) const TITLE_CHARS: usize = 60;
 
-pub(crate) fn handoff(project: &Project, out: &Output, handoff: &Handoff) -> Result<()> {
+pub(crate) fn handoff(
+    project: &Project,
+    out: &Output,
+    handoff: &Handoff,
+    taken: Option<&Candidate>,
+) -> Result<()> {
     // All reading comes first, so that an error never follows a printed result.
     let waiting = handoff.ask.map(|id| project.show(&id.to_string())).transpose()?;
     let (style, verdict) = match (handoff.status, handoff.mode) {
@@ -27,6 +33,7 @@ pub(crate) fn handoff(project: &Project, out: &Output, handoff: &Handoff) -> Res
         _ => (WARNING, "Unfinished"),
     };
     out.say(format!("{style}{verdict:<10}{style:#}{}, thread {}", route(handoff), handoff.thread));
+    field(out, "From", taken.into_iter().flat_map(conversation));
     let yielded = handoff.yielded.iter().map(|yielded| {
         format!("{}: {}", excerpt(&yielded.writer, WRITER_CHARS), excerpt(&yielded.cause, 200))
     });
@@ -57,6 +64,24 @@ pub(crate) fn handoff(project: &Project, out: &Output, handoff: &Handoff) -> Res
         ask(out, waiting);
     }
     Ok(())
+}
+
+/// A conversation's title, age and id, and then its folder.
+fn conversation(Candidate { title, updated, session, folder, .. }: &Candidate) -> Vec<String> {
+    let age = match Timestamp::now().duration_since(*updated).as_mins().max(0).unsigned_abs() {
+        minutes @ ..120 => count(minutes, "minute"),
+        minutes @ ..2880 => count(minutes / 60, "hour"),
+        minutes => count(minutes / 1440, "day"),
+    };
+    let (title, id) = (safe(&excerpt(title, TITLE_CHARS)), short_session(session));
+    let folder = folder.iter().map(|folder| {
+        let gone = if folder.is_dir() { "" } else { ", which doesn't exist here" };
+        format!("in {}{gone}", safe(&folder.to_string_lossy()))
+    });
+    [format!("“{title}”, last active {age} ago {DIM}({id}){DIM:#}")]
+        .into_iter()
+        .chain(folder)
+        .collect()
 }
 
 /// An accepted handoff in one line, for when the successor is about to take the screen.

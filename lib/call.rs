@@ -7,6 +7,7 @@ use noloss_engines::{Access, Interrupt};
 use noloss_ledger::Ledger;
 use noloss_platform::defer_stop_signals;
 
+use crate::conversations::Search;
 use crate::error::{Error, Result};
 use crate::frontend::{Progress, Remark};
 use crate::project::Project;
@@ -22,12 +23,14 @@ pub(crate) struct Call<'a> {
     redacted_before: Cell<u64>,
     /// Stands in for a ledger that doesn't exist yet, so that looking creates nothing.
     empty: OnceCell<Ledger>,
+    pub(crate) search: Search,
 }
 
 impl Project {
     pub(crate) fn call<T>(&self, work: impl FnOnce(&Call<'_>) -> Result<T>) -> Result<T> {
-        let (settings, ledger, empty) = Default::default();
-        let call = Call { project: self, settings, ledger, redacted_before: Cell::new(0), empty };
+        let (settings, ledger, empty, search) = Default::default();
+        let call =
+            Call { project: self, settings, ledger, redacted_before: Cell::new(0), empty, search };
         let result = work(&call);
         if let Store::File(path) = self.store()
             && result.is_ok()
@@ -183,7 +186,7 @@ impl Call<'_> {
     }
 }
 
-fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(crate) fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),

@@ -8,6 +8,8 @@ use std::time::Duration;
 use noloss_engines::{LaunchError, ModelError, NotAHookCall, ReadError, SetupError};
 use noloss_ledger::{Answering, Ask, Id};
 
+use crate::frontend::Candidate;
+
 /// The result of a call on a [`Project`](crate::Project).
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -80,6 +82,8 @@ pub enum Error {
     UnknownSession(String),
     #[error("more than one conversation's id has `{0}`")]
     AmbiguousSession(String),
+    #[error("{} conversations are live in this project", .0.len())]
+    SeveralLive(Vec<Candidate>),
     #[error("no conversation was chosen")]
     NoneChosen,
     #[error("conversations in several threads are live here ({})", .0.join(", "))]
@@ -164,6 +168,7 @@ impl Error {
             | Self::OtherSession { .. }
             | Self::UnknownSession(_)
             | Self::AmbiguousSession(_) => "no_conversation",
+            Self::SeveralLive(_) => "ambiguous_conversation",
             Self::NoneChosen | Self::EngineInterrupted(_) => "interrupted",
             Self::AmbiguousThread(_) | Self::UnknownCaller(_) | Self::SeveralThreads(..) => {
                 "ambiguous_thread"

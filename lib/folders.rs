@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use noloss_engines::Environment;
+use noloss_engines::{Environment, SearchScope};
 use noloss_ledger::Hash;
 use tempfile::NamedTempFile;
 
@@ -14,6 +14,8 @@ use crate::{settings, text};
 
 /// The private folder's name, at a project's root.
 pub(crate) const PRIVATE: &str = ".noloss";
+/// A folder that holds one of these is a project's root.
+const MARKERS: &[&str] = &[settings::FILE, PRIVATE, ".git"];
 const LEDGER: &str = "ledger.db";
 const PROJECT_ID: &str = "project";
 
@@ -27,6 +29,8 @@ pub(crate) struct Folders {
     pub(crate) main_root: PathBuf,
     /// Whether anything marks the root as a project's.
     pub(crate) is_project: bool,
+    /// The user's home folder.
+    pub(crate) home: Option<PathBuf>,
     /// Whether to leave no file in a folder that is not a project.
     is_guest: bool,
     /// What belongs to the user, not to a project. There is none without a home.
@@ -40,14 +44,40 @@ impl Folders {
         // A ledger or a checkout of dotfiles at home must not make one project of all below it.
         let is_root = |dir: &&Path| {
             let has = |name| dir.join(name).exists();
-            has(settings::FILE) || (Some(*dir) != home.as_deref() && (has(PRIVATE) || has(".git")))
+            if Some(*dir) == home.as_deref() {
+                has(settings::FILE)
+            } else {
+                MARKERS.iter().copied().any(has)
+            }
         };
         let marked = here.ancestors().find(is_root).map(Path::to_owned);
         let (is_project, root) = (marked.is_some(), marked.unwrap_or_else(|| here.clone()));
         let main_root = Checkout::around(&root).and_then(|checkout| checkout.in_main_worktree());
         let main_root = main_root.unwrap_or_else(|| root.clone());
         let user = noloss_platform::data_folder(environment).map(|data| data.join("noloss"));
-        Self { here, root, main_root, is_project, is_guest: false, user }
+        Self { here, root, main_root, is_project, home, is_guest: false, user }
+    }
+
+    /// The folders whose conversations are the project's.
+    pub(crate) fn scope(&self) -> SearchScope {
+        let worktrees = Checkout::around(&self.root).map(|it| it.in_linked_worktrees());
+        let roots = worktrees.iter().flatten().chain([&self.main_root, &self.here]);
+        roots.fold(self.scope_of(&self.root), |scope, root| self.widen(scope, root))
+    }
+
+    /// A folder and its subfolders, without nested projects.
+    pub(crate) fn scope_of(&self, folder: &Path) -> SearchScope {
+        self.widen(SearchScope::default().without_nested(MARKERS), folder)
+    }
+
+    /// Adds a folder and its subfolders. The home folder is no project of all below it, nor is one above.
+    pub(crate) fn widen(&self, scope: SearchScope, folder: &Path) -> SearchScope {
+        let holds_home = self.home.as_ref().is_some_and(|home| home.starts_with(folder));
+        if holds_home || folder.parent().is_none() {
+            scope.with_folder(folder)
+        } else {
+            scope.with_tree(folder)
+        }
     }
 
     /// The same, leaving no file in a folder that is not a project.

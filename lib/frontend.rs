@@ -49,8 +49,8 @@ pub enum Remark<'a> {
     NotImported(&'a Error),
     /// The newest of this many recent conversations was taken.
     TookNewest(usize),
-    /// The conversation that was taken has been idle for a while.
-    TookIdle { title: &'a str, updated: Timestamp },
+    /// This conversation is newer than the one that was taken, but less likely to be meant.
+    PassedOver(&'a Candidate),
     /// The conversation belongs to this thread, not to the one that was named.
     OtherThread(&'a str),
     /// What the extractor did.
@@ -113,7 +113,7 @@ pub enum Progress {
 }
 
 /// A conversation that could be the one that is meant.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Candidate {
     /// The engine's id.
@@ -124,7 +124,10 @@ pub struct Candidate {
     pub updated: Timestamp,
     /// Its title, or how it began.
     pub title: String,
+    /// The folder in which it last worked, if its engine records that.
+    pub folder: Option<PathBuf>,
     /// Its last request, if another candidate has the same title, as a fork does.
+    #[serde(skip)]
     pub last_request: Option<String>,
 }
 

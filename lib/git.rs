@@ -23,16 +23,35 @@ impl<'a> Checkout<'a> {
 
     /// The same folder in the main worktree, if this is a linked one.
     pub(crate) fn in_main_worktree(&self) -> Option<PathBuf> {
+        let common = self.shared_by_link()?;
+        // A bare repository has no main worktree.
+        self.twin_in(if common.ends_with(".git") { common.parent()? } else { &common })
+    }
+
+    /// The same folder in each linked worktree that git knows, be it gone from the disk.
+    pub(crate) fn in_linked_worktrees(&self) -> Vec<PathBuf> {
+        let common = self.shared_by_link().unwrap_or_else(|| self.top.join(".git"));
+        let records = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let twin = |record: fs::DirEntry| {
+            let link =
+                record.path().join(fs::read_to_string(record.path().join("gitdir")).ok()?.trim());
+            let top = link.parent()?;
+            self.twin_in(&noloss_platform::real_path(top).unwrap_or_else(|_| top.to_owned()))
+        };
+        records.filter_map(twin).collect()
+    }
+
+    /// The git folder that all worktrees share, if this is a linked one.
+    fn shared_by_link(&self) -> Option<PathBuf> {
         let link = fs::read_to_string(self.top.join(".git")).ok()?;
         let own = self.top.join(link.strip_prefix("gitdir:")?.trim());
         let common = fs::read_to_string(own.join("commondir")).ok()?;
-        let common = noloss_platform::real_path(&own.join(common.trim())).ok()?;
-        // A bare repository has no main worktree.
-        let main = if common.ends_with(".git") { common.parent()? } else { &common };
+        noloss_platform::real_path(&own.join(common.trim())).ok()
+    }
+
+    fn twin_in(&self, top: &Path) -> Option<PathBuf> {
         Some(
-            main.components()
-                .chain(self.folder.strip_prefix(self.top).ok()?.components())
-                .collect(),
+            top.components().chain(self.folder.strip_prefix(self.top).ok()?.components()).collect(),
         )
     }
 

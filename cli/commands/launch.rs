@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use clap::Args;
 use noloss::engines::Surface;
 use noloss::ledger::Status;
-use noloss::{Handoff, Project, Start};
+use noloss::{Candidate, Handoff, Project, Start};
 use serde::Serialize;
 
 use crate::error::{Exit, Result};
@@ -95,10 +95,17 @@ impl Launching {
 }
 
 fn report(project: &Project, out: &Output, handoff: &Handoff) -> Result<()> {
+    #[derive(Serialize)]
+    struct Report<'a> {
+        #[serde(flatten)]
+        handoff: &'a Handoff,
+        conversation: Option<Candidate>,
+    }
+    let conversation = project.last_conversation(handoff)?;
     if out.is_json() {
-        out.json(&WithRedactions::of(handoff, project));
+        out.json(&WithRedactions::of(&Report { handoff, conversation }, project));
     } else {
-        summary::handoff(project, out, handoff)?;
+        summary::handoff(project, out, handoff, conversation.as_ref())?;
     }
     if handoff.seed.as_ref().is_some_and(|seed| !seed.exists()) {
         let (noloss, id) = (out.program(), handoff.id);

@@ -50,7 +50,7 @@ fn print_event(out: &Output, ShownEvent { logged, thread, now, .. }: &ShownEvent
 }
 
 fn print_handoff(project: &Project, out: &Output, shown: &ShownHandoff) -> Result<()> {
-    summary::handoff(project, out, &shown.handoff)?;
+    summary::handoff(project, out, &shown.handoff, None)?;
     for (number, (attempt, brief)) in (1..).zip(shown.handoff.attempts.iter().zip(&shown.briefs)) {
         let (mode, writer) = (attempt.mode, safe(&attempt.writer));
         out.say(format!("\n{BOLD}Attempt {number}{BOLD:#} ({mode}) by {writer}"));

@@ -52,7 +52,7 @@ impl Project {
 impl Call<'_> {
     fn clients_conversation(&self, client: Option<&Caller>) -> Result<Option<Conversation>> {
         if let Some(Caller { engine, session: Some(session), .. }) = client
-            && let Some(named) = engine.find_session(&self.project.environment, session)?
+            && let Some(named) = self.find_session(engine, session)?
         {
             return Ok(Some(named));
         }
@@ -61,7 +61,7 @@ impl Call<'_> {
         // was cleared, or an outer engine's.
         let started_in = self.calling_conversation()?;
         let started_in = started_in.filter(|own| engine.is_none_or(|engine| *engine == own.engine));
-        let mut live = self.conversations(engine)?;
+        let mut live = self.nearest_conversations(engine)?;
         live.retain(|found| {
             self.is_live(found)
                 && started_in.as_ref().is_none_or(|own| own.session != found.session)

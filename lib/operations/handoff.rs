@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow::{Break, Continue};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use noloss_handoff::{Handoff, Options, Preview, check_usable, hand_off, preview};
@@ -14,7 +14,6 @@ use crate::call::Call;
 use crate::conversations::Source;
 use crate::error::{Error, Result};
 use crate::frontend::{Progress, Remark};
-use crate::git::Checkout;
 use crate::project::Project;
 use crate::threads::Purpose;
 
@@ -189,10 +188,11 @@ impl Call<'_> {
 
     /// The options, with what the successor should know of the working copy and the ledger's place.
     pub(super) fn located(&self, mut options: Options) -> Result<Options> {
-        let Project { folders, environment, engines, db, .. } = self.project;
+        let Project { engines, db, .. } = self.project;
+        let workplace = self.workplace(&options.thread)?;
         options.engines = engines.clone();
-        options.rule_files = self.rule_files(&options.thread)?;
-        options.git_state = Checkout::around(&folders.root).and_then(|it| it.state(environment));
+        options.rule_files = self.rule_files(&options.thread, &workplace.folders.root)?;
+        options.git_state = self.git_state(&workplace);
         if db.is_some() {
             options.db = Some(self.ledger()?.place().to_owned());
         }
@@ -200,14 +200,14 @@ impl Call<'_> {
     }
 
     /// The rule files that the thread's engines have been reading, relative to the project's root.
-    fn rule_files(&self, thread: &str) -> Result<Vec<String>> {
-        let Project { folders, engines, .. } = self.project;
+    fn rule_files(&self, thread: &str, root: &Path) -> Result<Vec<String>> {
+        let engines = &self.project.engines;
         let joined = self.ledger()?.conversations()?.into_iter().filter(|(name, _)| name == thread);
         let engines = joined.filter_map(|(_, joined)| engines.get(&joined.engine));
         let files = BTreeSet::from_iter(engines.flat_map(|engine| engine.spec().rule_files));
         Ok(files
             .into_iter()
-            .filter(|file| folders.root.join(file).exists())
+            .filter(|file| root.join(file).exists())
             .map(ToString::to_string)
             .collect())
     }

@@ -11,6 +11,7 @@ use noloss_ledger::{Body, By, Delivery, Order};
 
 use crate::call::Call;
 use crate::error::{Error, Result};
+use crate::folders::Folders;
 use crate::frontend::Remark;
 use crate::project::Project;
 use crate::store::Store;
@@ -63,7 +64,9 @@ impl Project {
     /// Runs the successor until it ends, and gives the handoff with its receipt.
     pub fn launch(&self, prepared: PreparedLaunch) -> Result<Handoff> {
         let PreparedLaunch { handoff, engine, launch } = prepared;
-        self.call(|call| {
+        // The successor's conversation will be where it starts, be that outside the project.
+        let folder = self.call(|call| call.workplace(&handoff.thread))?.folders.here;
+        Self { conversations_of: Some(folder), ..self.clone() }.call(|call| {
             let exit =
                 call.attend(launch, |_| None::<Infallible>).map_err(not_launched(&handoff))?;
             call.import_successors(handoff.at, Purpose::Work)?;
@@ -90,10 +93,10 @@ impl Project {
     }
 
     /// What an engine that we start runs with: its noloss commands find this ledger, and its own thread.
-    fn successor_environment(&self) -> Environment {
+    fn successor_environment(&self, starts_in: &Folders) -> Environment {
         let db = match self.store() {
-            Store::Default(_) => None,
-            Store::File(path) => Some(path.into_os_string()),
+            Store::Default(_) if starts_in.main_root == self.folders.main_root => None,
+            Store::Default(path) | Store::File(path) => Some(path.into_os_string()),
             Store::Postgres(url) => Some(url.into()),
         };
         let inherited = self.environment.vars().filter(|(name, _)| *name != "NOLOSS_THREAD");
@@ -104,14 +107,18 @@ impl Project {
 impl Call<'_> {
     /// Plans to start an engine with no seed.
     pub(super) fn plain_launch(&self, engine: &EngineRef, start: &Start) -> Result<Launch> {
-        let Project { engines, folders, .. } = self.project;
-        let environment = self.project.successor_environment();
+        self.launch_in(&self.project.folders, engine, start)
+    }
+
+    fn launch_in(&self, folders: &Folders, engine: &EngineRef, start: &Start) -> Result<Launch> {
+        let (engines, environment) =
+            (&self.project.engines, self.project.successor_environment(folders));
         let launch =
             Launch::new(engines, engine, start.surface, &start.args, &folders.here, &environment)?;
         Ok(if start.stdout_to_stderr { launch.stdout_to_stderr() } else { launch })
     }
 
-    /// Plans to start a handoff's successor on its seed.
+    /// Plans to start a handoff's successor on its seed, where the work is.
     pub(super) fn seeded_launch(
         &self,
         handoff: &Handoff,
@@ -119,7 +126,9 @@ impl Call<'_> {
         start: &Start,
     ) -> Result<Launch> {
         let seed = handoff.seed_text(self.ledger()?)?;
-        let launch = self.plain_launch(engine, start).and_then(|launch| Ok(launch.seeded(&seed)?));
+        let folders = self.workplace(&handoff.thread)?.folders;
+        let launch =
+            self.launch_in(&folders, engine, start).and_then(|launch| Ok(launch.seeded(&seed)?));
         launch.map_err(not_launched(handoff))
     }
 

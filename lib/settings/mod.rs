@@ -4,7 +4,7 @@ mod run;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use noloss_ledger::Caps;
 use schemars::JsonSchema;
@@ -30,6 +30,8 @@ pub struct Settings {
     pub(crate) acceptance: Vec<String>,
     /// The project's name in a shared database.
     pub(crate) project: Option<String>,
+    /// For each engine, the homes of more accounts, in which conversations are looked for too.
+    pub(crate) homes: Guarded<BTreeMap<String, Vec<PathBuf>>>,
     pub(crate) budget: Budget,
     pub(crate) handoff: Handoff,
     pub(crate) run: RunSettings,

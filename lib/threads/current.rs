@@ -1,11 +1,12 @@
 //! Which thread a call reads, and which it writes to.
 
 use jiff::SignedDuration;
-use noloss_engines::{Caller, Conversation};
+use noloss_engines::{Caller, Conversation, EngineRef};
 use noloss_ledger::{Id, Joined, Ledger, Thread};
 
 use super::terms::Purpose;
 use crate::call::Call;
+use crate::conversations::is_record_of;
 use crate::error::{Error, Result};
 use crate::frontend::Remark;
 
@@ -27,17 +28,19 @@ impl Call<'_> {
     /// The current thread, after importing what is new. A failed import doesn't prevent looking.
     pub(crate) fn fresh_view(&self) -> Result<View<'_>> {
         self.ledger_if_any()?;
-        if let Err(error) = self.import_current() {
-            self.remark(Remark::NotImported(&error));
-        }
-        self.view()
+        self.searching_once(|| {
+            if let Err(error) = self.import_current() {
+                self.remark(Remark::NotImported(&error));
+            }
+            self.view()
+        })
     }
 
     fn import_current(&self) -> Result<()> {
         if self.project.thread.is_none() {
             let engine = self.project.caller().map(|caller| caller.engine);
             let newest = match self.calling_conversation()? {
-                None => self.conversations(engine.as_ref())?.into_iter().next(),
+                None => self.callers_conversations(engine.as_ref())?.into_iter().next(),
                 own => own,
             };
             if let Some(conversation) = &newest {
@@ -91,25 +94,29 @@ impl Call<'_> {
         if let Some((thread, _)) = joined.iter().find(|(_, it)| is_own(it)) {
             return Ok(Some(thread.clone()));
         }
-        self.keep_this_projects(&mut joined);
+        joined.retain(|(_, it)| self.is_or_was_own_root(&it.folder));
+        let mut found = Vec::new();
         if joined.windows(2).any(|pair| pair[0].0 != pair[1].0) {
-            for found in self.conversations(None)? {
-                for (_, known) in joined.iter_mut().filter(|(_, it)| is_record_of(it, &found)) {
-                    known.touched = known.touched.max(found.updated);
-                }
-            }
+            found = self.conversations(None)?;
         }
-        let newest = joined.into_iter().max_by_key(|(_, it)| (has_callers_engine(it), it.touched));
+        let likely = self.likely(found.clone());
+        let rank = |known: &Joined| {
+            let listed = found.iter().find(|it| is_record_of(known, it));
+            let is_likely =
+                listed.map_or(known.folder == self.project.folders.root, |it| likely.contains(it));
+            let active = listed.map_or(known.touched, |it| it.updated.max(known.touched));
+            (has_callers_engine(known), is_likely, active)
+        };
+        let newest = joined.into_iter().max_by_key(|(_, it)| rank(it));
         Ok(newest.map(|(thread, _)| thread))
     }
 
-    fn keep_this_projects(&self, joined: &mut Vec<(String, Joined)>) {
-        let folders = &self.project.folders;
-        // A ledger that moved with its folder knows the conversations by a path that is gone.
-        let has_moved = self.project.db.is_none()
-            && folders.private().starts_with(&folders.root)
-            && joined.iter().all(|(_, joined)| !joined.folder.exists());
-        joined.retain(|(_, joined)| has_moved || joined.folder == folders.root);
+    /// The conversations that an agent of this engine may be in, or that a person is likely to mean.
+    fn callers_conversations(&self, agent: Option<&EngineRef>) -> Result<Vec<Conversation>> {
+        match agent {
+            Some(_) => self.nearest_conversations(agent),
+            None => Ok(self.likely(self.conversations(None)?)),
+        }
     }
 
     /// The thread that a write goes to. New conversations join first, so that a note lands with its own.
@@ -130,7 +137,7 @@ impl Call<'_> {
 
     /// The same for a writer whose conversation is not known. An agent's can only be one of its engine's.
     pub(crate) fn thread_to_write_for(&self, agent: Option<Caller>) -> Result<String> {
-        let candidates = self.conversations(agent.as_ref().map(|agent| &agent.engine))?;
+        let candidates = self.callers_conversations(agent.as_ref().map(|agent| &agent.engine))?;
         if let Some(agent) = &agent {
             self.refuse_stranger(agent, &candidates)?;
         }
@@ -187,10 +194,6 @@ impl Call<'_> {
             None => self.import_if_begun(conversation, Purpose::Work),
         }
     }
-}
-
-fn is_record_of(joined: &Joined, conversation: &Conversation) -> bool {
-    joined.engine == conversation.engine.name() && joined.session == conversation.session
 }
 
 /// Every thread in which an id, or the end of one, names an event.

@@ -40,7 +40,7 @@ impl Call<'_> {
         report: &mut dyn FnMut(u64),
     ) -> Result<Imported> {
         let ledger = self.ledger()?;
-        let mut placement = Placement::new(self.project.folders.root.clone());
+        let mut placement = Placement::new(self.root_of(conversation));
         placement.named.clone_from(&self.project.thread);
         placement.current = Some(self.first_thread_for_conversation(ledger)?);
         let imported = import(ledger, conversation, &placement, report)?;

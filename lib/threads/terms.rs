@@ -1,7 +1,7 @@
 //! The constraints, criteria and caps of `noloss.toml`, entered into threads as events, so that a
 //! bundle verifies without the file.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use noloss_ledger::{Body, By, Draft, Item, ItemKind, Ledger, Opened, Thread};
 
@@ -24,7 +24,8 @@ pub(crate) fn is_from_settings(item: &Item) -> bool {
 impl Call<'_> {
     pub(crate) fn apply_settings(&self, thread: &str, purpose: Purpose) -> Result<()> {
         // Read anew, or a long run would close a constraint that was added meanwhile.
-        let settings = &Settings::of(&self.project.folders.root)?;
+        let Some(root) = self.root_with_settings(thread)? else { return Ok(()) };
+        let settings = &Settings::of(&root)?;
         if settings.text.is_none() {
             return Ok(());
         }
@@ -34,7 +35,7 @@ impl Call<'_> {
             Some(thread) => !changes(ledger, &thread, settings, purpose)?.is_empty(),
             None => settings.has_terms(),
         };
-        if is_stale && !self.is_another_checkouts(ledger, thread)? {
+        if is_stale {
             let mut writer = ledger.write(thread)?;
             for draft in changes(ledger, writer.thread(), settings, purpose)? {
                 writer.append(draft)?;
@@ -44,12 +45,23 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// Whether all of a thread's conversations were held in other checkouts, which have their own settings.
-    fn is_another_checkouts(&self, ledger: &Ledger, thread: &str) -> Result<bool> {
-        let mut joined = ledger.conversations()?;
-        joined.retain(|(name, _)| name == thread);
-        let is_elsewhere = |folder: &Path| folder != self.project.folders.root && folder.exists();
-        Ok(!joined.is_empty() && joined.iter().all(|(_, joined)| is_elsewhere(&joined.folder)))
+    /// Whose settings a thread follows. One that was held in another worktree follows that one's, if
+    /// it has any. Another project's thread follows none from here.
+    fn root_with_settings(&self, thread: &str) -> Result<Option<PathBuf>> {
+        let folders = &self.project.folders;
+        let joined = self.ledger_if_any()?.conversations()?.into_iter();
+        let mut held =
+            Vec::from_iter(joined.filter(|(name, _)| name == thread).map(|it| it.1.folder));
+        if !held.is_empty() && held.iter().all(|it| *it != folders.root && it.exists()) {
+            held.retain(|folder| folders.is_own_root(folder));
+            if held.is_empty() {
+                return Ok(None);
+            }
+            if let Some(own) = held.into_iter().find(|folder| folder.join(FILE).exists()) {
+                return Ok(Some(own));
+            }
+        }
+        Ok(Some(folders.root.clone()))
     }
 }
 

@@ -47,14 +47,6 @@ fn a_project_that_was_renamed_keeps_its_current_thread() {
 }
 
 #[test]
-fn a_conversation_that_has_been_quiet_for_long_is_named_when_it_is_taken() {
-    let sandbox = Sandbox::new();
-    sandbox.claude(Transcript::new("one").user("Fix the cart."));
-    let ran = sandbox.run(&["handoff", "--to", "codex"]);
-    assert!(ran.stderr.contains("“Fix the cart.”, last active 2026-03-01"), "{ran:?}");
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_folder_whose_name_is_not_text_is_refused_as_such() {
     let mut sandbox = Sandbox::new();

@@ -7,6 +7,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod choosing;
 mod conversations;
 mod sandbox;
 mod stand_in;

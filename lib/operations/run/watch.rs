@@ -5,7 +5,10 @@ use std::ops::ControlFlow::Continue;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use noloss_engines::{Conversation, Cursor, EngineRef, Habits, Running, SEED_MARK, Surface};
+use noloss_engines::{
+    Conversation, Cursor, EngineRef, Habits, Running, SEED_MARK, SearchScope, Surface,
+};
+use noloss_handoff::Handoff;
 use noloss_ledger::Id;
 
 use super::activity::{self, Activity};
@@ -21,6 +24,8 @@ const SEARCH_PART: u32 = 50;
 pub(super) struct Watch<'a> {
     call: &'a Call<'a>,
     engine: EngineRef,
+    /// The folder in which it is started. Other agents may be at work in the rest of the project.
+    scope: SearchScope,
     surface: Surface,
     /// How the seed that the engine is started with begins.
     seed: Option<String>,
@@ -64,11 +69,17 @@ impl<'a> Watch<'a> {
         surface: Surface,
         handoff: Option<Id>,
     ) -> Result<Self> {
-        let found = call.conversations(Some(&engine))?;
+        let folder = match handoff {
+            Some(id) => call.workplace(&Handoff::load(call.ledger()?, id)?.thread)?.folders.here,
+            None => call.project.conversations_folder().to_owned(),
+        };
+        let scope = SearchScope::default().with_folder(&folder);
+        let found = engine.find(&call.project.environment, &scope)?;
         let horizon = found.iter().map(|old| old.updated.min(call.project.now())).max();
         Ok(Self {
             call,
             engine,
+            scope,
             surface,
             seed: handoff.map(|id| format!("{SEED_MARK}{id}")),
             before: found.into_iter().map(|old| (old.session, (old.updated, old.bytes))).collect(),
@@ -137,7 +148,7 @@ impl<'a> Watch<'a> {
         let (engine, environment) = (&self.engine, &self.call.project.environment);
         let found = match &self.reported {
             Some(session) => Vec::from_iter(engine.find_session(environment, session)?),
-            None => self.call.conversations(Some(engine))?,
+            None => engine.find(environment, &self.scope)?,
         };
         for conversation in found.into_iter().rev() {
             let before = self.before.get(&conversation.session);
