@@ -122,7 +122,7 @@ impl Calls {
         was_active
     }
 
-    pub(super) fn note_reply(&mut self) {
+    pub(super) fn note_activity(&mut self) {
         self.is_active = true;
     }
 

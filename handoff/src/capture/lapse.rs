@@ -33,16 +33,19 @@ enum Commit {
     LapsesAfterWork,
     /// A plan may take several commits, so only once the assistant has finished.
     LapsesAtTurnEnd,
+    /// It says little by itself, but the item then lasts only this many turns in all.
+    Shortens(u32),
 }
 
 impl Lifespan {
     fn of(item: &Tracked) -> Option<Self> {
-        use Commit::{Lapses, LapsesAfterWork, LapsesAtTurnEnd, Nothing};
+        use Commit::{Lapses, LapsesAfterWork, LapsesAtTurnEnd, Nothing, Shortens};
         let (turns, working_turns, commit) = match (item.source?, item.kind) {
-            (Source::Plan, _) if !item.started => (NEVER, 24, Nothing),
-            (Source::Plan | Source::Checklist | Source::Deferred, _) => (NEVER, 8, Nothing),
+            (Source::Plan, _) if !item.started => (NEVER, 24, Shortens(10)),
+            (Source::Plan | Source::Checklist, _) => (NEVER, 8, Shortens(10)),
+            (Source::Deferred, _) => (NEVER, 8, Nothing),
             (Source::Approved, _) => (NEVER, 8, LapsesAtTurnEnd),
-            (Source::Background, _) => (24, NEVER, Nothing),
+            (Source::Background, _) => (24, NEVER, Shortens(5)),
             (Source::Call, _) => (3, 3, Lapses),
             (_, ItemKind::Decision | ItemKind::Assumption) => (24, 3, Lapses),
             (Source::Check, _) | (Source::Asked | Source::Said, ItemKind::Question) => {
@@ -135,6 +138,8 @@ impl Capture<'_> {
             }
             if lifespan.commit == Commit::LapsesAtTurnEnd && age.saw_commit && was_answered {
                 Some(COMMITTED.to_owned())
+            } else if matches!(lifespan.commit, Commit::Shortens(most) if age.saw_commit && age.turns >= most) {
+                Some(format!("a commit and {} turns went by without mentioning it", age.turns))
             } else if age.working_turns >= lifespan.working_turns {
                 Some(format!("{} turns changed files without mentioning it", age.working_turns))
             } else {

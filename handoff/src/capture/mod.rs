@@ -73,7 +73,7 @@ impl Memory {
                 self.calls.begin_turn();
             }
             EntryKind::Assistant { text, .. } => {
-                self.calls.note_reply();
+                self.calls.note_activity();
                 let statements = prose::read(&ledger.redact(text)).statements.into_iter();
                 statements.filter(Statement::awaits_end_of_turn).for_each(|each| self.hold(each));
             }
@@ -166,7 +166,7 @@ impl<'a> Capture<'a> {
             EntryKind::Assistant { text, .. } => {
                 let text = self.tracker.ledger().redact(&text).into_owned();
                 self.say(By::Agent, text.clone(), None)?;
-                self.memory.calls.note_reply();
+                self.memory.calls.note_activity();
                 self.memory.has_replied = true;
                 self.read_reply(&text)
             }

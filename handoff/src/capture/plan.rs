@@ -35,6 +35,10 @@ impl Capture<'_> {
         let Some(name) = self.name_of(step) else { return Ok(()) };
         let scope = self.memory.lineage.scope(Source::Plan);
         let id = self.step(step, &scope, &name, Arrival::Alone)?;
+        // The assistant still keeps this plan, so none of its steps is forgotten.
+        for other in self.tracker.ids(|item| self.is_a_task(item, &scope)) {
+            self.memory.ages.restart(other);
+        }
         self.lapse_rewordings(id.as_slice(), &scope)?;
         self.set_checklists_aside(id.as_slice())
     }
@@ -78,6 +82,7 @@ impl Capture<'_> {
         name: &str,
         arrival: Arrival<'_>,
     ) -> Result<Option<Id>> {
+        self.memory.calls.note_activity();
         let topic = scope.topic(name);
         let known = self.memory.aliases.get(&topic).copied();
         let text = match (self.text_of(step), known) {

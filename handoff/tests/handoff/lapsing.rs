@@ -60,12 +60,26 @@ fn a_successors_plan_lapses_only_the_steps_that_it_rewords() {
 fn a_step_in_progress_lapses_long_before_a_pending_one() {
     let mut talk = started();
     talk.plan(&[("Round the taxes", "in_progress"), ("Email the receipts", "pending")]);
-    let desk = Desk::with(work(commit(&mut talk), 7));
+    let desk = Desk::with(work(&mut talk, 7));
     assert_eq!(desk.lapsed(), NONE);
     desk.import(work(&mut talk, 1));
     assert_eq!(desk.lapsed(), ["Round the taxes"]);
     desk.import(work(&mut talk, 16));
     assert_eq!(desk.open(Work), NONE);
+}
+
+#[test]
+fn a_plan_that_is_left_untouched_lapses_some_turns_after_a_commit() {
+    let chat = |talk: &mut Transcript| (0..6).for_each(|_| _ = talk.user("Why?").say("Because."));
+    let mut talk = started();
+    chat(commit(
+        talk.add_task(1, "Round the taxes").add_task(2, "Email the receipts").write("a.py"),
+    ));
+    let mut kept_up = talk.clone();
+    chat(&mut talk);
+    assert_eq!(Desk::with(&talk).lapsed(), ["Round the taxes", "Email the receipts"]);
+    chat(kept_up.set_task(1, "completed"));
+    assert_eq!(Desk::with(&kept_up).open(Work), ["Email the receipts"]);
 }
 
 #[test]
@@ -158,10 +172,10 @@ fn a_decision_that_is_reversed_is_not_shown_as_current() {
 }
 
 #[test]
-fn work_in_the_background_stays_open_through_turns_and_commits() {
+fn work_in_the_background_stays_open_through_other_work() {
     let mut talk = started();
     talk.run("./backfill --all", Ok("Command running in background with ID: 7"));
-    let desk = Desk::with(commit(work(&mut talk, 10)));
+    let desk = Desk::with(work(&mut talk, 10));
     assert_eq!(desk.open(Finding), ["`./backfill --all` was left running in the background"]);
     desk.import(talk.run("./backfill --all", Ok("")));
     assert_eq!((desk.open(Finding).len(), desk.lapsed().len()), (0, 1));
