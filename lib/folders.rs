@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use noloss_engines::{Environment, SearchScope};
+use noloss_engines::{Environment, Repository, SearchScope};
 use noloss_ledger::Hash;
 use tempfile::NamedTempFile;
 
@@ -27,6 +27,8 @@ pub(crate) struct Folders {
     pub(crate) root: PathBuf,
     /// The root's twin in the main git worktree. It is the same for all of a project's worktrees.
     pub(crate) main_root: PathBuf,
+    /// The git repository that the project is in.
+    pub(crate) repository: Option<Repository>,
     /// Whether anything marks the root as a project's.
     pub(crate) is_project: bool,
     /// The user's home folder.
@@ -55,7 +57,8 @@ impl Folders {
         let main_root = Checkout::around(&root).and_then(|checkout| checkout.in_main_worktree());
         let main_root = main_root.unwrap_or_else(|| root.clone());
         let user = noloss_platform::data_folder(environment).map(|data| data.join("noloss"));
-        Self { here, root, main_root, is_project, home, is_guest: false, user }
+        let repository = Checkout::around(&root).and_then(|it| it.repository(home.as_deref()));
+        Self { here, root, main_root, repository, is_project, home, is_guest: false, user }
     }
 
     /// The folders whose conversations are the project's.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use noloss_engines::Environment;
+use noloss_engines::{Environment, Repository};
 
 /// How many lines of `git status` a seed shows.
 const STATUS_LINES: usize = 30;
@@ -41,12 +41,27 @@ impl<'a> Checkout<'a> {
         records.filter_map(twin).collect()
     }
 
+    /// Its repository, unless that is the home folder. If it is bare, this worktree stands in for the main one.
+    pub(crate) fn repository(&self, home: Option<&Path>) -> Option<Repository> {
+        let shared = self.shared_by_link();
+        let main = shared.as_deref().filter(|it| it.ends_with(".git")).and_then(Path::parent);
+        let main_top = Some(main.unwrap_or(self.top)).filter(|&top| Some(top) != home)?.to_owned();
+        let git_folder =
+            shared.or_else(|| self.own_by_link()).unwrap_or_else(|| self.top.join(".git"));
+        Some(Repository { main_project: self.twin_in(&main_top)?, main_top, git_folder })
+    }
+
     /// The git folder that all worktrees share, if this is a linked one.
     fn shared_by_link(&self) -> Option<PathBuf> {
-        let link = fs::read_to_string(self.top.join(".git")).ok()?;
-        let own = self.top.join(link.strip_prefix("gitdir:")?.trim());
+        let own = self.own_by_link()?;
         let common = fs::read_to_string(own.join("commondir")).ok()?;
         noloss_platform::real_path(&own.join(common.trim())).ok()
+    }
+
+    /// Its git folder, if `.git` is a file that names one, as in a linked worktree or a submodule.
+    fn own_by_link(&self) -> Option<PathBuf> {
+        let link = fs::read_to_string(self.top.join(".git")).ok()?;
+        Some(self.top.join(link.strip_prefix("gitdir:")?.trim()))
     }
 
     fn twin_in(&self, top: &Path) -> Option<PathBuf> {

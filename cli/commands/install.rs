@@ -15,7 +15,7 @@ pub(crate) struct Target {
     /// Your own settings, which hold for every project
     #[arg(long)]
     user: bool,
-    /// This project's settings [default]
+    /// This project's shared settings, to commit for a team [default: your personal ones for it, if the engine has any]
     #[arg(long, conflicts_with = "user")]
     project: bool,
     /// Say what would change, and change nothing
@@ -92,18 +92,23 @@ impl Target {
             None if by_default.is_empty() => return Err(Error::NoEngineInstalled.into()),
             None => by_default,
         };
-        let (scope, dry_run) = (if self.user { Scope::User } else { Scope::Project }, self.dry_run);
-        let target = |engine: &EngineRef, dry_run| {
+        let target = |engine: &EngineRef, dry_run| -> noloss::Result<_> {
+            let scope = match (self.user, self.project) {
+                (true, _) => Scope::User,
+                (_, true) => Scope::Project,
+                _ => project.default_scope(engine)?,
+            };
             let mut target = InstallTarget::new(engine.clone(), scope);
             target.dry_run = dry_run;
-            target
+            Ok(target)
         };
         // One engine's broken settings are found before another's are changed.
         if engines.len() > 1 {
-            engines.iter().try_for_each(|engine| change(&target(engine, true)).map(drop))?;
+            engines.iter().try_for_each(|engine| change(&target(engine, true)?).map(drop))?;
         }
         let report = |engine: &EngineRef| {
-            let SettingsChange { edits, remaining, .. } = change(&target(engine, dry_run))?;
+            let target @ InstallTarget { scope, dry_run, .. } = target(engine, self.dry_run)?;
+            let SettingsChange { edits, remaining, .. } = change(&target)?;
             let remaining = remaining.iter().map(|step| describe(out, engine, step)).collect();
             Ok(Report { engine: engine.clone(), scope, dry_run, changes: edits, remaining })
         };
@@ -141,7 +146,11 @@ impl Target {
 
 /// The flag that chooses these settings, with a space before it.
 pub(super) fn flag(scope: Scope) -> &'static str {
-    if scope == Scope::User { " --user" } else { "" }
+    match scope {
+        Scope::User => " --user",
+        Scope::Project => " --project",
+        _ => "",
+    }
 }
 
 pub(super) fn describe(out: &Output, engine: &EngineRef, step: &Remaining) -> String {

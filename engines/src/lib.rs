@@ -44,5 +44,6 @@ pub use reading::error::ReadError;
 pub use reading::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES};
 pub use registry::{Caller, Registry, UnknownEngine};
 pub use setup::{
-    Addition, Edit, Installed, Invocation, Scope, SettingsEntry, SettingsProblem, Setup, SetupError,
+    Addition, Edit, Installed, Invocation, Repository, Scope, SettingsEntry, SettingsProblem,
+    Setup, SetupError,
 };

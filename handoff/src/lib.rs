@@ -58,5 +58,5 @@ pub use survey::{Ended, Standing, Task, standing};
 #[doc(hidden)]
 pub use {
     bundle::OnDisk,
-    compaction::{Channel, HookReply, Part, Watch},
+    compaction::{Channel, HookReply, Part, SeedDue, Watch},
 };

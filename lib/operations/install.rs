@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use noloss_engines::{Addition, Edit, EngineRef, Invocation, Scope, Setup};
+use noloss_engines::{Addition, Edit, EngineRef, Invocation, Scope, Setup, SetupError};
 
 use crate::error::{Error, Result};
+use crate::git::Checkout;
 use crate::project::Project;
 use crate::store::Store;
 
@@ -50,7 +51,8 @@ pub enum Remaining {
 }
 
 impl Project {
-    /// Adds hooks, the MCP server or both, which run the noloss program at `executable`.
+    /// Adds hooks, the MCP server or both, which run the noloss program at `executable`, in each of
+    /// the project's git worktrees.
     pub fn install(
         &self,
         target: &InstallTarget,
@@ -58,8 +60,8 @@ impl Project {
         executable: &Path,
     ) -> Result<SettingsChange> {
         let noloss = Invocation::new(executable, self.db_for_settings()?, &self.environment)?;
+        let edits = self.change_each_worktree(target, |setup| setup.install(additions, &noloss))?;
         let setup = self.setup(&target.engine, target.scope)?;
-        let edits = apply(setup.install(additions, &noloss)?, target)?;
         let approvals = match target.dry_run {
             true => Vec::new(),
             false => setup.pending_approvals().unwrap_or_else(|error| vec![error.to_string()]),
@@ -72,9 +74,12 @@ impl Project {
     /// Takes out what [`Project::install`] added. The ledger stays.
     pub fn uninstall(&self, target: &InstallTarget) -> Result<SettingsChange> {
         let setup = self.setup(&target.engine, target.scope)?;
-        let (edits, mut remaining) = (apply(setup.uninstall()?, target)?, Vec::new());
-        for &scope in Scope::ALL.iter().filter(|&&scope| scope != target.scope) {
-            let found = self.setup(&target.engine, scope)?.inspect(Addition::Hooks).ok().flatten();
+        let (edits, mut remaining) =
+            (self.change_each_worktree(target, |setup| setup.uninstall())?, Vec::new());
+        for &scope in Scope::ALL {
+            let other = self.setup(&target.engine, scope)?;
+            let is_other = other.scope == scope && scope != setup.scope;
+            let found = other.inspect(Addition::Hooks).ok().flatten().filter(|_| is_other);
             if found.is_some_and(|found| edits.iter().all(|edit| edit.path != found.path)) {
                 remaining.push(Remaining::AlsoIn(scope));
             }
@@ -92,7 +97,43 @@ impl Project {
     }
 
     pub(super) fn setup<'a>(&'a self, engine: &'a EngineRef, scope: Scope) -> Result<Setup<'a>> {
-        Ok(Setup::new(engine, scope, &self.folders.root, &self.environment)?)
+        let setup = Setup::new(engine, scope, &self.folders.root, &self.environment)?;
+        Ok(setup.in_repository(self.folders.repository.as_ref()))
+    }
+
+    /// Where an installation goes unless the user says: the engine's personal settings for this
+    /// project if it has any, unless the hooks are in the shared ones already.
+    pub fn default_scope(&self, engine: &EngineRef) -> Result<Scope> {
+        let (local, shared) =
+            (self.setup(engine, Scope::Local)?, self.setup(engine, Scope::Project)?);
+        let has_hooks =
+            |setup: Setup<'_>| setup.inspect(Addition::Hooks).is_ok_and(|it| it.is_some());
+        Ok(if has_hooks(shared) && !has_hooks(local) { shared.scope } else { local.scope })
+    }
+
+    /// Makes a change in every worktree, or in none if a file in any can't be used.
+    fn change_each_worktree(
+        &self,
+        target: &InstallTarget,
+        change: impl Fn(&Setup<'_>) -> Result<Vec<Edit>, SetupError>,
+    ) -> Result<Vec<Edit>> {
+        let (own, mut edits) = (self.setup(&target.engine, target.scope)?, Vec::<Edit>::new());
+        let linked = Checkout::around(&self.folders.root).map(|it| it.in_linked_worktrees());
+        let main = self.folders.repository.as_ref().map(|repository| &repository.main_project);
+        let roots = [&self.folders.root].into_iter().chain(main).chain(linked.iter().flatten());
+        for root in roots.filter(|root| root.is_dir()) {
+            let mut setup = own;
+            setup.project = root;
+            for edit in change(&setup)? {
+                if edits.iter().all(|known| known.path != edit.path) {
+                    edits.push(edit);
+                }
+            }
+        }
+        if !target.dry_run {
+            edits.iter().try_for_each(Edit::apply)?;
+        }
+        Ok(edits)
     }
 
     /// The ledger, as it must be written to hold in any folder.
@@ -110,11 +151,4 @@ impl Project {
             }
         }
     }
-}
-
-fn apply(edits: Vec<Edit>, target: &InstallTarget) -> Result<Vec<Edit>> {
-    if !target.dry_run {
-        edits.iter().try_for_each(Edit::apply)?;
-    }
-    Ok(edits)
 }

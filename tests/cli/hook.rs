@@ -14,14 +14,14 @@ const CAP: usize = 10_000;
 
 /// What a hook told the model and the user; empty where it said nothing.
 #[derive(Debug, Default, PartialEq)]
-struct HookReply {
-    model: String,
-    user: String,
+pub(crate) struct HookReply {
+    pub(crate) model: String,
+    pub(crate) user: String,
 }
 
 impl Sandbox {
     #[track_caller]
-    fn hook(&self, args: &[&str], mut input: Value) -> HookReply {
+    pub(crate) fn hook(&self, args: &[&str], mut input: Value) -> HookReply {
         input["cwd"] = json!(self.project);
         let mut command = self.command(&[&["hook"], args].concat());
         // The project is the one that the engine names.
@@ -34,10 +34,10 @@ impl Sandbox {
         HookReply { model, user: said(&reply["systemMessage"]) }
     }
 
-    /// Fires the five hooks of a compaction together.
-    fn hooks_in_parts(&self, transcript: &Path) -> Vec<HookReply> {
+    /// Calls the five hooks that share a seed, all at once.
+    pub(crate) fn hooks_together(&self, input: &Value) -> Vec<HookReply> {
         thread::scope(|scope| {
-            let part = |n| self.hook(&["--part", &format!("{n}/5")], compacted(transcript));
+            let part = |n| self.hook(&["--part", &format!("{n}/5")], input.clone());
             let running: Vec<_> = (1..=5).map(|n| scope.spawn(move || part(n))).collect();
             running.into_iter().map(|hook| hook.join().unwrap()).collect()
         })
@@ -55,7 +55,7 @@ impl Sandbox {
     }
 }
 
-fn event(name: &str, transcript: &Path) -> Value {
+pub(crate) fn event(name: &str, transcript: &Path) -> Value {
     json!({"hook_event_name": name, "session_id": "s", "transcript_path": transcript})
 }
 
@@ -65,7 +65,7 @@ fn compacted(transcript: &Path) -> Value {
     input
 }
 
-fn working() -> Transcript {
+pub(crate) fn working() -> Transcript {
     let mut talk = Transcript::new("one");
     talk.user(RULE).plan(&[("Wire the retries", "in_progress"), ("Write the runbook", "pending")]);
     talk.say("Started.");
@@ -109,7 +109,7 @@ fn hooks_that_run_together_share_one_seed() {
     let (sandbox, mut talk) = (Sandbox::new(), working());
     talk.user(&"Each word of this line binds, 日本語も. ".repeat(700)).say("Read.");
     for round in 1..=2 {
-        let parts = sandbox.hooks_in_parts(&sandbox.claude(&talk));
+        let parts = sandbox.hooks_together(&compacted(&sandbox.claude(&talk)));
         assert!(parts.iter().all(|part| part.model.len() <= CAP));
         assert!(parts[1].model.lines().next().unwrap().ends_with("part 2/4]"), "{parts:?}");
         assert_eq!(parts[4], HookReply::default());
@@ -181,7 +181,7 @@ fn a_damaged_ledger_gives_no_seed_and_parks_once() {
     let path = sandbox.claude(&working());
     sandbox.hook(&[], event("Stop", &path));
     sandbox.database.tamper("UPDATE events SET line = replace(line, 'Never', 'Do')");
-    let parts = sandbox.hooks_in_parts(&path);
+    let parts = sandbox.hooks_together(&compacted(&path));
     assert!(parts.iter().all(|part| !part.model.contains("[noloss seed")));
     assert!(parts[0].model.contains("did not pass the gate") && !parts[0].user.is_empty());
     sandbox.hook(&[], event("UserPromptSubmit", &path));
@@ -222,6 +222,9 @@ fn codex_gets_one_seed_whether_or_not_it_announces_the_compaction() {
     rollout.user(RULE).user(&"A long specification. ".repeat(900));
     rollout.say("I'm assuming Postgres is the only database.").compact("First");
     let path = sandbox.codex(&rollout);
+    let mut resumed = compacted(&path);
+    resumed["source"] = "resume".into();
+    assert_eq!(sandbox.hook(&["--uncapped"], resumed), HookReply::default());
     let seed = sandbox.hook(&["--uncapped"], compacted(&path)).model;
     sandbox.assert_whole(&seed);
     assert!(seed.len() > CAP);
@@ -232,6 +235,35 @@ fn codex_gets_one_seed_whether_or_not_it_announces_the_compaction() {
     sandbox.assert_whole(&asking(rollout.compact("Second")).model);
     assert_eq!(sandbox.handoffs("to"), ["codex"; 2]);
     assert_eq!(sandbox.handoffs("delivery"), ["delivered", "pending"]);
+}
+
+#[test]
+fn gemini_gets_the_seed_in_each_request_until_a_hook_can_store_it() {
+    let sandbox = Sandbox::new();
+    let user = |id, text| json!({"id": id, "type": "user", "content": [{"text": text}]});
+    let chat = [
+        json!({"sessionId": "g", "projectHash": "h"}),
+        user("m1", RULE),
+        json!({"id": "m2", "type": "gemini", "content": "Started.", "model": "m"}),
+        user("m3", "<state_snapshot>A relay.</state_snapshot>"),
+    ];
+    let chat: String = chat.iter().map(|line| format!("{line}\n")).collect();
+    let path = sandbox.write(sandbox.home.join(".gemini/tmp/p/chats/session-g.jsonl"), chat);
+    let messages =
+        json!([{"role": "user", "content": "Go on."}, {"role": "model", "content": "Looking."}]);
+    let mut input = event("BeforeModel", &path);
+    input["llm_request"] = json!({"messages": messages});
+    let request =
+        || sandbox.run_with(&["hook", "--engine", "gemini", "--uncapped"], &input.to_string()).ok();
+
+    let (first, second) = (request(), request());
+    let changed = &serde_json::from_str::<Value>(&first).unwrap()["hookSpecificOutput"]["llm_request"]
+        ["messages"];
+    let prompt = text(&changed[0]["content"]);
+    assert!(prompt.starts_with("Go on.") && prompt.contains(RULE) && changed[1] == messages[1]);
+    assert_eq!(first, second);
+    assert!(sandbox.hook(&["--uncapped"], event("AfterTool", &path)).model.contains("Never add"));
+    assert_eq!((request(), sandbox.handoffs("id").len()), (String::new(), 1));
 }
 
 #[test]

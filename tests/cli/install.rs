@@ -70,7 +70,7 @@ fn the_users_settings_come_back_byte_for_byte() {
         for saved in [clean.to_owned(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
             let sandbox = Sandbox::sqlite();
             sandbox.write(path, &saved);
-            sandbox.run(&["install", engine]).ok();
+            sandbox.run(&["install", engine, "--project"]).ok();
             let installed = sandbox.read(path);
             assert!(installed.len() > saved.len());
             assert_eq!(installed.contains("Mine."), saved.contains("Mine."));
@@ -98,7 +98,7 @@ fn a_file_that_cannot_be_used_stops_every_change() {
     for (engine, path, content, cause) in flawed {
         let sandbox = Sandbox::sqlite();
         let file = sandbox.write(path, content);
-        sandbox.run(&["install", engine]).refused(&[path, cause, "left alone"]);
+        sandbox.run(&["install", engine, "--project"]).refused(&[path, cause, "left alone"]);
         assert_eq!(fs::read(file).unwrap(), content);
         assert_eq!(sandbox.standing(engine)["installed"], json!([]));
     }
@@ -111,9 +111,9 @@ fn a_link_and_a_mode_stay_and_a_read_only_file_is_refused() {
         (sandbox.write("dotfiles/mcp.json", "{}"), sandbox.project.join(".mcp.json"));
     symlink(&real, &link).unwrap();
     fs::set_permissions(&real, Permissions::from_mode(0o440)).unwrap();
-    sandbox.run(&["install", "claude"]).refused(&[".mcp.json", "permissions"]);
+    sandbox.run(&["install", "claude", "--project"]).refused(&[".mcp.json", "permissions"]);
     fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
-    sandbox.run(&["install", "claude"]).ok();
+    sandbox.run(&["install", "claude", "--project"]).ok();
     assert_eq!(
         sandbox.settings("dotfiles/mcp.json")["mcpServers"]["noloss"]["args"],
         json!(["mcp"])
@@ -127,7 +127,7 @@ fn a_link_and_a_mode_stay_and_a_read_only_file_is_refused() {
 fn the_installed_line_runs_in_a_shell_with_the_ledger_that_was_named() {
     let sandbox = Sandbox::sqlite();
     let db = "it's my $ledger.db";
-    sandbox.run(&["install", "claude", "--no-mcp", "--db", db]).ok();
+    sandbox.run(&["install", "claude", "--project", "--no-mcp", "--db", db]).ok();
     assert!(!sandbox.project.join(".mcp.json").exists());
     assert_eq!(sandbox.standing("claude")["last_worked"], Value::Null);
     let line =
@@ -216,7 +216,7 @@ fn a_subfolder_that_the_projects_settings_do_not_reach_is_named() {
         command.current_dir(file.parent().unwrap());
         Ran::of(command, "")
     };
-    assert!(below(&["install", "claude"]).ok().contains("only if it starts in"));
+    assert!(below(&["install", "claude", "--project"]).ok().contains("only if it starts in"));
     assert_eq!((below(&["doctor"]).status, sandbox.run(&["doctor"]).status), (1, 0));
     below(&["install", "claude", "--user"]).ok();
     below(&["doctor"]).ok();
@@ -239,7 +239,7 @@ fn a_hook_that_the_user_added_to_is_theirs() {
 fn uninstalling_copes_with_what_the_user_wrote_since() {
     let sandbox = Sandbox::sqlite();
     for engine in ["codex", "opencode"] {
-        sandbox.run(&["install", engine]).ok();
+        sandbox.run(&["install", engine, "--project"]).ok();
     }
     let config = ".codex/config.toml";
     sandbox.write(config, format!("# model = 'm'\n\n{}", sandbox.read(config)));
@@ -260,6 +260,42 @@ fn a_dangling_link_or_a_password_is_refused_before_anything_is_written() {
         assert!(!ran.stderr.contains("hunter2"));
     }
     symlink("gone", sandbox.project.join(".mcp.json")).unwrap();
-    sandbox.run(&["install", "claude"]).refused(&[".mcp.json", "link to nothing"]);
+    sandbox.run(&["install", "claude", "--project"]).refused(&[".mcp.json", "link to nothing"]);
     assert!(!sandbox.project.join(".claude").exists());
+}
+
+#[test]
+fn by_default_git_sees_no_change_for_claude_and_every_worktree_is_covered() {
+    let sandbox = Sandbox::sqlite();
+    let git = |line: &str| {
+        let mut git = sandbox.like_noloss("git");
+        git.args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(line.split(' '));
+        Ran::of(git, "").ok()
+    };
+    let linked = sandbox.home.join("linked");
+    for line in
+        ["init", "commit --allow-empty -m Start", &format!("worktree add {}", linked.display())]
+    {
+        git(line);
+    }
+    let in_linked = |args: &[&str]| {
+        let mut command = sandbox.command(&[args, &["--json"]].concat());
+        command.current_dir(&linked);
+        Ran::of(command, "").json()
+    };
+    assert_eq!(in_linked(&["install", "claude"])["scope"], "local");
+    assert!(sandbox.read(".claude/settings.local.json").contains("hook --engine claude"));
+    let state = sandbox.settings(sandbox.home.join(".claude.json").to_str().unwrap());
+    assert!(
+        state["projects"][sandbox.project.to_str().unwrap()]["mcpServers"]["noloss"].is_object()
+    );
+    assert_eq!(git("status --short"), "");
+    assert_eq!(column(&in_linked(&["doctor"])["engines"][0]["installed"], "scope"), ["local"; 2]);
+
+    assert_eq!(sandbox.json(&["install", "gemini"])["scope"], "project");
+    let files = [&sandbox.project, &linked].map(|root| root.join(".gemini/settings.json"));
+    assert!(files.iter().all(|file| file.exists()));
+    in_linked(&["uninstall"]);
+    assert!(!files.iter().any(|file| file.exists()));
+    assert!(!sandbox.read(".git/info/exclude").contains("claude"));
 }

@@ -113,7 +113,7 @@ fn on_a_terminal_enter_or_yes_starts_the_interface() {
     for (flag, typed) in [("", "\n"), ("--yes", "")] {
         let sandbox = ready("prompt");
         sandbox.on_terminal(&format!("{HANDOFF} {flag}"), typed).ok();
-        assert_eq!(sandbox.left("codex.1.args")[0], "--");
+        assert_eq!(sandbox.left("codex.1.args")[..3], ["resume", "T", "--"]);
         assert_eq!(deliveries(&sandbox), ["delivered"]);
     }
 }

@@ -7,6 +7,7 @@
     reason = "a test fails by panicking"
 )]
 
+mod catch_up_hook;
 mod choosing;
 mod conversations;
 mod sandbox;

@@ -2,6 +2,16 @@
 # does what ~/ENGINE.N says, or else ~/ENGINE, with the verbs below.
 
 engine=${0##*/}
+
+# Codex's server keeps the seed for the interface, which starts next.
+if [ "$1" = app-server ]; then
+    for method in initialize thread/start thread/resume thread/inject_items; do
+        echo '{"id":"'$method'","result":{"thread":{"id":"T"}}}'
+    done
+    tail -n 1 | sed 's/.*"text":"//; s/","type":"input_text".*//; s/\\"/"/g' > ~/injected
+    exit
+fi
+
 echo "$engine" >> ~/starts
 start=$(grep -c "$engine" ~/starts)
 me=~/$engine.$start
@@ -56,14 +66,13 @@ limit() {
 call() { record "$(response '{"type":"tool_use","id":"c","name":"Bash","input":{"command":"make"}}')"; }
 result() { record '"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"c","content":"built"}]}'; }
 
-# Takes its first message from stdin, or in Codex's interface from its last argument.
+# Takes its first message from stdin, or in Codex's interface from its server.
 prompt() {
-    if [ -t 0 ]; then printf '%s' "$last" > "$me.prompt"; else cat > "$me.prompt"; fi
+    if [ -t 0 ]; then printf '%b' "$(cat ~/injected)" > "$me.prompt"; else cat > "$me.prompt"; fi
     hear "$(cat "$me.prompt")"
 }
 idle() { touch ~/idle; sleep 120 & wait; exit 98; }
 # Waits until noloss has imported some text.
 await() { until "$NOLOSS" export | grep -q "$1"; do sleep 0.1; done; }
 
-for last; do :; done
 if [ -e "$me" ]; then . "$me"; else . ~/"$engine"; fi

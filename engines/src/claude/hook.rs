@@ -16,6 +16,10 @@ impl Hooks for Claude {
         setup::pending_approvals(setup)
     }
 
+    fn has_local_settings(&self) -> bool {
+        true
+    }
+
     fn reads_parent_folders(&self) -> bool {
         false
     }

@@ -1,5 +1,5 @@
-//! How Codex takes a seed. Its interface refuses stdin, so a seed too large for an argument goes
-//! into a new thread through `codex app-server`, and the interface resumes that thread.
+//! How Codex takes a seed: headless on stdin. Its interface refuses stdin, so the seed goes into a
+//! thread through `codex app-server`, and the interface resumes that thread.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Write};
@@ -25,21 +25,27 @@ impl Launcher for Codex {
         if start.surface == Surface::Headless {
             command.args((!self.is_headless(start.args)).then_some("exec")).args(start.args);
             // With no `-`, `exec` reads stdin whether or not the user gave a prompt as well.
+            if let Some(thread) = start.resume {
+                command.args(["resume", thread]).args(start.seed.map(|_| "-"));
+            }
             start.seed_on_stdin(&mut command)?;
             return Ok(command);
         }
-        let mut prompt = start.seed.map(str::to_owned);
-        if let Some(seed) =
-            start.seed.filter(|seed| seed.len() > 128_000 || seed.contains(['\0', '\r']))
-        {
-            command.arg("resume").arg(open_thread(start.command(), seed)?);
-            prompt = start.placeholder(Placeholder::CarryOn);
-        }
-        if start.self_contained {
+        let stored =
+            start.seed.map(|seed| store_seed(start.command(), seed, start.resume)).transpose()?;
+        command
+            .args(stored.as_deref().or(start.resume).iter().flat_map(|thread| ["resume", thread]));
+        // The shared server may hold an earlier thread in memory, as it was before the seed.
+        if start.self_contained || start.resume.is_some() {
             command.args(without_server(start.environment));
         }
+        let prompt = start.placeholder(Placeholder::CarryOn);
         command.args(start.args).args(prompt.iter().flat_map(|prompt| ["--", prompt]));
         Ok(command)
+    }
+
+    fn can_resume(&self) -> bool {
+        true
     }
 
     fn is_headless(&self, args: &[OsString]) -> bool {
@@ -65,20 +71,21 @@ fn without_server(environment: &Environment) -> Vec<OsString> {
     }
 }
 
-/// Stores a new thread whose one message is `seed`, and returns its id. No model is called.
-fn open_thread(mut codex: Command, seed: &str) -> io::Result<String> {
+/// Adds `seed` to a thread, or to a new one, and returns that thread's id. No model is called.
+fn store_seed(mut codex: Command, seed: &str, thread: Option<&str>) -> io::Result<String> {
     codex.arg("app-server").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = codex.spawn()?;
     let pipes = child.stdin.take().zip(child.stdout.take());
     let (requests, responses) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
     let server = Server { requests, responses: BufReader::new(responses) };
-    let (seed, (sender, receiver)) = (seed.to_owned(), mpsc::channel());
-    thread::Builder::new().spawn(move || sender.send(server.store(&seed)))?;
+    let (seed, thread) = (seed.to_owned(), thread.map(str::to_owned));
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || sender.send(server.store(&seed, thread)))?;
     let stored = receiver.recv_timeout(SERVER_TIMEOUT).map_err(io::Error::other).flatten();
     if stored.is_ok() { child.wait() } else { end_process_tree(&mut child, SERVER_GRACE) }?;
     stored.map_err(|error| {
         io::Error::other(format!(
-            "a seed this large needs `codex app-server`, which failed ({error}); upgrade Codex, \
+            "its interface takes a seed through `codex app-server`, which failed ({error}); upgrade Codex, \
              or launch it headless"
         ))
     })
@@ -104,10 +111,13 @@ struct Refusal {
 }
 
 impl Server {
-    fn store(mut self, seed: &str) -> io::Result<String> {
+    fn store(mut self, seed: &str, thread: Option<String>) -> io::Result<String> {
         let client = json!({"name": "noloss", "version": env!("CARGO_PKG_VERSION")});
         self.call("initialize", json!({"clientInfo": client}))?;
-        let started = self.call("thread/start", json!({}))?;
+        let started = match thread {
+            Some(id) => self.call("thread/resume", json!({"threadId": id, "excludeTurns": true})),
+            None => self.call("thread/start", json!({})),
+        }?;
         let thread = started["thread"]["id"].as_str();
         let thread = thread.ok_or_else(|| io::Error::other("it named no thread"))?;
         let content = json!([{"type": "input_text", "text": seed}]);

@@ -19,7 +19,7 @@ const SECONDS_AT_EXIT: u32 = 3;
 const CONTEXT_LIMIT: &str = "additionalContextLimit";
 const SERVERS: &str = "mcp_servers";
 const GROUPS: &[Group] = &[
-    Group { matcher: Some("compact"), ..uncapped("SessionStart") },
+    Group { matcher: Some("compact|resume"), ..uncapped("SessionStart") },
     // A conversation that is closed straight after its compaction is never told of that.
     uncapped("UserPromptSubmit"),
     Group::on("Stop", SECONDS),
@@ -51,6 +51,9 @@ pub(super) fn pending_approvals(setup: &Setup<'_>) -> Result<Vec<String>, SetupE
         let remedy = format!("remove `hooks = false` from {}", path.display());
         pending.push(format!("Codex's hooks are off; {remedy}"));
     }
+    // A linked worktree has the trust and the hooks of the main one.
+    let mut setup = *setup;
+    setup.project = setup.repository.map_or(setup.project, |repository| &repository.main_project);
     let level = |folder: &Path| at(&["projects", folder.to_str()?, "trust_level"])?.as_str();
     if setup.scope == Scope::Project && setup.project.ancestors().find_map(level) != Some("trusted")
     {

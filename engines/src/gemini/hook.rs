@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Value, json};
+
 use super::{Gemini, find, setup};
 use crate::hook::json_reply;
 use crate::reading::text::inside;
@@ -11,6 +13,8 @@ use crate::{
 };
 
 const OWN_EVENTS: [&str; 4] = ["BeforeAgent", "AfterAgent", "AfterTool", "PreCompress"];
+/// The only hook between an automatic compression and the next request. Its reply is not stored.
+const BEFORE_MODEL: &str = "BeforeModel";
 const LEGEND: &str = "Angle brackets are written as HTML entities here. Read them as brackets.\n\n";
 
 impl Hooks for Gemini {
@@ -37,10 +41,12 @@ impl Hooks for Gemini {
 
     fn parse(&self, input: &HookInput, _: &Environment) -> HookCall {
         let event = match input.event_name() {
-            "BeforeAgent" | "AfterTool" => HookEvent::BeforeRequest,
+            "BeforeAgent" | "AfterTool" | BEFORE_MODEL => HookEvent::BeforeRequest,
             _ => HookEvent::Progress,
         };
-        HookCall::new(Self, event, input)
+        let mut call = HookCall::new(Self, event, input);
+        call.for_one_request = input.event_name() == BEFORE_MODEL;
+        call
     }
 
     fn reply(
@@ -49,12 +55,29 @@ impl Hooks for Gemini {
         for_model: Option<&str>,
         for_user: Option<&str>,
     ) -> Option<String> {
-        json_reply(call, for_model.map(before_escaping).as_deref(), for_user)
+        match for_model {
+            Some(text) if call.event_name == BEFORE_MODEL => changed_request(call, text, for_user),
+            _ => json_reply(call, for_model.map(before_escaping).as_deref(), for_user),
+        }
     }
 
     fn retention(&self) -> Retention {
         Retention::OnceAnswered
     }
+}
+
+/// The request's messages, with `text` after the user's last. The engine puts the tool calls and
+/// results, which a hook doesn't see, back between them.
+fn changed_request(call: &HookCall, text: &str, for_user: Option<&str>) -> Option<String> {
+    let mut messages = call.input.get::<Value>("llm_request")?.get_mut("messages")?.take();
+    let last = messages.as_array_mut()?.iter_mut().rfind(|message| message["role"] == "user")?;
+    last["content"] = format!("{}\n\n{text}", last["content"].as_str()?).into();
+    let output = json!({"hookEventName": BEFORE_MODEL, "llm_request": {"messages": messages}});
+    let mut reply = json!({"hookSpecificOutput": output});
+    if let Some(message) = for_user {
+        reply["systemMessage"] = message.into();
+    }
+    Some(reply.to_string())
 }
 
 /// The engine turns `<` and `>` into entities and leaves `&` alone. Escaping the entities that the

@@ -1,35 +1,44 @@
-//! How Gemini CLI takes a seed. Its interface refuses stdin, but joins its positional arguments
-//! with spaces, so a seed too large for one goes as several. `--session-file` is no way in: the
-//! first request can leave before the imported history is loaded.
+//! How Gemini CLI takes a seed: headless on stdin, and in its interface through a preloaded script.
+//!
+//! The interface refuses stdin. `--session-file` and a `SessionStart` hook are no way in either, as
+//! the first request can leave before they have been loaded.
 
 use std::ffi::OsString;
-use std::io;
 use std::process::Command;
+use std::{fs, io};
+
+use serde_json::json;
 
 use super::Gemini;
 use crate::launch::args::has_option;
-use crate::{Escaping, Habits, Launcher, Start, Surface};
+use crate::{Escaping, Habits, Launcher, Placeholder, Start, Surface};
 
-/// Linux allows one argument 128 KiB.
-const MAX_ARGUMENT_BYTES: usize = 128_000;
 const PROMPT: &[&str] = &["-p", "--prompt"];
+const NODE_OPTIONS: &str = "NODE_OPTIONS";
 
 impl Launcher for Gemini {
     fn command(&self, start: &Start<'_>) -> io::Result<Command> {
-        let mut command = start.command();
-        match (start.seed, start.surface) {
-            (None, _) => _ = command.args(start.args),
+        let mut command = resumed(start);
+        match (start.seed, start.surface, start.resume) {
+            (None, ..) => _ = command.args(start.args),
             // It is headless whenever its stdin is no terminal.
-            (Some(_), Surface::Headless) => {
+            (Some(_), Surface::Headless, _) => {
                 start.seed_on_stdin(command.args(without_bare_prompt(start.args.to_vec())))?;
             }
-            // The seed goes first, where no option of the user's can take it for its value.
-            (Some(seed), Surface::Terminal) => {
-                let unsplittable = || io::Error::other("the seed can't be split into arguments");
-                command.args(split_at_spaces(seed).ok_or_else(unsplittable)?).args(start.args);
+            (Some(seed), Surface::Terminal, None) => {
+                add_first_prompt(&mut command, seed, start)?;
+                command.args(start.args);
+            }
+            (Some(_), Surface::Terminal, Some(_)) => {
+                send_headless(start)?;
+                command.args(start.args);
             }
         }
         Ok(command)
+    }
+
+    fn can_resume(&self) -> bool {
+        true
     }
 
     fn is_headless(&self, args: &[OsString]) -> bool {
@@ -51,22 +60,40 @@ impl Launcher for Gemini {
     }
 }
 
-/// Pieces that each fit an argument and give `seed` when joined with spaces.
-fn split_at_spaces(seed: &str) -> Option<Vec<OsString>> {
-    // No piece may look like an option or a quoted string to Gemini's parser.
-    let is_plain = |first: char| !matches!(first, '-' | '"' | '\'');
-    let (mut pieces, mut rest) = (Vec::new(), seed);
-    while rest.len() > MAX_ARGUMENT_BYTES {
-        let room = rest.get(..rest.floor_char_boundary(MAX_ARGUMENT_BYTES))?;
-        let (piece, after) = room.rmatch_indices(' ').find_map(|(at, _)| {
-            let (piece, after) = (rest.get(..at)?, rest.get(at + 1..)?);
-            after.starts_with(is_plain).then_some((piece, after))
-        })?;
-        pieces.push(piece.into());
-        rest = after;
+fn resumed(start: &Start<'_>) -> Command {
+    let mut command = start.command();
+    command.args(start.resume.iter().flat_map(|session| ["--resume", session]));
+    command
+}
+
+/// Gives a placeholder as the first prompt, and has Node load a script that swaps it for the seed.
+fn add_first_prompt(command: &mut Command, seed: &str, start: &Start<'_>) -> io::Result<()> {
+    let (folder, placeholder) =
+        (start.private_folder()?, start.placeholder(Placeholder::NotLoaded));
+    let (script, own_options) = (folder.join("preload.cjs"), start.environment.text(NODE_OPTIONS));
+    fs::write(&script, include_str!("preload.cjs"))?;
+    let texts = json!({"placeholder": placeholder, "seed": seed, "nodeOptions": own_options});
+    fs::write(folder.join("seed.json"), texts.to_string())?;
+    // Node reads a quoted option much as JSON does.
+    let options = format!(
+        "{} --require {}",
+        own_options.unwrap_or_default(),
+        serde_json::to_string(&script)?
+    );
+    command.env(NODE_OPTIONS, options).arg("--prompt-interactive").args(placeholder);
+    Ok(())
+}
+
+/// An interface that resumes sends its first prompt without the history, into a stray new chat. So
+/// the seed goes in a short headless turn first.
+fn send_headless(start: &Start<'_>) -> io::Result<()> {
+    let mut command = resumed(start);
+    command.arg("--prompt").args(start.placeholder(Placeholder::Wait)).args(start.args);
+    start.seed_on_stdin(command.stdout(io::stderr()))?;
+    match command.status()? {
+        status if status.success() => Ok(()),
+        status => Err(io::Error::other(format!("it did not take the catch-up ({status})"))),
     }
-    pieces.push(rest.into());
-    Some(pieces)
 }
 
 /// A user may write `-p` just to say "headless", but Gemini wants a text after it.

@@ -11,10 +11,12 @@ use crate::setup::{SettingsEntry, json, read};
 use crate::{Addition, Setup, SetupError};
 
 const MILLISECONDS: u32 = 60_000;
-/// No event follows a compression, so the two whose output reaches the model look for one.
+/// No event follows a compression, so the three whose output reaches the model look for one.
 const GROUPS: &[Group] = &[
     Group { flags: &["--uncapped"], ..Group::on("BeforeAgent", MILLISECONDS) },
     Group { flags: &["--uncapped"], ..Group::on("AfterTool", MILLISECONDS) },
+    Group { flags: &["--uncapped"], ..Group::on("BeforeModel", MILLISECONDS) },
+    Group { matcher: Some("resume"), ..Group::on("SessionStart", MILLISECONDS) },
     Group::on("AfterAgent", MILLISECONDS),
     Group::on("SessionEnd", MILLISECONDS),
 ];
@@ -26,9 +28,13 @@ pub(super) fn settings(
     let path = setup.folder(".gemini", home)?.join("settings.json");
     Ok(match addition {
         Addition::Hooks => Box::new(HookFile::new(setup, path, GROUPS)),
-        Addition::Mcp => {
-            Box::new(Server { path, list: "mcpServers", transport: None, form: Form::Apart })
-        }
+        Addition::Mcp => Box::new(Server {
+            path,
+            within: Vec::new(),
+            list: "mcpServers",
+            transport: None,
+            form: Form::Apart,
+        }),
     })
 }
 

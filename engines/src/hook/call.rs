@@ -15,6 +15,8 @@ pub enum HookEvent {
     Compacting,
     /// A compaction has just ended, and the reply reaches the model.
     Compacted,
+    /// An earlier conversation has been opened again, and the reply reaches the model.
+    Resumed,
     /// A request is about to be sent, and the reply reaches the model with it.
     BeforeRequest,
 }
@@ -22,7 +24,7 @@ pub enum HookEvent {
 impl HookEvent {
     /// Whether a reply to this event can tell the model something.
     pub fn reaches_model(self) -> bool {
-        matches!(self, Self::Compacted | Self::BeforeRequest)
+        matches!(self, Self::Compacted | Self::Resumed | Self::BeforeRequest)
     }
 }
 
@@ -46,14 +48,22 @@ pub struct HookCall {
     pub is_sub_agent: bool,
     /// Whether an earlier conversation has just been opened again.
     pub resumed: bool,
+    /// The message that starts a turn, if the call is made for one.
+    pub prompt: Option<String>,
+    /// Whether the model sees the reply in one request only, so that it has to be repeated.
+    pub for_one_request: bool,
+    /// All that the engine sent.
+    pub input: HookInput,
 }
 
 impl HookCall {
     /// A call whose other fields come from the input, under the names that most engines use:
-    /// `session_id`, `cwd`, `transcript_path`, `agent_id` and `source`.
+    /// `session_id`, `cwd`, `transcript_path`, `agent_id`, `source` and `prompt`.
     pub fn new(engine: impl Into<EngineRef>, event: HookEvent, input: &HookInput) -> Self {
+        let engine = engine.into();
         Self {
-            engine: engine.into(),
+            for_one_request: engine.retention() == Retention::Request,
+            engine,
             event,
             event_name: input.event_name().to_owned(),
             session: input.get("session_id").unwrap_or_default(),
@@ -61,6 +71,8 @@ impl HookCall {
             transcript: input.transcript(),
             is_sub_agent: input.get::<String>("agent_id").is_some(),
             resumed: input.get::<String>("source").is_some_and(|source| source == "resume"),
+            prompt: input.get("prompt"),
+            input: input.clone(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -11,10 +12,10 @@ use crate::reading::json::mend;
 use crate::reading::log::describe;
 
 /// A hook's input: a JSON object, whose fields are parsed only when asked for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct HookInput {
     event_name: String,
-    fields: BTreeMap<String, Box<RawValue>>,
+    fields: Arc<BTreeMap<String, Box<RawValue>>>,
 }
 
 /// A hook's input or command line is not that of any engine.
@@ -27,7 +28,7 @@ impl HookInput {
     pub(super) fn parse(json: &str, event_name: Option<&str>) -> Result<Self, NotAHookCall> {
         let fields =
             serde_json::from_str(&mend(json)).map_err(|error| NotAHookCall(describe(&error)))?;
-        let input = Self { event_name: String::new(), fields };
+        let input = Self { event_name: String::new(), fields: Arc::new(fields) };
         let event_name = event_name.map(str::to_owned).or_else(|| input.get("hook_event_name"));
         let event_name = event_name.ok_or_else(|| NotAHookCall("it names no event".to_owned()))?;
         Ok(Self { event_name, ..input })
@@ -43,6 +44,7 @@ impl HookInput {
     pub fn common_event(&self) -> HookEvent {
         match (self.event_name(), self.get::<String>("source").as_deref()) {
             ("SessionStart", Some("compact")) => HookEvent::Compacted,
+            ("SessionStart", Some("resume")) => HookEvent::Resumed,
             ("PreCompact", _) => HookEvent::Compacting,
             ("UserPromptSubmit", _) => HookEvent::BeforeRequest,
             _ => HookEvent::Progress,

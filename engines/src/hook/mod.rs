@@ -29,7 +29,12 @@ pub trait Hooks: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// Whether it reads a project's settings when it starts in a subfolder.
+    /// Whether it has settings for one project that are not committed: [`Scope::Local`](crate::Scope).
+    fn has_local_settings(&self) -> bool {
+        false
+    }
+
+    /// Whether it reads a project's shared settings when it starts in a subfolder.
     fn reads_parent_folders(&self) -> bool {
         true
     }

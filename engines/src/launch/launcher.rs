@@ -89,16 +89,21 @@ pub enum Placeholder {
     CarryOn,
     /// A plugin replaces this with the seed, so the model reads it only if that failed.
     NotLoaded,
+    /// The seed is sent in a headless turn, before the interface opens.
+    Wait,
 }
 
 impl Placeholder {
     /// Every placeholder.
-    pub const ALL: [Self; 2] = [Self::CarryOn, Self::NotLoaded];
+    pub const ALL: [Self; 3] = [Self::CarryOn, Self::NotLoaded, Self::Wait];
 
     /// Its words. Transcripts hold them, so they can't change.
     pub fn text(self) -> &'static str {
         match self {
             Self::CarryOn => "The message above is the whole seed. Carry on from it.",
+            Self::Wait => {
+                "Use no tool yet. Say in one line where the work stands, and wait for the user."
+            }
             Self::NotLoaded => {
                 "The seed was not loaded, since plugins are off. Say so, and do nothing."
             }

@@ -25,8 +25,13 @@ pub(super) fn settings(
         return Ok(Box::new(Plugin { engine, path, command: setup.hook_command("--uncapped") }));
     }
     let plain = setup.folder("", home)?.join(format!("{engine}.json"));
-    let server =
-        |path| Server { path, list: "mcp", transport: Some("local"), form: Form::Together };
+    let server = |path| Server {
+        path,
+        within: Vec::new(),
+        list: "mcp",
+        transport: Some("local"),
+        form: Form::Together,
+    };
     let (commented, plain) = (server(plain.with_extension("jsonc")), server(plain));
     // The engine reads both, so the entry stays in the file that has it.
     let is_in_plain = read(&plain.path).is_ok_and(|text| matches!(plain.find(&text), Ok(Some(_))));

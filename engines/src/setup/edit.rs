@@ -17,7 +17,7 @@ const BOM: &str = "\u{feff}";
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message documents it")]
 pub enum SetupError {
-    #[error("{} can't be used as it stands ({cause}), so it is left alone; correct it and try again", path.display())]
+    #[error("{} can't be used ({cause}), so it is left alone; correct it and try again", path.display())]
     Malformed { path: PathBuf, cause: String },
     #[error("{} can't be read or written ({cause}); check its permissions, and that the disk has room", path.display())]
     Io { path: PathBuf, cause: io::Error },
@@ -67,7 +67,7 @@ impl Edit {
         Ok(Self { path: path.to_owned(), entries: Vec::new(), after, before, scope })
     }
 
-    /// Replacing a file would get past its being read-only.
+    /// A file is replaced by renaming, which would succeed even if it is read-only.
     pub(super) fn check_writable(&self) -> Result<(), SetupError> {
         if self.path.is_symlink() && !self.path.exists() {
             return Err(SetupError::malformed(&self.path)("it is a link to nothing".into()));
@@ -100,7 +100,7 @@ impl Edit {
         write!(file, "{bom}{}", self.after)?;
         file.commit()?;
         // Engines go on to keep account details in the user's files.
-        if is_new && self.scope == Scope::User {
+        if is_new && self.scope != Scope::Project {
             noloss_platform::make_private(&path)?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Putting noloss into an engine's settings, taking it out again, and inspecting it there.
 
 mod edit;
+mod exclude;
 pub(crate) mod hooks;
 mod invocation;
 pub(crate) mod json;
@@ -22,7 +23,10 @@ pub use invocation::Invocation;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Scope {
-    /// One project's.
+    /// The user's own for one project, which are not committed. For an engine that has no such
+    /// settings, the same as `Project`.
+    Local,
+    /// One project's, which its team can share.
     Project,
     /// The user's, for every project.
     User,
@@ -57,6 +61,17 @@ pub struct Installed {
     pub current: bool,
 }
 
+/// The git repository that a project is in.
+#[derive(Clone, Debug)]
+pub struct Repository {
+    /// The top of its main worktree.
+    pub main_top: PathBuf,
+    /// The project's root in that worktree.
+    pub main_project: PathBuf,
+    /// The `.git` folder that all its worktrees share.
+    pub git_folder: PathBuf,
+}
+
 /// One engine's settings in one scope. Nothing is written until an [`Edit`] is applied.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -65,6 +80,8 @@ pub struct Setup<'a> {
     pub scope: Scope,
     /// The project's root.
     pub project: &'a Path,
+    /// Its repository, if it has one.
+    pub repository: Option<&'a Repository>,
     /// The environment that the engine runs in.
     pub environment: &'a Environment,
     engine: &'a EngineRef,
@@ -90,7 +107,7 @@ pub trait SettingsEntry {
 
 impl Scope {
     /// Every scope.
-    pub const ALL: &[Self] = &[Self::Project, Self::User];
+    pub const ALL: &[Self] = &[Self::Local, Self::Project, Self::User];
 }
 
 impl Addition {
@@ -113,7 +130,17 @@ impl<'a> Setup<'a> {
         environment: &'a Environment,
     ) -> Result<Self, SetupError> {
         let hooks = engine.hooks().ok_or_else(|| SetupError::Unsupported(engine.clone()))?;
-        Ok(Self { scope, project, environment, engine, hooks })
+        let scope = if scope == Scope::Local && !hooks.has_local_settings() {
+            Scope::Project
+        } else {
+            scope
+        };
+        Ok(Self { scope, project, repository: None, environment, engine, hooks })
+    }
+
+    /// The same, for a project that is in this repository.
+    pub fn in_repository(self, repository: Option<&'a Repository>) -> Self {
+        Self { repository, ..self }
     }
 
     /// The edits that put these additions in. There are none if they are in already.
@@ -122,15 +149,19 @@ impl<'a> Setup<'a> {
         additions: &[Addition],
         noloss: &Invocation,
     ) -> Result<Vec<Edit>, SetupError> {
-        self.edits(additions, |entry, text| Ok((entry.put(text, noloss)?, entry.entries(noloss))))
+        let edits = self.edits(additions, |entry, text| {
+            Ok((entry.put(text, noloss)?, entry.entries(noloss)))
+        })?;
+        self.finished(edits, additions.contains(&Addition::Hooks))
     }
 
     /// The edits that take every addition out.
     pub fn uninstall(&self) -> Result<Vec<Edit>, SetupError> {
-        self.edits(Addition::ALL, |entry, text| match entry.find(text)? {
+        let edits = self.edits(Addition::ALL, |entry, text| match entry.find(text)? {
             Some(noloss) => Ok((entry.remove(text)?, entry.entries(&noloss))),
             None => Ok((text.to_owned(), Vec::new())),
-        })
+        })?;
+        self.finished(edits, false)
     }
 
     /// The state of an addition, if it is there.
@@ -159,7 +190,7 @@ impl<'a> Setup<'a> {
     pub fn misses(&self, folder: &Path) -> bool {
         let user = Self { scope: Scope::User, ..*self };
         !self.hooks.reads_parent_folders()
-            && self.scope != Scope::User
+            && self.scope == Scope::Project
             && folder != self.project
             && !user.inspect(Addition::Hooks).is_ok_and(|hooks| hooks.is_some())
     }
@@ -176,7 +207,7 @@ impl<'a> Setup<'a> {
         own: impl Fn(&Environment) -> Option<PathBuf>,
     ) -> Result<PathBuf, SetupError> {
         match self.scope {
-            Scope::Project => Ok(self.project.join(in_project)),
+            Scope::Local | Scope::Project => Ok(self.project.join(in_project)),
             Scope::User => own(self.environment).ok_or(SetupError::NoHome),
         }
     }
@@ -199,6 +230,16 @@ impl<'a> Setup<'a> {
                 edit.entries.extend(entries);
             }
             edits.extend((!edit.entries.is_empty()).then_some(edit));
+        }
+        Ok(edits)
+    }
+
+    /// Adds the edit that keeps personal hooks out of git, and checks that every file can be written.
+    fn finished(&self, mut edits: Vec<Edit>, has_hooks: bool) -> Result<Vec<Edit>, SetupError> {
+        if let Some(repository) = self.repository.filter(|_| self.scope == Scope::Local)
+            && let Some(hooks) = self.hooks.settings(self, Addition::Hooks)?
+        {
+            edits.extend(exclude::edit(repository, hooks.path(), has_hooks)?);
         }
         edits.iter().try_for_each(Edit::check_writable)?;
         Ok(edits)

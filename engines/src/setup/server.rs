@@ -13,6 +13,8 @@ pub(crate) const COMMAND: &str = "mcp";
 
 pub(crate) struct Server {
     pub(crate) path: PathBuf,
+    /// The members, one inside the other, that hold the list. None if it is at the top.
+    pub(crate) within: Vec<String>,
     /// The member that lists the servers.
     pub(crate) list: &'static str,
     /// The entry's `type`, if it needs one.
@@ -34,7 +36,13 @@ pub(crate) fn entries(noloss: &Invocation) -> Vec<String> {
 
 impl Server {
     fn entry(&self, root: &CstObject) -> Result<Option<CstObject>, SettingsProblem> {
-        json::object(root, self.list)?.map_or(Ok(None), |servers| json::object(&servers, NAME))
+        let inner = |object: Option<_>, name| object.map_or(Ok(None), |it| json::object(&it, name));
+        self.names().chain([NAME]).try_fold(Some(root.clone()), inner)
+    }
+
+    /// The members from the top of the file down to the list.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.within.iter().map(String::as_str).chain([self.list])
     }
 }
 
@@ -66,7 +74,10 @@ impl SettingsEntry for Server {
             if old.is_some_and(|old| invocation(&old).is_none_or(|old| old == *noloss)) {
                 return Ok(());
             }
-            let entry = json::made_object(&json::made_object(root, self.list)?, NAME)?;
+            let entry = self
+                .names()
+                .chain([NAME])
+                .try_fold(root.clone(), |it, name| json::made_object(&it, name))?;
             let set = |name: &str, value: CstInputValue| match entry.get(name) {
                 Some(member) => member.set_value(value),
                 None => drop(entry.append(name, value)),
@@ -87,10 +98,15 @@ impl SettingsEntry for Server {
 
     fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let remove = |root: &CstObject| {
-            if let Some(entry) = json::member(&json::made_object(root, self.list)?, NAME)? {
+            let (mut list, mut above) = (root.clone(), Vec::new());
+            for name in self.names() {
+                let inner = json::made_object(&list, name)?;
+                above.push((std::mem::replace(&mut list, inner), name));
+            }
+            if let Some(entry) = json::member(&list, NAME)? {
                 entry.remove();
             }
-            json::remove_if_empty(root, self.list);
+            above.iter().rev().for_each(|(parent, name)| json::remove_if_empty(parent, name));
             Ok(())
         };
         Ok(json::visit(text, remove)?.1)

@@ -75,14 +75,16 @@ fn a_headless_engine_gets_the_seed_on_stdin_and_only_the_users_arguments() {
 }
 
 #[test]
-fn a_small_seed_is_one_argument_of_an_interface() {
-    for (engine, at, others) in [("codex", 3, &["-m", "m", "--"][..]), ("gemini", 0, &["-m", "m"])]
-    {
-        let machine = Machine::new().install(engine, RECORD_ARGS);
-        run(&machine, engine, &seed(5), Terminal, &["-m", "m"]);
-        let mut args = machine.args();
-        assert_whole(engine, &args.remove(at), &seed(5));
-        assert_eq!(args, others);
+fn a_headless_engine_resumes_by_its_own_words() {
+    for (engine, expected) in [
+        ("claude", "-p --resume S -m m"),
+        ("codex", "exec -m m resume S -"),
+        ("gemini", "--resume S -m m"),
+    ] {
+        let machine = Machine::new().install(engine, RECORD);
+        let launch = prepare(&machine, engine, &seed(1), Headless, &["-m", "m"]).unwrap();
+        launch.resuming("S").unwrap().spawn().unwrap().wait().unwrap();
+        assert_eq!(machine.args().join(" "), expected);
     }
 }
 
@@ -95,18 +97,29 @@ fn claudes_interface_gets_the_seed_on_stdin() {
 }
 
 #[test]
-fn geminis_interface_gets_a_large_seed_in_pieces_that_are_no_flags() {
-    let machine = Machine::new().install("gemini", RECORD_ARGS);
-    run(&machine, "gemini", &seed(450), Terminal, &[]);
-    assert!(machine.args().iter().all(|piece| !piece.starts_with(['-', '"'])));
-    assert_whole("gemini", &machine.args().join(" "), &seed(450));
-    let flags = format!("[noloss seed A begins]{}", " --yolo".repeat(30_000));
-    let refused = prepare(&machine, "gemini", &flags, Terminal, &[]);
-    assert!(refused.unwrap().spawn().is_err());
+fn geminis_interface_keeps_the_users_node_options() {
+    let script = format!(r#"{RECORD_ARGS}; echo "$NODE_OPTIONS" > options"#);
+    let machine = Machine::new().install("gemini", &script).with("NODE_OPTIONS", "--no-warnings");
+    run(&machine, "gemini", &seed(1), Terminal, &["-m", "m"]);
+    assert!(machine.read("options").starts_with("--no-warnings --require \""));
+    let args = machine.args();
+    assert_eq!([&args[0], &args[2], &args[3]], ["--prompt-interactive", "-m", "m"]);
 }
 
 #[test]
-fn codexs_interface_resumes_a_thread_that_holds_a_large_seed() {
+fn geminis_interface_opens_only_once_it_has_taken_the_catch_up() {
+    for (status, runs) in [(0, "--resume S --prompt\n--resume S \n"), (42, "--resume S --prompt\n")]
+    {
+        let script = format!(r#"echo "$1 $2 $3" >> runs; exit {status}"#);
+        let machine = Machine::new().install("gemini", &script);
+        let launch = prepare(&machine, "gemini", &seed(1), Terminal, &[]).unwrap();
+        let started = launch.resuming("S").unwrap().spawn().map(|mut it| it.wait().unwrap());
+        assert_eq!((started.is_ok(), &*machine.read("runs")), (status == 0, runs));
+    }
+}
+
+#[test]
+fn codexs_interface_resumes_a_thread_that_holds_the_seed() {
     let server = r#"
         echo '{"id":"initialize","result":{}}'; echo '{"method":"a/notice"}'
         echo '{"id":"thread/start","result":{"thread":{"id":"T"}}}'

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL, Retention};
+use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL};
 use noloss_handoff::{Channel, HookReply, Part, Watch};
 
 use crate::call::Call;
@@ -115,8 +115,7 @@ fn warning(hook: &HookCall, channel: Channel, cause: &str, is_repeat: bool) -> O
          context. Try `noloss items` and `noloss log --by user --kind message --full`, or ask the user."
     );
     let for_user = format!("noloss {what}: {cause}. See `noloss doctor`.");
-    let is_forgotten = hook.engine.retention() == Retention::Request;
-    hook.reply((is_due || is_forgotten).then_some(&for_model), is_due.then_some(&for_user))
+    hook.reply((is_due || hook.for_one_request).then_some(&for_model), is_due.then_some(&for_user))
 }
 
 /// Watches on a thread of its own, which is left behind if it panics or waits too long for a lock.
@@ -140,7 +139,7 @@ impl Call<'_> {
     fn watch(&self, hook: &HookCall, channel: Channel) -> Result<Option<HookReply>> {
         let Project { folders, environment, .. } = self.project;
         let Some(conversation) = hook.conversation(environment)? else { return Ok(None) };
-        let mut watch = Watch::begin(&folders.make_private()?, &conversation, hook.event, channel)?;
+        let mut watch = Watch::begin(&folders.make_private()?, &conversation, hook, channel)?;
         let thread = match self.import(&conversation, Purpose::Work) {
             Err(error) if error.is_no_user_turn() && hook.event != HookEvent::Compacted => {
                 return Ok(None);
@@ -148,8 +147,11 @@ impl Call<'_> {
             imported => imported?.thread,
         };
         let ledger = self.ledger()?;
-        if watch.wants_seed(ledger)? {
-            watch.make_seed(ledger, self.options(&thread, conversation.engine.name())?)?;
+        if hook.resumed {
+            self.update_thread(&thread, Purpose::Work)?;
+        }
+        if let Some(due) = watch.seed_due(ledger)? {
+            watch.make_seed(ledger, due, self.options(&thread, conversation.engine.name())?)?;
         }
         Ok(Some(watch.finish(ledger)?))
     }

@@ -17,7 +17,9 @@ pub fn end_process_tree(child: &mut Child, grace: Duration) -> io::Result<ExitSt
     if child.try_wait()?.is_none() {
         let tree = process_tree(child)?;
         for signal in [Signal::Term, Signal::Kill] {
-            for process in look_at(ProcessesToUpdate::Some(&tree))?.processes().values() {
+            let system = look_at(ProcessesToUpdate::Some(&tree))?;
+            // Parents first, so that none carries on because its child has ended.
+            for process in tree.iter().filter_map(|&id| system.process(id)) {
                 // Windows has no way to ask.
                 process.kill_with(signal).unwrap_or_else(|| process.kill());
             }

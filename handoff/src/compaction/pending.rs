@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct PendingSeed {
-    /// The last `seq` that has been followed.
-    pub(super) seen: u64,
+    /// Whether a hook has reported a compaction since the last seed.
     announced: bool,
+    /// Whether the transcript has shown one.
     recorded: bool,
     /// Whether the last seed was for a compaction that the transcript has yet to show.
     awaits_record: bool,
@@ -28,7 +28,7 @@ struct Given {
 }
 
 impl PendingSeed {
-    pub(super) fn is_owed(&self) -> bool {
+    pub(super) fn is_due(&self) -> bool {
         self.announced || self.recorded || self.seed.as_ref().is_some_and(|seed| seed.dropped)
     }
 
@@ -36,7 +36,7 @@ impl PendingSeed {
         self.announced = true;
     }
 
-    /// Takes in one of the conversation's own events.
+    /// Takes one of the conversation's own events.
     pub(super) fn follow(&mut self, event: &Event, retention: Retention) {
         let notice = if let Body::Noted(noted) = &event.body { Some(noted.what) } else { None };
         if notice == Some(Notice::Compaction) {
@@ -59,9 +59,8 @@ impl PendingSeed {
         }
     }
 
-    pub(super) fn pay(&mut self) {
+    pub(super) fn seed_given(&mut self) {
         *self = Self {
-            seen: self.seen,
             awaits_record: self.announced && !self.recorded,
             seed: Some(Given::default()),
             ..Self::default()

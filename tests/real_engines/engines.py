@@ -1,0 +1,114 @@
+"""How each real engine is pointed at the scripted model. To add one, add a class to ENGINES."""
+
+from abc import ABC, abstractmethod
+
+from machine import Machine
+from model import ANTHROPIC, GEMINI, OPENAI_RESPONSES, Api
+
+KEY = "made-up-key-for-a-scripted-model"
+
+
+class Engine(ABC):
+    name: str
+    package: str
+    version: str
+    api: Api
+
+    @abstractmethod
+    def configure(self, machine: Machine, url: str) -> None:
+        """Uses the model at `url`, trusts the project, and skips what a first start would ask."""
+
+    @abstractmethod
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        """One headless turn, with hooks on, in a new conversation or in the last one."""
+
+    @abstractmethod
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        """Has the last conversation compacted, and takes one more turn in it."""
+
+
+class Claude(Engine):
+    name = "claude"
+    package = "@anthropic-ai/claude-code"
+    version = "2.1.358"
+    api = ANTHROPIC
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment |= {
+            "ANTHROPIC_API_KEY": KEY,
+            "ANTHROPIC_BASE_URL": url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        state = {
+            "customApiKeyResponses": {"approved": [KEY[-20:]]},
+            "hasCompletedOnboarding": True,
+            "hasSeenAutoDefaultNudge": True,
+            "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
+        }
+        machine.write(machine.home / ".claude.json", state)
+
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        machine.run("claude", "-p", *["--continue"] * resume, stdin=prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        self.say(machine, "/compact", resume=True)
+        self.say(machine, prompt, resume=True)
+
+
+class Codex(Engine):
+    name = "codex"
+    package = "@openai/codex"
+    version = "0.177.3"
+    api = OPENAI_RESPONSES
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment["SCRIPTED_KEY"] = KEY
+        settings = [
+            'model_provider = "scripted"',
+            f'model_providers.scripted = {{ name = "scripted", base_url = "{url}", env_key = "SCRIPTED_KEY" }}',
+            f'projects."{machine.project}".trust_level = "trusted"',
+            "check_for_update_on_startup = false",
+            "features = { daemon_auto_start = false, plugins = false }",
+        ]
+        machine.write(machine.home / ".codex/config.toml", "\n".join(settings))
+
+    def say(self, machine: Machine, prompt: str, *options: str, resume: bool = False) -> None:
+        # A user accepts new hooks in the interface. This flag is Codex's way for a script.
+        options += ("--dangerously-bypass-hook-trust", *["resume", "--last"] * resume)
+        machine.run("codex", "exec", *options, "-", stdin=prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        self.say(machine, prompt, "-c", "model_auto_compact_token_limit=500", resume=True)
+
+
+class Gemini(Engine):
+    name = "gemini"
+    package = "@google/gemini-cli"
+    version = "0.72.0"
+    api = GEMINI
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment |= {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
+        machine.write(machine.home / ".gemini/trustedFolders.json", {str(machine.project): "TRUST_FOLDER"})
+        self._write_settings(machine, compression_threshold=0.5)
+
+    def _write_settings(self, machine: Machine, compression_threshold: float) -> None:
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "model": {"name": "gemini-2.5-pro", "compressionThreshold": compression_threshold},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "tools": {"useRipgrep": False},
+        }
+        machine.write(machine.home / ".gemini/settings.json", settings)
+
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        machine.run("gemini", *["--resume", "latest"] * resume, stdin=prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        self._write_settings(machine, compression_threshold=0.0001)
+        self.say(machine, prompt, resume=True)
+        self._write_settings(machine, compression_threshold=0.5)
+
+
+ENGINES: dict[str, Engine] = {engine.name: engine for engine in (Claude(), Codex(), Gemini())}
