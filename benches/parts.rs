@@ -71,7 +71,7 @@ fn events(criterion: &mut Criterion) {
     group.bench_function("digest", |bench| {
         bench.iter(|| {
             let mut digest = RangeDigest::default();
-            export.chunks(400).for_each(|line| digest.line(line));
+            digest.bytes(&export);
             digest.finish()
         });
     });

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 
 use noloss::Error;
 use noloss::engines::{EngineRef, Registry};
+use noloss::handoff::Error as HandoffError;
+use noloss::ledger::{Error as LedgerError, IdKind};
 
 use crate::error::{Failure, Message, without_passwords};
 use crate::output::Output;
@@ -53,12 +55,19 @@ fn hint(error: &Error) -> Option<String> {
         Error::UnknownEngine { .. } => format!("use {}", engines(|_| true)),
         Error::NoEngineInstalled => format!("name one: {}", engines(|it| it.hooks().is_some())),
         Error::WrongAnswer(ask) => format!("use one of: {}", ask.commands.join(", ")),
+        Error::Handoff(HandoffError::RangeInLedger { handoff, .. }) => format!(
+            "name that ledger with --db, or ask for the bundle that `noloss bundle {handoff} --out DIR` writes"
+        ),
         _ => fixed_hint(error)?.to_owned(),
     })
 }
 
 fn fixed_hint(error: &Error) -> Option<&'static str> {
     Some(match error {
+        Error::Ledger(error) | Error::Review(noloss::review::Error::Ledger(error)) => {
+            ledger_hint(error)?
+        }
+        Error::Handoff(error) => handoff_hint(error)?,
         Error::Unreadable { cause, .. } if cause.kind() == ErrorKind::InvalidData => {
             "save it as UTF-8"
         }
@@ -110,6 +119,48 @@ fn fixed_hint(error: &Error) -> Option<&'static str> {
             "engines run this command, once `noloss install ENGINE` has set them up"
         }
         Error::HookTimedOut(_) | Error::HookCrashed => "run `noloss import`",
+        _ => return None,
+    })
+}
+
+fn ledger_hint(error: &LedgerError) -> Option<&'static str> {
+    Some(match error {
+        LedgerError::Damaged(_) => {
+            "run `noloss check`, and restore the ledger from a backup if events are damaged"
+        }
+        LedgerError::UnknownThread(_) => "`noloss threads` lists them",
+        LedgerError::UnknownId { what: IdKind::Item, .. } => "`noloss items --all` lists them",
+        LedgerError::UnknownId { what: IdKind::Event, .. } => "`noloss log` lists them",
+        LedgerError::UnknownId { what: IdKind::Handoff, .. } => "`noloss handoffs` lists them",
+        LedgerError::UnknownId { what: IdKind::Ask, .. } => "`noloss asks` lists them",
+        LedgerError::NotOpen(_) => "`noloss items --all` shows how it was closed",
+        LedgerError::AlreadyOpen(_) => "`noloss items` lists the open ones",
+        LedgerError::NotAMessage(_) => "`noloss close` closes an item",
+        LedgerError::Pack(_) => "have it made again with `noloss pack`",
+        LedgerError::Diverged { .. } => "take it in under another name, with --as NAME",
+        LedgerError::UserAloneErases => "ask them to run the command in a terminal of their own",
+        _ => return None,
+    })
+}
+
+fn handoff_hint(error: &HandoffError) -> Option<&'static str> {
+    Some(match error {
+        HandoffError::NoUserTurn(_) => {
+            "choose another conversation (`noloss sessions` lists them), or upgrade noloss if the engine's format is new"
+        }
+        HandoffError::NoSeed(_) => "`noloss handoffs` shows which were accepted",
+        HandoffError::NotAccepted { .. } => "`noloss asks` lists what waits",
+        HandoffError::NotAHandoffAsk(_) => "answer it with --approve or --reject",
+        HandoffError::Write { .. } => {
+            "check that the disk has room and the folder is writable, or choose another with --out"
+        }
+        HandoffError::Occupied(_) => "give --out a folder that is empty or doesn't exist yet",
+        HandoffError::NotErased { .. } => "make it writable, then run the command again",
+        HandoffError::NotABundle { .. } => {
+            "give the folder that holds envelope.json, or an id that `noloss handoffs` lists"
+        }
+        HandoffError::EmptyThread(_) => "name a conversation with --from",
+        HandoffError::Interrupted => "the same command can be run again",
         _ => return None,
     })
 }

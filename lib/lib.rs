@@ -66,7 +66,7 @@ pub use operations::run::{RunReport, RunRequest, RunStatus, Runner};
 pub use operations::show::{Shown, ShownEvent, ShownHandoff};
 pub use operations::status::Status;
 pub use operations::transfer::{Copied, Existing, Packed, ToCopy};
-pub use operations::verify::verify_export;
+pub use operations::verify::{ExportedBundle, verify_export};
 pub use project::{Builder, Project};
 pub use {
     noloss_engines as engines, noloss_handoff as handoff, noloss_ledger as ledger,

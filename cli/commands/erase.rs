@@ -81,7 +81,11 @@ impl Erase {
         }
     }
 
-    fn print(&self, out: &Output, EraseReport { erased, ledger, bundles, .. }: &EraseReport) {
+    fn print(
+        &self,
+        out: &Output,
+        EraseReport { erased, ledger, bundles, foreign_bundles, .. }: &EraseReport,
+    ) {
         let is_text = matches!(self.what, What::Text { .. });
         let (changed, removed, rewritten) = match erased {
             true => ("Changed", "Removed", "Rewrote"),
@@ -95,6 +99,9 @@ impl Erase {
         for bundle in bundles {
             let verb = if bundle.removed { removed } else { rewritten };
             out.say(format!("{verb} the bundle {}.", out.shown(&bundle.path)));
+        }
+        for path in foreign_bundles.iter().map(|path| out.shown(path)) {
+            out.say(format!("The bundle {path} is another ledger's; erase there too to reach it."));
         }
         if !erased && bundles.iter().any(|bundle| !bundle.removed) {
             out.say("A bundle that can't be both rid of the text and valid is removed instead.");

@@ -109,7 +109,9 @@ fn report(project: &Project, out: &Output, handoff: &Handoff) -> Result<()> {
     }
     if handoff.seed.as_ref().is_some_and(|seed| !seed.exists()) {
         let (noloss, id) = (out.program(), handoff.id);
-        out.remark(format!("That bundle is gone; `{noloss} show {id} --seed` prints its seed."));
+        out.remark(format!(
+            "That bundle is not on this machine; `{noloss} show {id} --seed` prints its seed."
+        ));
     }
     Ok(())
 }

@@ -40,7 +40,7 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
     ("Keep going", &["install", "uninstall", "doctor", "run", "hook", "mcp"]),
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["status", "items", "log", "show", "search", "sessions", "threads", "export"]),
-    ("Prove", &["brief", "verify", "handoffs", "audit"]),
+    ("Prove", &["brief", "verify", "bundle", "handoffs", "audit"]),
     ("Review", &["gate"]),
     ("Move", &["pack", "unpack", "copy"]),
     (
@@ -104,8 +104,10 @@ pub(crate) enum Command {
     Export,
     /// Print the floor brief
     Brief,
-    /// Check a brief or a bundle against the ten rules
+    /// Check a brief, a bundle or a handoff against the ten rules
     Verify(verify::Verify),
+    /// Write a handoff as a bundle that verifies with no ledger
+    Bundle(verify::Bundle),
     /// List every handoff, and whether its seed arrived
     Handoffs,
     /// Count which rules fire, how handoffs end and what the review gates decide
@@ -168,6 +170,7 @@ impl Command {
             Self::Export => log::export(project, out),
             Self::Brief => verify::brief(project, out),
             Self::Verify(command) => command.run(project, out),
+            Self::Bundle(command) => command.run(project, out),
             Self::Handoffs => handoffs::list(project, out),
             Self::Audit(command) => command.run(project, out),
             Self::Gate(command) => command.run(project, out),

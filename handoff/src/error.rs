@@ -14,31 +14,35 @@ pub enum Error {
     Ledger(#[from] noloss_ledger::Error),
     #[error(transparent)]
     Read(#[from] noloss_engines::ReadError),
-    #[error("{} has no turn of the user's that noloss can read; choose another conversation (`noloss sessions` lists them), or upgrade noloss if the engine's format is new", .0.display())]
+    #[error("{} has no turn of the user's that noloss can read", .0.display())]
     NoUserTurn(PathBuf),
-    #[error(
-        "the handoff {0} has no seed, so nothing can have arrived; `noloss handoffs` shows which were accepted"
-    )]
+    #[error("the handoff {0} was not accepted, so it has no seed")]
     NoSeed(noloss_ledger::Id),
-    #[error("{} can't be written ({cause}); check that the disk has room and the folder is writable, or choose another with --out", path.display())]
+    #[error("the handoff {handoff} is {status}, and has no seed")]
+    #[non_exhaustive]
+    NotAccepted { handoff: noloss_ledger::Id, status: noloss_ledger::Status },
+    #[error("the ask {0} is not about a parked handoff")]
+    NotAHandoffAsk(noloss_ledger::Id),
+    #[error("{} can't be written ({cause})", path.display())]
     #[non_exhaustive]
     Write { path: PathBuf, cause: io::Error },
-    #[error("{} is in the way of the bundle; give --out a folder that is empty or doesn't exist yet", .0.display())]
+    #[error("{} is in the way of the bundle", .0.display())]
     Occupied(PathBuf),
-    #[error("{} could not be erased from ({cause}); make it writable, then run the command again", path.display())]
+    #[error("{} could not be erased from ({cause})", path.display())]
     #[non_exhaustive]
     NotErased { path: PathBuf, cause: io::Error },
-    #[error("{} is not a bundle ({cause}); give the folder that holds envelope.json", path.display())]
+    #[error("{} is not a bundle ({cause})", path.display())]
     #[non_exhaustive]
     NotABundle { path: PathBuf, cause: String },
+    #[error("the bundle {} leaves its range in the ledger that wrote it, and this ledger doesn't have it", path.display())]
+    #[non_exhaustive]
+    RangeInLedger { path: PathBuf, handoff: noloss_ledger::Id },
     #[error("the bundle {} has format {found}, and this noloss reads up to {supported}; upgrade noloss", path.display())]
     #[non_exhaustive]
     NewerBundle { path: PathBuf, found: u64, supported: u64 },
-    #[error(
-        "the thread `{0}` has no events, so there is nothing to hand off; name a conversation with --from"
-    )]
+    #[error("the thread `{0}` has no events, so there is nothing to hand off")]
     EmptyThread(String),
-    #[error("interrupted; nothing was handed off, and the same command can be run again")]
+    #[error("interrupted, so nothing was handed off")]
     Interrupted,
     #[error("{0}")]
     Invalid(String),
@@ -55,10 +59,13 @@ impl Error {
             Self::Write { .. } | Self::Occupied(_) => "bundle_not_written",
             Self::NotErased { .. } => "io",
             Self::NotABundle { .. } => "not_a_bundle",
+            Self::RangeInLedger { .. } => "range_in_ledger",
             Self::NewerBundle { .. } => "newer_format",
             Self::EmptyThread(_) => "empty_thread",
             Self::Interrupted => "interrupted",
-            Self::Invalid(_) => "invalid_input",
+            Self::NotAccepted { .. } | Self::NotAHandoffAsk(_) | Self::Invalid(_) => {
+                "invalid_input"
+            }
         }
     }
 

@@ -4,9 +4,10 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Head, Item, Ledger, Mode, Order, Status, Thread};
-use noloss_verifier::{Brief, Range, RangeDigest, Seed, Verdict, Verifier};
+use noloss_verifier::{Brief, Seed, Verdict, Verifier};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::replay::{digest_thread, replay_thread};
 
 /// The writer's name of a brief that no model wrote.
 pub(crate) const FLOOR: &str = "floor";
@@ -15,19 +16,16 @@ pub(crate) const FLOOR: &str = "floor";
 pub fn floor_brief(ledger: &Ledger, thread: &str) -> Result<Brief> {
     ledger.consistently(|| {
         let thread = ledger.thread(thread)?;
-        let mut digest = RangeDigest::default();
-        ledger.lines(&thread, Order::After(0), |line| {
-            digest.line(line);
-            Ok::<_, Error>(Continue(()))
-        })?;
-        Ok(floor(&thread, &ledger.open_items(&thread)?, digest.finish()))
+        let mut brief = floor(&thread, &ledger.open_items(&thread)?);
+        brief.range = Some(digest_thread(ledger, &thread)?);
+        Ok(brief)
     })
 }
 
-/// It copies no text from the ledger, so it passes R10 whatever the ledger holds.
-pub(crate) fn floor(thread: &Thread, open: &[Item], range: Range) -> Brief {
+/// The floor, less its range. It copies no text from the ledger, so it passes R10 whatever the ledger holds.
+pub(crate) fn floor(thread: &Thread, open: &[Item]) -> Brief {
     let mut brief = Brief::floor(open.iter().map(|item| item.id));
-    (brief.budget, brief.range) = (Some(thread.budget), Some(range));
+    brief.budget = Some(thread.budget);
     brief
 }
 
@@ -38,13 +36,24 @@ pub fn verify_thread(
     brief: &Brief,
     seed: Option<Seed<'_>>,
 ) -> Result<Verdict> {
-    let handed_off = last_handed_off(ledger, thread)?;
-    let mut verifier = Verifier::new(brief, seed).anchored([thread.head, handed_off]);
-    ledger.lines(thread, Order::After(0), |line| {
-        verifier.line(line);
-        Ok::<_, Error>(if verifier.is_damaged() { Break(()) } else { Continue(()) })
-    })?;
-    Ok(verifier.finish())
+    gate(Verifier::new(brief, seed), ledger, thread)
+}
+
+/// The same for a brief that may leave its range to the gate's own pass, which fills it in.
+pub(crate) fn verify_draft(
+    ledger: &Ledger,
+    thread: &Thread,
+    draft: &mut Brief,
+    seed: Seed<'_>,
+) -> Result<Verdict> {
+    let verdict = gate(Verifier::of_draft(draft, Some(seed)), ledger, thread)?;
+    verdict.complete(draft);
+    Ok(verdict)
+}
+
+fn gate(verifier: Verifier<'_>, ledger: &Ledger, thread: &Thread) -> Result<Verdict> {
+    let anchors = [thread.head, last_handed_off(ledger, thread)?];
+    replay_thread(verifier.anchored(anchors), ledger, thread)
 }
 
 /// The head at the last handoff that passed the gate.

@@ -34,15 +34,17 @@ mod ladder;
 mod options;
 mod receipt;
 mod record;
+mod replay;
 mod seed;
 mod survey;
 
 pub mod wording;
 
 pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
-#[doc(hidden)]
-pub use bundle::check_usable;
-pub use bundle::{Envelope, verify_bundle};
+pub use bundle::{
+    Bundle, Bundles, Envelope, OnDisk, Origin, check_usable, export_bundle, verify_handoff,
+};
+pub use compaction::{Channel, HookReply, Part, SeedDue, Watch};
 pub use error::Error;
 pub use extract::{Extracted, extract};
 pub use floor::{floor_brief, verify_thread};
@@ -51,12 +53,6 @@ pub use ladder::{Settlement, hand_off, settle};
 pub use options::{Options, Trigger};
 pub use receipt::{Receipt, record_receipt};
 pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
+pub use replay::replay_export;
 pub use seed::{Preview, preview};
 pub use survey::{Ended, Standing, Task, standing};
-
-// Shared with the command line, which pins this crate's exact version.
-#[doc(hidden)]
-pub use {
-    bundle::OnDisk,
-    compaction::{Channel, HookReply, Part, SeedDue, Watch},
-};

@@ -1,14 +1,14 @@
-//! A handoff as its gate events tell it.
+//! A handoff, assembled from its gate events.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow::Continue;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use noloss_ledger::gate::{Gate, GateEvent, Route};
 use noloss_ledger::{
-    Ask, Blob, Carried, Delivery, Id, Ledger, LeftOut, Mode, Order, Spend, Status, Violation,
-    by_suffix,
+    Ask, Blob, Carried, Delivery, Id, IdKind, Ledger, LeftOut, Mode, Order, Spend, Status,
+    Violation, by_suffix,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -40,13 +40,13 @@ pub struct Handoff {
     pub role: Option<String>,
     /// The successor's conversation that its seed is a catch-up for.
     pub resumes: Option<String>,
-    /// Where it stands.
+    /// Whether it was accepted, is parked or was given up.
     pub status: Status,
     /// The terms on which it ended.
     pub mode: Mode,
     /// Who wrote its last brief.
     pub writer: String,
-    /// Every brief that met the gate, in order.
+    /// Every brief that was put to the gate, in order.
     pub attempts: Vec<Attempt>,
     /// Writers that gave no reply.
     pub yielded: Vec<Yield>,
@@ -60,7 +60,7 @@ pub struct Handoff {
     pub carried: Carried,
     /// What it doesn't.
     pub left_out: Vec<LeftOut>,
-    /// The ask that it waits under.
+    /// The ask, while it is parked.
     pub ask: Option<Id>,
     /// How long it waited for a person, once one has answered.
     pub waited_ms: Option<u64>,
@@ -86,7 +86,7 @@ struct Parked {
     out: Option<PathBuf>,
 }
 
-/// One brief that met the gate.
+/// One brief that was put to the gate.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attempt {
@@ -153,23 +153,15 @@ impl Handoff {
     /// The handoff that an id, or a unique suffix of one, stands for; an error if there is none.
     pub fn load(ledger: &Ledger, reference: impl ToString) -> Result<Self> {
         let id = reference.to_string();
-        let unknown = || noloss_ledger::Error::UnknownId {
-            what: "handoff",
-            id: id.escape_debug().to_string(),
-            lister: "handoffs",
-        };
+        let unknown = || noloss_ledger::Error::unknown_id(IdKind::Handoff, &id);
         Ok(find_handoff(ledger, &id)?.ok_or_else(unknown)?)
     }
 
     /// The seed, as the ledger keeps it.
     pub fn seed_text(&self, ledger: &Ledger) -> Result<String> {
-        let none = || {
-            Error::Invalid(format!(
-                "the handoff {} is {}, and has no seed; `noloss asks` lists what waits",
-                self.id, self.status
-            ))
-        };
-        Ok(ledger.blob(&ledger.thread(&self.thread)?, self.seed_blob.ok_or_else(none)?)?)
+        let seed =
+            self.seed_blob.ok_or(Error::NotAccepted { handoff: self.id, status: self.status })?;
+        Ok(ledger.blob(&ledger.thread(&self.thread)?, seed)?)
     }
 
     /// An attempt's brief, or the reply that was none.
@@ -191,12 +183,7 @@ impl Handoff {
     pub fn of_ask(ledger: &Ledger, ask: &Ask) -> Result<Self> {
         let handoff =
             find_handoff(ledger, &ask.subject)?.filter(|handoff| handoff.ask == Some(ask.id));
-        handoff.ok_or_else(|| {
-            Error::Invalid(format!(
-                "the ask {} is not about a parked handoff; answer it with --approve or --reject",
-                ask.id
-            ))
-        })
+        handoff.ok_or(Error::NotAHandoffAsk(ask.id))
     }
 
     pub(crate) fn route(&self) -> Route {
@@ -307,6 +294,8 @@ impl Handoff {
 struct Fold {
     handoffs: Vec<Handoff>,
     places: HashMap<Id, usize>,
+    /// A thread that was unpacked under two names has each event twice.
+    seen: HashSet<Id>,
 }
 
 impl Fold {
@@ -318,6 +307,9 @@ impl Fold {
             Gate::Receipt(receipt) => receipt.handoff,
             _ => return,
         };
+        if !self.seen.insert(event.id) {
+            return;
+        }
         let place = *self.places.entry(id).or_insert_with(|| {
             self.handoffs.push(Handoff::unfinished(id, thread, event.at));
             self.handoffs.len() - 1

@@ -36,7 +36,7 @@ impl BlobWriter {
             };
             let packed = compressor.compress(text.as_bytes()).map_err(failed)?;
             ledger.store.insert(
-                "INSERT INTO blobs (thread, digest, zstd) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+                "INSERT OR FAIL INTO blobs (thread, digest, zstd) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
                 params![thread.row, &digest.to_string(), packed.as_slice()],
             )?;
         }

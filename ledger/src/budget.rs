@@ -84,7 +84,6 @@ pub struct Budget {
 
 impl Budget {
     /// Takes one more event into account.
-    #[doc(hidden)]
     pub fn apply(&mut self, body: &crate::Body) {
         match body {
             crate::Body::Spent(spend) => self.spend += *spend,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{By, Event, Hash, Id};
+use crate::{By, Event, Hash, Id, Spend};
 
 /// The longest line that an event may be.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
@@ -34,13 +34,12 @@ impl Default for Head {
 
 impl Head {
     /// Checks that `bytes` is the next line of the stream, and moves past it.
-    #[doc(hidden)]
     pub fn follow<'a>(&mut self, bytes: &'a [u8]) -> Result<Line<'a>, Damage> {
         let seq = self.seq.saturating_add(1);
         let line = Line::read(bytes).ok_or(Damage::new(seq, "is not an event's line"))?;
         if line.seq != seq {
             let found = line.seq;
-            return Err(Damage::new(seq, format!("is missing: seq {found} stands in its place")));
+            return Err(Damage::new(seq, format!("is missing: seq {found} is in its place")));
         }
         let hash = link(self.hash, line.content);
         if hash.hex().as_flattened() != line.hash {
@@ -51,7 +50,6 @@ impl Head {
     }
 
     /// Checks that a stream, followed to its end, ends where it was recorded to.
-    #[doc(hidden)]
     pub fn ends_at(self, recorded: Self) -> Result<(), Damage> {
         if self.seq < recorded.seq {
             let problem = format!("is missing: the thread was recorded up to seq {}", recorded.seq);
@@ -108,7 +106,7 @@ pub struct Line<'a> {
     seq: u64,
     id: &'a [u8],
     by: &'a [u8],
-    kind: &'a [u8],
+    kind: &'a str,
 }
 
 impl<'a> Line<'a> {
@@ -117,17 +115,19 @@ impl<'a> Line<'a> {
         let (content, seal) = bytes.split_at_checked(bytes.len().checked_sub(SEAL_LEN)?)?;
         let hash = seal.strip_prefix(HASH_FIELD)?.strip_suffix(CLOSE)?;
         let mut rest = content;
-        let mut field = |name: &[u8], end: u8| {
+        // Every pass reads every line, so the search for a value's end skips its shortest length.
+        let mut field = |name: &[u8], shortest: usize, end: u8| {
             let value = rest.strip_prefix(name)?;
-            let (value, after) = value.split_at(value.iter().position(|&byte| byte == end)?);
+            let more = value.get(shortest..)?.iter().position(|&byte| byte == end)?;
+            let (value, after) = value.split_at(shortest + more);
             rest = after;
             Some(value)
         };
-        let seq = str::from_utf8(field(b"{\"seq\":", b',')?).ok()?.parse().ok()?;
-        let id = field(b",\"id\":\"", b'"')?;
-        field(b"\",\"at\":\"", b'"')?;
-        let by = field(b"\",\"by\":\"", b'"')?;
-        let kind = field(b"\",\"kind\":\"", b'"')?;
+        let seq = str::from_utf8(field(b"{\"seq\":", 1, b',')?).ok()?.parse().ok()?;
+        let id = field(b",\"id\":\"", Id::LEN, b'"')?;
+        field(b"\",\"at\":\"", "2000-01-01T00:00:00Z".len(), b'"')?;
+        let by = field(b"\",\"by\":\"", 0, b'"')?;
+        let kind = str::from_utf8(field(b"\",\"kind\":\"", 0, b'"')?).ok()?;
         Some(Self { bytes, content, hash, seq, id, by, kind })
     }
 
@@ -158,12 +158,17 @@ impl<'a> Line<'a> {
 
     /// The event's `kind`.
     pub fn kind(&self) -> &'a str {
-        str::from_utf8(self.kind).unwrap_or_default()
+        self.kind
     }
 
     /// Whether the event is talk or tool traffic, which opens, closes and spends nothing.
     pub fn is_traffic(&self) -> bool {
-        matches!(self.kind, b"message" | b"call" | b"result" | b"noted" | b"context")
+        matches!(self.kind, "message" | "call" | "result" | "noted" | "context")
+    }
+
+    /// The figures of a `spent` event, which are far cheaper to parse than the whole event.
+    pub fn spend(&self) -> Option<Spend> {
+        (self.kind == "spent").then(|| serde_json::from_slice(self.bytes).ok())?
     }
 
     /// Parses the whole event.

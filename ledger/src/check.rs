@@ -11,7 +11,7 @@ use crate::gate::{Gate, GateEvent};
 use crate::ledger::Stream;
 use crate::projection::Replay;
 use crate::store::{Row, params};
-use crate::{Blob, Damage, Event, Hash, Head, Id, Item, Ledger, Line, Thread};
+use crate::{Blob, Damage, Event, Hash, Head, Id, Item, Ledger, Line, Order, Thread};
 
 /// Something that is not as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -38,13 +38,13 @@ pub enum Part {
     GateEvents,
     /// A long text.
     Blob,
-    /// Its items or spend, which `rebuild` mends.
+    /// Its items or spend, which `rebuild` repairs.
     Projection,
     /// The database's own files.
     Store,
 }
 
-/// What the events of a thread lead one to expect of the rest.
+/// What the rest of the store must hold, according to a thread's events.
 #[derive(Default)]
 struct Expected {
     blobs: HashMap<Hash, (u64, Blob)>,
@@ -71,7 +71,17 @@ impl Ledger {
         }
     }
 
-    /// Fails unless all of the thread that `rebuild` can't mend is as it was written.
+    /// Fails unless a thread's attempts, outcomes, asks and answers are as they were written.
+    pub fn check_gate_chain(&self, thread: &Thread) -> Result<()> {
+        let mut head = Head::default();
+        let damaged = |damage| Error::Damaged(format!("among the gate's records, {damage}"));
+        self.stream_lines(thread, Stream::Gate, Order::After(0), |line| {
+            head.follow(line).map(|_| ControlFlow::Continue(())).map_err(damaged)
+        })?;
+        head.ends_at(thread.gate_head).map_err(damaged)
+    }
+
+    /// Fails unless all of the thread that `rebuild` can't repair is as it was written.
     pub(crate) fn require_sound(&self, thread: &Thread) -> Result<()> {
         let problems = self.check_thread(thread)?;
         let first = problems.into_iter().find(|problem| problem.part != Part::Projection);

@@ -1,10 +1,12 @@
 //! What can go wrong in a store.
 
+use crate::names::words;
 use crate::{Damage, Id};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why the ledger could not do something. Each message gives the cause and the remedy.
+/// Why the ledger could not do something. A message names no command or flag, since only
+/// the front end knows how its users would act on it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message documents it")]
@@ -18,23 +20,25 @@ pub enum Error {
     )]
     #[non_exhaustive]
     Newer { place: String, found: u64, supported: u64 },
-    #[error("{0}; run `noloss check`, and restore the ledger from a backup if events are damaged")]
+    #[error("{0}")]
     Damaged(String),
-    #[error("there is no thread `{0}`; `noloss threads` lists them")]
+    #[error("there is no thread `{0}`")]
     UnknownThread(String),
     #[error(
         "`{0}` can't name a thread; use up to 100 letters, digits and `-_./:`, starting with a letter or digit"
     )]
     ThreadName(String),
-    #[error("no {what} has the id `{id}`; `noloss {lister}` lists them")]
-    UnknownId { what: &'static str, id: String, lister: &'static str },
-    #[error("`{suffix}` ends more than one id ({first}, {second}); give more of it")]
+    #[error("no {what} has the id `{id}`")]
+    UnknownId { what: IdKind, id: String },
+    #[error("the id suffix `{suffix}` is ambiguous ({first}, {second}); give more of it")]
     #[non_exhaustive]
     AmbiguousId { suffix: String, first: Id, second: Id },
-    #[error("item {0} is not open; `noloss items --all` shows how it was closed")]
+    #[error("item {0} is not open")]
     NotOpen(Id),
-    #[error("item {0} is already open; `noloss items` lists the open ones")]
+    #[error("item {0} is already open")]
     AlreadyOpen(Id),
+    #[error("{0} is not a message, so it can't be retired")]
+    NotAMessage(Id),
     #[error("{0} is the user's, and only the user can close, supersede or retire it; ask them to")]
     UsersOwn(Id),
     #[error("the key `{0}` is already on an event with other content; use a new key")]
@@ -45,14 +49,14 @@ pub enum Error {
     #[error("a text of {bytes} bytes is past the limit of {most}; split it")]
     #[non_exhaustive]
     TooLarge { bytes: usize, most: usize },
-    #[error("the pack can't be used: {0}; have it made again with `noloss pack`")]
+    #[error("the pack can't be used: {0}")]
     Pack(String),
     #[error("the pack has format {found}, and this noloss reads up to {supported}; upgrade noloss")]
     #[non_exhaustive]
     NewerPack { found: u64, supported: u64 },
     #[error("the pack can't be written ({0}); make room for it, or write it elsewhere")]
     PackNotWritten(std::io::Error),
-    #[error("thread `{thread}` {cause}; take it in under another name, with --as NAME")]
+    #[error("thread `{thread}` {cause}")]
     #[non_exhaustive]
     Diverged { thread: String, cause: &'static str },
     #[error(
@@ -60,13 +64,32 @@ pub enum Error {
          erase it from the ledger that the thread comes from, then move it again"
     )]
     HoldsErased,
-    #[error("only the user can erase; ask them to run the command in a terminal of their own")]
+    #[error("only the user can erase")]
     UserAloneErases,
     #[error("{0}")]
     Invalid(String),
 }
 
+words! {
+    /// What an id was expected to name.
+    IdKind {
+        /// An item.
+        Item = "item",
+        /// An event.
+        Event = "event",
+        /// A handoff.
+        Handoff = "handoff",
+        /// An ask that has not been answered.
+        Ask = "waiting ask",
+    }
+}
+
 impl Error {
+    /// The error for a `reference` that names no such thing.
+    pub fn unknown_id(what: IdKind, reference: &str) -> Self {
+        Self::UnknownId { what, id: reference.escape_debug().to_string() }
+    }
+
     /// A stable word for scripts to tell errors apart by.
     pub fn code(&self) -> &'static str {
         match self {
@@ -86,12 +109,11 @@ impl Error {
             Self::PackNotWritten(_) => "io",
             Self::Diverged { .. } => "diverged",
             Self::HoldsErased => "holds_erased",
-            Self::ThreadName(_) | Self::Invalid(_) => "invalid_input",
+            Self::ThreadName(_) | Self::NotAMessage(_) | Self::Invalid(_) => "invalid_input",
         }
     }
 }
 
-#[doc(hidden)]
 impl From<Damage> for Error {
     fn from(damage: Damage) -> Self {
         Self::Damaged(damage.to_string())

@@ -165,7 +165,6 @@ impl Body {
     }
 
     /// The start and the end of the whole text, if those are all that the event holds.
-    #[doc(hidden)]
     pub fn ends(&self) -> Option<(&str, &str)> {
         let text = self.blob().and(self.text())?;
         Some((text.split_once(GAP_OPENS)?.0, text.rsplit_once(GAP_CLOSES)?.1))
@@ -232,7 +231,6 @@ impl Message {
     }
 
     /// The pieces of the text that lie around the pasted ranges.
-    #[doc(hidden)]
     pub fn around_pastes(&self) -> Vec<&str> {
         let mut pieces = Vec::new();
         let mut from = 0;

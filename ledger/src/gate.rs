@@ -71,15 +71,20 @@ pub struct Route {
 /// One brief put to the gate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
+    /// The handoff's id.
     pub handoff: Id,
+    /// Who hands off to whom.
     #[serde(flatten)]
     pub route: Route,
     /// From 1, over all the handoff's attempts.
     pub number: u32,
+    /// The terms on which it was gated.
     pub mode: Mode,
+    /// Who wrote the brief, or was asked to.
     pub writer: String,
     /// Whether an earlier brief was gated again because the thread had grown.
     pub regated: bool,
+    /// The rules that the brief broke.
     pub violations: Vec<Violation>,
     /// Why the reply could not be read as a brief. Such an attempt failed, and broke no rule.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,44 +98,67 @@ pub struct Attempt {
 /// A writer that was missing, failed or timed out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Yielded {
+    /// The handoff's id.
     pub handoff: Id,
+    /// Who wrote the brief, or was asked to.
     pub writer: String,
+    /// What went wrong.
     pub cause: String,
 }
 
 /// How a handoff ended, or where it waits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
+    /// The handoff's id.
     pub handoff: Id,
+    /// Who hands off to whom.
     #[serde(flatten)]
     pub route: Route,
+    /// Why, if a reason was given.
     pub reason: Option<String>,
+    /// The successor's role.
     pub role: Option<String>,
     /// The conversation that its seed is a catch-up for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumes: Option<String>,
+    /// Whether it carried a conversation across its engine's compaction.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compaction: bool,
+    /// When the handoff began.
     pub began: Timestamp,
+    /// Where the handoff stands.
     pub status: Status,
+    /// The terms on which it was gated.
     pub mode: Mode,
+    /// Who wrote the brief, or was asked to.
     pub writer: String,
     /// The end of the range that was gated.
     pub head: Head,
+    /// The seed's budget.
     pub max_bytes: usize,
+    /// The most that the successor can take.
     pub window_bytes: usize,
     /// The bundle's folder; while parked, the folder that was asked for.
     pub bundle: Option<String>,
+    /// The seed, if it was accepted.
     pub seed: Option<Blob>,
+    /// How much the seed holds.
     pub carried: Carried,
+    /// What the seed does not hold.
     pub left_out: Vec<LeftOut>,
+    /// The ask.
     pub ask: Option<Id>,
 }
 
 /// What a successor received.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
+    /// The handoff's id.
     pub handoff: Id,
+    /// Who hands off to whom.
     #[serde(flatten)]
     pub route: Route,
+    /// Whether the seed arrived whole.
     pub delivery: Delivery,
     /// What the gate required and the successor did not get.
     pub violations: Vec<Violation>,
@@ -139,9 +167,11 @@ pub struct Receipt {
 /// Something that waits for a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Asked {
+    /// What kind of thing waits.
     pub about: AskKind,
     /// The handoff's id, or the `subject` of the review that asks.
     pub subject: String,
+    /// What the person is to decide.
     pub question: String,
     /// What went wrong, written for the person.
     pub diagnosis: String,
@@ -150,10 +180,13 @@ pub struct Asked {
 /// A person's answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answered {
+    /// The ask.
     pub ask: Id,
+    /// What they chose.
     pub answer: Answer,
     /// The person's login name.
     pub who: String,
+    /// Why, if a reason was given.
     pub reason: Option<String>,
 }
 
@@ -182,9 +215,13 @@ words! {
 pub struct Reviewed {
     /// What was reviewed, such as `record:r1`.
     pub subject: String,
+    /// The gate's name.
     pub gate: String,
+    /// What the gate decided.
     pub outcome: String,
+    /// Why, if a reason was given.
     pub reason: Option<String>,
+    /// Who made the work.
     pub producer: Option<String>,
     /// The rest, in the shape that this kind of gate gives it.
     pub detail: Value,
@@ -195,6 +232,7 @@ pub struct Reviewed {
 pub struct Erased {
     /// The person's login name.
     pub who: String,
+    /// Why, if a reason was given.
     pub reason: Option<String>,
     /// Whether the whole thread went, rather than some text.
     pub whole_thread: bool,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IdKind, Result};
 use crate::gate::{ASKS, Answer, Answered, Asked, Gate, GateEvent};
 use crate::ledger::Stream;
 use crate::store::params;
@@ -99,15 +99,12 @@ impl Ledger {
     pub fn ask(&self, reference: &str) -> Result<Ask> {
         let asks = self.asks()?;
         let id = by_suffix(asks.iter().map(|ask| ask.id), reference)?;
-        asks.into_iter().find(|ask| Some(ask.id) == id).ok_or_else(|| Error::UnknownId {
-            what: "waiting ask",
-            id: reference.escape_debug().to_string(),
-            lister: "asks",
-        })
+        asks.into_iter()
+            .find(|ask| Some(ask.id) == id)
+            .ok_or_else(|| Error::unknown_id(IdKind::Ask, reference))
     }
 
     /// The gate events with this subject, each with its thread's name, in order within a thread.
-    #[doc(hidden)]
     pub fn gate_events_about(&self, subject: &str) -> Result<Vec<(String, GateEvent)>> {
         self.store.all(
             "SELECT t.name, e.line FROM events e CROSS JOIN threads t
@@ -119,7 +116,6 @@ impl Ledger {
 
     /// Streams the gate events of one kind, from every thread, in no set order. `each` must not
     /// use the ledger.
-    #[doc(hidden)]
     pub fn gate_events_of_kind(&self, kind: &str, mut each: impl FnMut(GateEvent)) -> Result<()> {
         let sql = "SELECT e.line FROM events e CROSS JOIN threads t
              WHERE e.subject IS NOT NULL AND e.kind = ?2 AND t.id = e.thread AND t.project = ?1";
@@ -130,13 +126,11 @@ impl Ledger {
     }
 
     /// Keeps writers in other threads from deciding on this subject until the transaction ends.
-    #[doc(hidden)]
     pub fn lock_subject(&self, subject: &str) -> Result<()> {
         self.store.lock(&format!("subject/{}/{subject}", self.project))
     }
 
     /// Streams a thread's gate events. `each` must not use the ledger.
-    #[doc(hidden)]
     pub fn gate_events(
         &self,
         thread: &Thread,
@@ -149,7 +143,6 @@ impl Ledger {
     }
 
     /// The gate event with this key.
-    #[doc(hidden)]
     pub fn keyed_gate_event(&self, thread: &Thread, key: &str) -> Result<Option<GateEvent>> {
         self.keyed(thread, Stream::Gate, &self.stored_key(key))
     }
@@ -157,7 +150,6 @@ impl Ledger {
 
 impl Writer<'_> {
     /// Records the answer to an ask of this thread, unless another answer got there first.
-    #[doc(hidden)]
     pub fn answer(
         &mut self,
         ask: Id,

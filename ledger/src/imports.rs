@@ -44,7 +44,7 @@ impl Mark {
             hasher.update(&(part.len() as u64).to_le_bytes()).update(part.as_bytes());
         }
         let mut mark = [0; 16];
-        hasher.finalize_xof().fill(&mut mark);
+        mark.copy_from_slice(&hasher.finalize().as_bytes()[..16]);
         Self(mark)
     }
 }
@@ -60,7 +60,6 @@ pub struct Span {
 
 impl Ledger {
     /// Every conversation, with its thread's name, the one last imported first.
-    #[doc(hidden)]
     pub fn conversations(&self) -> Result<Vec<(String, Joined)>> {
         let mut all: Vec<(String, Joined)> = self.store.all(
             "SELECT t.name, c.about FROM conversations c JOIN threads t ON t.id = c.thread WHERE c.project = ?1",
@@ -72,7 +71,6 @@ impl Ledger {
     }
 
     /// A thread's conversations, each with what its importer saved to resume from.
-    #[doc(hidden)]
     pub fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
         self.store.all(
             "SELECT about, resume FROM conversations WHERE project = ?1 AND thread = ?2 ORDER BY engine, session",
@@ -82,13 +80,11 @@ impl Ledger {
     }
 
     /// Keeps other importers from this conversation until the transaction ends.
-    #[doc(hidden)]
     pub fn lock_conversation(&self, engine: &str, session: &str) -> Result<()> {
         self.store.lock(&format!("conversation/{}/{engine}/{session}", self.project))
     }
 
     /// A conversation's thread, its record, and what its importer saved to resume from.
-    #[doc(hidden)]
     pub fn conversation(
         &self,
         engine: &str,
@@ -103,7 +99,6 @@ impl Ledger {
     }
 
     /// The names of the threads that have imported this entry, oldest first.
-    #[doc(hidden)]
     pub fn threads_marked(&self, mark: Mark) -> Result<Vec<String>> {
         self.store.all(
             "SELECT t.name FROM marks m CROSS JOIN threads t
@@ -114,7 +109,6 @@ impl Ledger {
     }
 
     /// Where the thread last imported this entry.
-    #[doc(hidden)]
     pub fn marked(&self, thread: &Thread, mark: Mark) -> Result<Option<Span>> {
         self.store.one(
             "SELECT seq_before, seq_after FROM marks WHERE mark = ?2 AND thread = ?1 ORDER BY seq_before DESC LIMIT 1",
@@ -123,8 +117,7 @@ impl Ledger {
         )
     }
 
-    /// The last `seq` before the thread next imported anything after `seq`: notes taken in between are within it.
-    #[doc(hidden)]
+    /// Extends `seq` over the notes that follow it, up to the next imported event.
     pub fn quiet_until(&self, thread: &Thread, seq: u64) -> Result<u64> {
         let sql = "SELECT min(seq_before) FROM marks WHERE thread = ?1 AND seq_before >= ?2 AND seq_after > seq_before";
         let next = self.store.one(sql, params![thread.row, seq], |row| Ok(row.number(0).ok()))?;
@@ -134,22 +127,19 @@ impl Ledger {
 
 impl Writer<'_> {
     /// Notes that an entry has been imported, and that the thread stood at `before` until then.
-    #[doc(hidden)]
     pub fn mark(&mut self, mark: Mark, before: u64) -> Result<()> {
         self.insert_mark(mark, Span { before, after: self.thread.head.seq })
     }
 
     /// Notes where an entry was imported.
-    #[doc(hidden)]
     pub fn insert_mark(&self, mark: Mark, span: Span) -> Result<()> {
         self.ledger.store.insert(
-            "INSERT INTO marks (mark, thread, seq_before, seq_after) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+            "INSERT OR FAIL INTO marks (mark, thread, seq_before, seq_after) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
             params![mark.0.as_slice(), self.thread.row, span.before, span.after],
         )
     }
 
     /// Joins a conversation to this thread, or updates its record.
-    #[doc(hidden)]
     pub fn save_conversation(&mut self, joined: &Joined, resume: &Value) -> Result<()> {
         let about = serde_json::to_string(joined).map_err(|_| {
             let path = joined.path.display();
@@ -165,7 +155,6 @@ impl Writer<'_> {
     }
 
     /// Starts this empty thread as a copy of `parent` up to `seq`, with the same ids and hashes.
-    #[doc(hidden)]
     pub fn copy_from(&mut self, parent: &Thread, seq: u64) -> Result<()> {
         self.expect_seq(0)?;
         let (store, rows) = (&self.ledger.store, params![self.thread.row, parent.row, seq]);

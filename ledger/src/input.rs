@@ -120,7 +120,6 @@ fn required<T>(name: &str, value: Option<T>) -> Result<T> {
 
 impl Writer<'_> {
     /// Resolves the ids in an [`Input`], and appends it.
-    #[doc(hidden)]
     pub fn append_input(&mut self, input: Input) -> Result<Appended> {
         if let Some(field) = input.stray_field() {
             return Err(Error::Invalid(format!(

@@ -12,7 +12,7 @@ use crate::erase::Fingerprints;
 use crate::error::{Error, Result};
 use crate::redact::Redactor;
 use crate::store::{Intent, Row, Store, params};
-use crate::{Budget, Head, Id};
+use crate::{Budget, Head, Id, Location};
 
 /// Tells the time at which an event is written.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -36,6 +36,7 @@ pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 pub struct Ledger {
     pub(crate) store: Box<dyn Store>,
     pub(crate) project: String,
+    location: Location,
     redactor: Redactor,
     clock: Clock,
     pub(crate) erased: RefCell<Fingerprints>,
@@ -84,7 +85,7 @@ impl Thread {
             name: row.parsed(1)?,
             head: Head { seq: row.number(2)?, hash: row.parsed(3)? },
             gate_head: Head { seq: row.number(4)?, hash: row.parsed(5)? },
-            // A projection: if it is damaged, the gate and `check` say so and `rebuild` mends it.
+            // A projection: if it is damaged, the gate and `check` say so and `rebuild` repairs it.
             budget: row.json(6).unwrap_or_default(),
         })
     }
@@ -106,13 +107,14 @@ impl Ledger {
     /// Opens a SQLite ledger, creating it if need be, private to the user.
     #[cfg(feature = "sqlite")]
     pub fn open(path: impl AsRef<std::path::Path>) -> Result<Self> {
-        Self::on(crate::store::sqlite::Sqlite::open(path.as_ref())?, "")
+        let store = crate::store::sqlite::Sqlite::open(path.as_ref())?;
+        Self::on(store, Location::of_file(path.as_ref()), "")
     }
 
     /// An empty ledger that lasts as long as the value.
     #[cfg(feature = "sqlite")]
     pub fn in_memory() -> Result<Self> {
-        Self::on(crate::store::sqlite::Sqlite::in_memory()?, "")
+        Self::on(crate::store::sqlite::Sqlite::in_memory()?, Location::Memory, "")
     }
 
     /// Opens one project's ledger in a PostgreSQL database.
@@ -128,13 +130,16 @@ impl Ledger {
         variable: impl Fn(&str) -> Option<String>,
         project: &str,
     ) -> Result<Self> {
-        Self::on(crate::store::postgres::Postgres::connect(url, &variable)?, project)
+        let store = crate::store::postgres::Postgres::connect(url, &variable)?;
+        let location = Location::Server(store.place().to_owned());
+        Self::on(store, location, project)
     }
 
-    fn on(store: impl Store + 'static, project: &str) -> Result<Self> {
+    fn on(store: impl Store + 'static, location: Location, project: &str) -> Result<Self> {
         let ledger = Self {
             store: Box::new(store),
             project: project.to_owned(),
+            location,
             redactor: Redactor::default(),
             clock: Arc::new(Timestamp::now),
             erased: RefCell::default(),
@@ -169,6 +174,11 @@ impl Ledger {
         self.store.place()
     }
 
+    /// Where the ledger is, in a form that tells it from its copies.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
     /// The text as the ledger would store it, with its secrets replaced.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let (text, count) = self.redactor.redact(text);
@@ -184,7 +194,6 @@ impl Ledger {
     }
 
     /// Redacts every string in a JSON value.
-    #[doc(hidden)]
     pub fn redact_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.redact_in_place(text),
@@ -200,7 +209,6 @@ impl Ledger {
     }
 
     /// Mints the id of a handoff, which several events share.
-    #[doc(hidden)]
     pub fn mint(&self) -> Id {
         Id::mint()
     }
@@ -223,7 +231,7 @@ impl Ledger {
     }
 
     /// Locks a thread until the transaction ends, creating it if need be.
-    pub(crate) fn claim(&self, name: &str) -> Result<Thread> {
+    pub(crate) fn lock_thread(&self, name: &str) -> Result<Thread> {
         // Names go into commands that a seed suggests, so none needs quoting.
         let plain = |c: char| c.is_alphanumeric() || "-_./:".contains(c);
         if !name.starts_with(char::is_alphanumeric) || name.len() > 100 || !name.chars().all(plain)
@@ -252,7 +260,6 @@ impl Ledger {
     }
 
     /// Starts a transaction that several writes can share. They nest.
-    #[doc(hidden)]
     pub fn transaction(&self) -> Result<Transaction<'_>> {
         self.begin(Intent::Write)
     }
@@ -284,7 +291,6 @@ impl Ledger {
 }
 
 /// Work that is undone unless it is committed.
-#[doc(hidden)]
 #[must_use]
 pub struct Transaction<'a> {
     ledger: &'a Ledger,
@@ -293,6 +299,7 @@ pub struct Transaction<'a> {
 }
 
 impl Transaction<'_> {
+    /// Keeps the work. It is durable once the outermost transaction has committed.
     pub fn commit(mut self) -> Result<()> {
         let store = &self.ledger.store;
         if self.outermost { store.commit() } else { store.script("RELEASE nested") }?;

@@ -13,11 +13,10 @@ mod item;
 mod names;
 mod verdict;
 
-#[doc(hidden)]
 pub mod gate;
 
 pub use budget::{Budget, Caps, Spend};
-pub use chain::Head;
+pub use chain::{Damage, Head, Line, MAX_EVENT_BYTES};
 pub use context::{Context, ContextRole};
 pub use event::{
     Arrived, Blob, Body, By, Closed, Ending, Event, ItemKind, Lapsed, Message, Noted, Notice,
@@ -28,10 +27,6 @@ pub use id::{Hash, Id, Malformed};
 pub use item::{Closure, Item, Lapse, State};
 pub use names::UnknownWord;
 pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
-
-// Shared with noloss's other crates, which pin this one's exact version.
-#[doc(hidden)]
-pub use chain::{Damage, Line, MAX_EVENT_BYTES};
 
 #[cfg(feature = "store")]
 mod blob;
@@ -51,6 +46,8 @@ mod imports;
 mod input;
 #[cfg(feature = "store")]
 mod ledger;
+#[cfg(feature = "store")]
+mod location;
 #[cfg(feature = "store")]
 mod lookup;
 #[cfg(feature = "store")]
@@ -74,21 +71,16 @@ mod writer;
 pub use {
     check::{Part, Problem},
     draft::Draft,
-    error::Error,
+    erase::{Affected, Eraser, Erasure, Unwanted},
+    error::{Error, IdKind},
     gate_log::{Answering, Ask},
-    ledger::{Clock, Ledger, Thread},
+    imports::{Joined, Mark, Span},
+    input::Input,
+    ledger::{Clock, Ledger, Thread, Transaction},
+    location::Location,
+    lookup::by_suffix,
     owners::Owner,
     scan::Order,
     transfer::Received,
     writer::{Appended, Writer},
-};
-
-#[cfg(feature = "store")]
-#[doc(hidden)]
-pub use {
-    erase::{Affected, Eraser, Erasure, Unwanted},
-    imports::{Joined, Mark, Span},
-    input::Input,
-    ledger::Transaction,
-    lookup::by_suffix,
 };

@@ -2,21 +2,12 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IdKind, Result};
 use crate::ledger::Stream;
 use crate::store::params;
 use crate::{Damage, Event, Head, Id, Ledger, Thread};
 
-pub(crate) fn unknown_item(id: &str) -> Error {
-    Error::UnknownId { what: "item", id: id.escape_debug().to_string(), lister: "items --all" }
-}
-
-fn unknown_event(id: &str) -> Error {
-    Error::UnknownId { what: "event", id: id.escape_debug().to_string(), lister: "log" }
-}
-
 /// The one id among `ids` that ends with `suffix`, in either case.
-#[doc(hidden)]
 pub fn by_suffix(ids: impl IntoIterator<Item = Id>, suffix: &str) -> Result<Option<Id>> {
     let wanted = suffix.to_ascii_uppercase();
     let mut matching =
@@ -31,14 +22,16 @@ pub fn by_suffix(ids: impl IntoIterator<Item = Id>, suffix: &str) -> Result<Opti
 impl Ledger {
     /// The item that an id, a unique suffix of one, or `key:K` stands for.
     pub fn resolve_item(&self, thread: &Thread, reference: &str) -> Result<Id> {
-        self.resolve(thread, reference, "items WHERE")?.ok_or_else(|| unknown_item(reference))
+        self.resolve(thread, reference, "items WHERE")?
+            .ok_or_else(|| Error::unknown_id(IdKind::Item, reference))
     }
 
     /// The event that an id, a unique suffix of one, or `key:K` stands for.
     pub fn resolve_event(&self, thread: &Thread, reference: &str) -> Result<Id> {
         // Only the gate stream's events have a subject.
         let work = "events WHERE subject IS NULL AND";
-        self.resolve(thread, reference, work)?.ok_or_else(|| unknown_event(reference))
+        self.resolve(thread, reference, work)?
+            .ok_or_else(|| Error::unknown_id(IdKind::Event, reference))
     }
 
     fn resolve(&self, thread: &Thread, reference: &str, among: &str) -> Result<Option<Id>> {
@@ -71,7 +64,7 @@ impl Ledger {
         let sql = "SELECT line FROM events WHERE id = ?2 AND thread = ?1";
         self.store
             .one(sql, params![thread.row, &id], |row| row.parsed(0))?
-            .ok_or_else(|| unknown_event(&id))
+            .ok_or_else(|| Error::unknown_id(IdKind::Event, &id))
     }
 
     /// The event with this id.
@@ -85,6 +78,11 @@ impl Ledger {
             Some(blob) => self.blob(thread, blob).map(Some),
             None => Ok(event.body.text().map(str::to_owned)),
         }
+    }
+
+    /// Whether the thread once stood at this head, by the hash that is stored there.
+    pub fn passes_through(&self, thread: &Thread, head: Head) -> Result<bool> {
+        Ok(head.seq <= thread.head.seq && self.head_at(thread, Stream::Work, head.seq)? == head)
     }
 
     /// Where a stream stood at `seq`, by the hash stored there.

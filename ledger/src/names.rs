@@ -9,13 +9,14 @@ pub struct UnknownWord {
 }
 
 impl UnknownWord {
-    #[doc(hidden)]
+    /// The error for `word`, which is none of those `known`.
     pub fn new(word: &str, known: &'static [&'static str]) -> Self {
         Self { word: word.to_owned(), known }
     }
 }
 
-#[doc(hidden)]
+/// Declares an enum whose values are each written as one word, with `ALL`, `name`, `Display`,
+/// `FromStr`, Serde and JSON Schema. The calling crate needs `serde` and `schemars`.
 #[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {

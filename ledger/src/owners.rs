@@ -31,7 +31,7 @@ impl Ledger {
     /// Gives a thread this owner unless it has one, and creates it if need be.
     pub fn claim_for(&self, thread: &str, owner: &Owner) -> Result<()> {
         let transaction = self.transaction()?;
-        let (thread, owner) = (self.claim(thread)?, serde_json::to_string(owner)?);
+        let (thread, owner) = (self.lock_thread(thread)?, serde_json::to_string(owner)?);
         let sql = "UPDATE threads SET owner = ?2 WHERE id = ?1 AND owner IS NULL";
         self.store.execute(sql, params![thread.row, &owner])?;
         transaction.commit()

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::blob::{BlobWriter, MAX_TEXT_BYTES};
-use crate::error::{Error, Result};
+use crate::error::{Error, IdKind, Result};
 use crate::gate::Gate;
 use crate::ledger::{Stream, Transaction};
 use crate::store::params;
@@ -19,7 +19,9 @@ use crate::{Item, paste, projection};
 const MAX_TAG_BYTES: usize = 1000;
 /// Longer tool text goes to a blob, and its event keeps the head and tail.
 const TOOL_TEXT_BYTES: usize = 2048;
-/// The same for the assistant's prose, which seeds quote.
+/// How much of a long tool text its event keeps. The gate hashes every event at every handoff.
+const TOOL_EXCERPT_BYTES: usize = 400;
+/// The same as [`TOOL_TEXT_BYTES`] for the assistant's prose, which seeds quote.
 const PROSE_BYTES: usize = 64 << 10;
 
 /// The place and id that the ledger gave an event.
@@ -48,7 +50,7 @@ impl Ledger {
     /// Takes a thread's write lock, creating the thread if need be.
     pub fn write(&self, thread: &str) -> Result<Writer<'_>> {
         let transaction = self.transaction()?;
-        let thread = self.claim(thread)?;
+        let thread = self.lock_thread(thread)?;
         Ok(Writer {
             ledger: self,
             saved: thread.clone(),
@@ -102,7 +104,7 @@ impl<'a> Writer<'a> {
             let appended = Appended { seq: first.seq, id: first.id };
             return same.then_some(appended).ok_or_else(|| Error::KeyReused(key.clone()));
         }
-        self.admit(by, &body)?;
+        self.check_allowed(by, &body)?;
         let event = self.seal(Stream::Work, (by, at), body, tags, None)?;
         self.thread.budget.apply(&event.body);
         for item in projection::changes(&event, |id| self.ledger.find_item(&self.thread, id))? {
@@ -119,7 +121,6 @@ impl<'a> Writer<'a> {
     }
 
     /// Appends to the gate stream, which leaves the thread's head where it is.
-    #[doc(hidden)]
     pub fn record(&mut self, by: By, body: Gate, key: Option<&str>) -> Result<Id> {
         let body = self.ledger.redact_gate(&body)?;
         let subject = body.subject();
@@ -130,7 +131,6 @@ impl<'a> Writer<'a> {
     }
 
     /// Keeps a text by its digest, exactly as given.
-    #[doc(hidden)]
     pub fn keep(&mut self, text: &str) -> Result<Blob> {
         self.blobs.keep(self.ledger, &self.thread, text)
     }
@@ -138,7 +138,7 @@ impl<'a> Writer<'a> {
     fn item(&self, id: Id) -> Result<Item> {
         self.ledger
             .find_item(&self.thread, id)?
-            .ok_or_else(|| crate::lookup::unknown_item(&id.to_string()))
+            .ok_or_else(|| Error::unknown_id(IdKind::Item, &id.to_string()))
     }
 
     fn clean_tags(&self, tags: &mut Tags) -> Result<()> {
@@ -162,6 +162,7 @@ impl<'a> Writer<'a> {
     fn clean_body(&mut self, by: By, body: &mut Body) -> Result<()> {
         let ledger = self.ledger;
         let redact = |text: &mut String| ledger.redact_in_place(text);
+        let is_tools = matches!(body, Body::Call(_) | Body::Result(_));
         let (text, blob, limit) = match body {
             Body::Message(message) => {
                 redact(&mut message.text);
@@ -208,13 +209,16 @@ impl<'a> Writer<'a> {
         *blob = None;
         if text.len() > limit {
             *blob = Some(self.blobs.keep(ledger, &self.thread, text)?);
-            *text = crate::blob::head_and_tail(text, limit / 2);
+            *text = crate::blob::head_and_tail(
+                text,
+                if is_tools { TOOL_EXCERPT_BYTES } else { limit / 2 },
+            );
         }
         Ok(())
     }
 
     /// Refuses an event that the thread's state doesn't allow.
-    fn admit(&self, by: By, body: &Body) -> Result<()> {
+    fn check_allowed(&self, by: By, body: &Body) -> Result<()> {
         let may_close = |id: Id| match self.item(id)? {
             item if !item.is_closable() => Err(Error::NotOpen(id)),
             item if item.by == By::User && by != By::User => Err(Error::UsersOwn(id)),
@@ -254,8 +258,7 @@ impl<'a> Writer<'a> {
             Body::Retired { retires } => {
                 let event = self.ledger.event(&self.thread, *retires)?;
                 if !matches!(event.body, Body::Message(_)) {
-                    let remedy = "`noloss close` closes an item";
-                    return Err(Error::Invalid(format!("{retires} is not a message; {remedy}")));
+                    return Err(Error::NotAMessage(*retires));
                 }
                 if event.by == By::User && by != By::User {
                     Err(Error::UsersOwn(*retires))
@@ -327,7 +330,7 @@ impl<'a> Writer<'a> {
         let line = Line::read(text.as_bytes());
         let line = line.ok_or_else(|| Error::Damaged("a line is not an event".to_owned()))?;
         self.ledger.store.insert(
-            "INSERT INTO events (thread, stream, seq, id, kind, key, subject, line)
+            "INSERT OR FAIL INTO events (thread, stream, seq, id, kind, key, subject, line)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             params![
                 self.thread.row,

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::Break;
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
-use noloss_handoff::OnDisk;
+use noloss_handoff::{Bundles, OnDisk};
 use noloss_ledger::gate::{ERASURES, Erased, Gate};
 use noloss_ledger::{By, Eraser, Erasure, Order, Unwanted};
 use serde::Serialize;
@@ -32,6 +32,8 @@ pub struct EraseReport {
     pub ledger: Erasure,
     /// On disk.
     pub bundles: Vec<ErasedBundle>,
+    /// Bundles that hold the same and are left alone, because another ledger wrote them.
+    pub foreign_bundles: Vec<PathBuf>,
 }
 
 /// A bundle that an erasure touches.
@@ -67,10 +69,12 @@ impl Project {
                 ToErase::Text(text) => (ledger.plan_erasing_text(text)?, false),
                 ToErase::Threads(names) => (ledger.plan_erasing_threads(names)?, true),
             };
-            let bundles = call.bundles_holding(what)?.into_iter();
-            let bundles =
-                bundles.map(|bundle| ErasedBundle { path: bundle.path, removed }).collect();
-            Ok(EraseReport { erased: false, ledger: erasure, bundles })
+            let (bundles, foreign_bundles) = call.bundles_holding(what)?;
+            let bundles = bundles
+                .into_iter()
+                .map(|bundle| ErasedBundle { path: bundle.path, removed })
+                .collect();
+            Ok(EraseReport { erased: false, ledger: erasure, bundles, foreign_bundles })
         })
     }
 
@@ -83,13 +87,14 @@ impl Project {
             ToErase::Threads(names) if names.is_empty() => self.plan_erasure(what),
             ToErase::Threads(names) => self.call(|call| {
                 // The bundles go first, since only the thread knows where they are.
-                let mut bundles = Vec::new();
-                for bundle in call.bundles_holding(what)? {
+                let ((own, foreign_bundles), mut bundles) =
+                    (call.bundles_holding(what)?, Vec::new());
+                for bundle in own {
                     bundle.remove()?;
                     bundles.push(ErasedBundle { path: bundle.path, removed: true });
                 }
                 let ledger = call.ledger()?.erase_threads(names, eraser)?;
-                Ok(EraseReport { erased: true, ledger, bundles })
+                Ok(EraseReport { erased: true, ledger, bundles, foreign_bundles })
             }),
         }
     }
@@ -134,28 +139,32 @@ impl Project {
 }
 
 impl Call<'_> {
-    fn bundles_holding(&self, what: &ToErase) -> Result<Vec<OnDisk>> {
-        let (ledger, mut holding) = (self.ledger_if_any()?, Vec::new());
+    /// This ledger's own, and the folders of other ledgers'.
+    fn bundles_holding(&self, what: &ToErase) -> Result<(Vec<OnDisk>, Vec<PathBuf>)> {
+        let ledger = self.ledger_if_any()?;
         let threads = match what {
             ToErase::Threads(names) => {
                 names.iter().map(|it| ledger.thread(it)).collect::<Result<_, _>>()?
             }
             ToErase::Text(_) => Vec::new(),
         };
-        for bundle in OnDisk::all(ledger, &self.project.folders.private())? {
+        let holds = |bundle: &OnDisk| {
             let mut holds = matches!(what, ToErase::Text(text) if bundle.holds(text)?);
             for thread in &threads {
                 holds |= bundle.is_of(ledger, thread)?;
             }
-            holding.extend(holds.then_some(bundle));
-        }
-        Ok(holding)
+            Ok(holds)
+        };
+        let Bundles { own, foreign, .. } = Bundles::find(ledger, &self.project.folders.private())?;
+        Ok((keep(own, holds)?, paths(keep(foreign, holds)?)))
     }
 
     fn erase_text(&self, text: &Unwanted, eraser: Eraser<'_>) -> Result<EraseReport> {
         let (ledger, mut bundles) = (self.ledger()?, Vec::new());
         let erasure = ledger.erase_text(text, eraser)?;
-        for bundle in OnDisk::all(ledger, &self.project.folders.private())? {
+        let Bundles { own, foreign, .. } = Bundles::find(ledger, &self.project.folders.private())?;
+        let foreign_bundles = paths(keep(foreign, |bundle| Ok(bundle.holds(text)?))?);
+        for bundle in own {
             if bundle.is_outdated() || bundle.holds(text)? {
                 let removed = !bundle.rewrite(ledger, text)?;
                 if removed {
@@ -164,6 +173,15 @@ impl Call<'_> {
                 bundles.push(ErasedBundle { path: bundle.path, removed });
             }
         }
-        Ok(EraseReport { erased: true, ledger: erasure, bundles })
+        Ok(EraseReport { erased: true, ledger: erasure, bundles, foreign_bundles })
     }
+}
+
+fn keep(bundles: Vec<OnDisk>, is_kept: impl Fn(&OnDisk) -> Result<bool>) -> Result<Vec<OnDisk>> {
+    let kept = |bundle| is_kept(&bundle).map(|is_kept| is_kept.then_some(bundle)).transpose();
+    bundles.into_iter().filter_map(kept).collect()
+}
+
+fn paths(bundles: Vec<OnDisk>) -> Vec<PathBuf> {
+    bundles.into_iter().map(|bundle| bundle.path).collect()
 }

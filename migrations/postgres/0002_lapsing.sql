@@ -1,3 +1,10 @@
+-- The folders that bundles were exported to after their handoffs, so that an erasure reaches them.
+CREATE TABLE exports (
+    project TEXT NOT NULL,
+    folder  TEXT NOT NULL,
+    UNIQUE (project, folder)
+);
+
 -- An item can lapse: it is then neither open nor closed.
 ALTER TABLE items ADD COLUMN lapsed BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX items_lapsed ON items (thread, seq) WHERE lapsed = 1;

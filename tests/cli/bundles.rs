@@ -55,6 +55,31 @@ fn a_bundle_verifies_anywhere_and_not_once_any_file_is_changed_or_gone() {
 }
 
 #[test]
+fn a_handoff_is_verified_and_bundled_from_the_ledger_alone() {
+    let (sandbox, _) = with_a_question();
+    let (handoff, seed) = sandbox.handoff(&[]);
+    let (id, elsewhere) = (text(&handoff["id"]), Sandbox::new());
+    sandbox.run(&["note", "work", "Later"]).ok();
+    fs::rename(text(&handoff["bundle"]), elsewhere.project.join("moved")).unwrap();
+    elsewhere.run(&["verify", "moved"]).refused(&["--db", &format!("noloss bundle {id}")]);
+
+    sandbox.run(&["verify", &id]).ok();
+    sandbox.run(&["verify", &id[20..].to_lowercase()]).ok();
+    sandbox.run(&["verify", &id[25..]]).refused(&["not a bundle"]);
+    let exported = sandbox.json(&["bundle", &id, "--out", "whole"]);
+    assert_eq!(sandbox.read(text(&exported["seed"])), seed);
+    elsewhere.run(&["verify", &text(&exported["bundle"])]).ok();
+    sandbox.run(&["bundle", &id, "--out", "whole"]).refused(&["in the way"]);
+}
+
+#[test]
+fn a_bundle_beside_a_ledger_file_verifies_from_any_folder() {
+    let sandbox = Sandbox::sqlite();
+    sandbox.run(&["note", "work", "Ship"]).ok();
+    Sandbox::sqlite().run(&["verify", &text(&sandbox.handoff(&[]).0["bundle"])]).ok();
+}
+
+#[test]
 fn a_bundle_of_a_later_format_is_refused_not_failed() {
     let (sandbox, _) = with_a_question();
     sandbox.handoff(&["--out", "bundle"]);

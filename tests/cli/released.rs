@@ -41,6 +41,8 @@ fn assert_whole(sandbox: &Sandbox) {
         let now = sandbox.json(&Vec::from_iter(command.split(' ')));
         assert!(covers(&now, &then), "{command}: {now}");
     }
+    let envelope: Value = sandbox.read(fixture("bundle/envelope.json")).parse().unwrap();
+    sandbox.run(&["verify", envelope["id"].as_str().unwrap()]).ok();
     let items = sandbox.json(&["items"]);
     let pinned = items.as_array().unwrap().iter().filter(|item| item["pinned"] == true);
     assert_eq!(Vec::from_iter(pinned.map(|item| &item["text"])), ["Cap retries? 領収書"]);

@@ -57,6 +57,6 @@ fn a_seed_outlives_its_bundle() {
     let (first, seed) = sandbox.handoff(&["--key", "k"]);
     std::fs::remove_dir_all(text(&first["bundle"])).unwrap();
     let again = sandbox.run(&["handoff", "--to", "codex", "--key", "k"]);
-    assert!(again.stderr.contains("That bundle is gone"), "{again:?}");
+    assert!(again.stderr.contains("That bundle is not on this machine"), "{again:?}");
     assert_eq!(sandbox.run(&["show", &text(&first["id"]), "--seed"]).ok(), seed);
 }

@@ -10,7 +10,7 @@ use crate::sandbox::{Ran, Sandbox, text};
 use crate::support::{HANDOFF, batch, dice, faults, noise};
 
 const TABLES: [&str; 3] = ["events", "blobs", "items"];
-const BUNDLE_FILES: [&str; 4] = ["seed.md", "brief.json", "ledger.jsonl", "envelope.json"];
+const BUNDLE_FILES: [&str; 4] = ["seed.md", "brief.json", "envelope.json", "ledger.jsonl"];
 
 /// Events, gate events, long texts and bundles get a quarter of the faults each.
 fn share() -> u64 {
@@ -20,6 +20,7 @@ fn share() -> u64 {
 /// A thread that was handed off at its head, and a copy to restore it from.
 struct Victim {
     sandbox: Sandbox,
+    id: String,
     bundle: String,
     dice: Rng,
 }
@@ -38,8 +39,8 @@ impl Victim {
                 json!({"kind": "spent", "turns": 1, "micro_usd": 1200}),
             ]);
         }
-        let bundle = text(&sandbox.run(&HANDOFF).json()["bundle"]);
-        Self { sandbox, bundle, dice }
+        let handoff = sandbox.run(&HANDOFF).json();
+        Self { sandbox, id: text(&handoff["id"]), bundle: text(&handoff["bundle"]), dice }
     }
 
     /// Makes `share()` alterations in turn, and undoes each once `judge` has seen it.
@@ -140,8 +141,18 @@ fn assert_parked(sandbox: &Sandbox, sql: &str) {
 }
 
 #[test]
-fn an_altered_event_is_reported_and_parks_the_handoff() {
-    Victim::new().alter_store(|victim| victim.event("work"), assert_parked);
+fn an_altered_event_is_reported_fails_the_last_handoff_and_parks_the_next() {
+    let mut victim = Victim::new();
+    let proofs = [victim.id.clone(), victim.bundle.clone()];
+    victim.alter_store(
+        |victim| victim.event("work"),
+        |sandbox, sql| {
+            for proof in &proofs {
+                assert_eq!(sandbox.run(&["verify", proof]).status, 1, "{proof}: {sql}");
+            }
+            assert_parked(sandbox, sql);
+        },
+    );
     println!("events: {} alterations reported, and as many handoffs parked", share());
 }
 
@@ -168,18 +179,21 @@ fn an_altered_gate_event_or_long_text_is_reported_and_never_packed() {
 
 #[test]
 fn an_altered_bundle_fails_verify() {
-    let Victim { sandbox, bundle, mut dice } = Victim::new();
+    let Victim { sandbox, id, bundle, mut dice } = Victim::new();
+    let exported = text(&sandbox.json(&["bundle", &id, "--out", "exported"])["bundle"]);
+    let bundles = [(bundle, &BUNDLE_FILES[..3]), (exported, &BUNDLE_FILES[..])];
     for _ in 0..share() {
-        let path = format!("{bundle}/{}", dice.choice(BUNDLE_FILES).unwrap());
+        let (bundle, files) = dice.choice(&bundles).unwrap();
+        let path = format!("{bundle}/{}", dice.choice(*files).unwrap());
         let whole = fs::read(&path).unwrap();
         let changed = (dice.u8(..20) > 0).then(|| mutated(&whole, &mut dice));
         changed.as_ref().map_or_else(|| fs::remove_file(&path), |it| fs::write(&path, it)).unwrap();
-        let ran = sandbox.run(&["verify", &bundle]);
+        let ran = sandbox.run(&["verify", bundle]);
         let changed = changed.as_deref().map(String::from_utf8_lossy);
         assert!(ran.status == 1 || ran.stderr.contains("has format"), "{path}: {changed:?}");
         fs::write(path, whole).unwrap();
     }
-    sandbox.run(&["verify", &bundle]).ok();
+    bundles.iter().for_each(|(bundle, _)| _ = sandbox.run(&["verify", bundle]).ok());
     println!("bundles: {} alterations reported", share());
 }
 

@@ -142,7 +142,7 @@ fn a_bundle_with_a_swollen_file_fails() {
     let sandbox = Sandbox::new();
     sandbox.run(&["note", "work", "Ship"]).ok();
     for name in ["ledger.jsonl", "seed.md", "brief.json", "envelope.json"] {
-        let bundle = text(&sandbox.run(&HANDOFF).json()["bundle"]);
+        let bundle = text(&sandbox.handoff(&["--out", name]).0["bundle"]);
         holed(&Path::new(&bundle).join(name), "", 1024 * MB, "\n");
         let ran = sandbox.capped(&["verify", &bundle]);
         assert!(ran.status == 1 && !ran.stdout.contains("memory"), "{name}: {ran:?}");

@@ -22,12 +22,18 @@ pub struct Range {
 }
 
 /// Follows the chain through a range.
-#[derive(Default)]
 pub(crate) struct Chain {
     head: Head,
-    digest: RangeDigest,
+    /// `None` while the caller has it.
+    pub(crate) digest: Option<RangeDigest>,
     /// Heads recorded elsewhere and not yet reached, the nearest last.
     anchors: Vec<Head>,
+}
+
+impl Default for Chain {
+    fn default() -> Self {
+        Self { head: Head::default(), digest: Some(RangeDigest::default()), anchors: Vec::new() }
+    }
 }
 
 impl Chain {
@@ -41,7 +47,7 @@ impl Chain {
     }
 
     pub(crate) fn follow<'a>(&mut self, bytes: &'a [u8]) -> Result<Line<'a>, Damage> {
-        self.digest.line(bytes);
+        self.digest.iter_mut().for_each(|digest| digest.line(bytes));
         let line = self.head.follow(bytes)?;
         while let Some(anchor) = self.anchors.pop_if(|anchor| anchor.seq == line.seq()) {
             self.head.ends_at(anchor)?;
@@ -50,16 +56,21 @@ impl Chain {
     }
 
     /// The range that was followed, unless it ends short of an anchor.
-    pub(crate) fn finish(self) -> Result<Range, Damage> {
-        self.anchors.first().map_or(Ok(()), |furthest| self.head.ends_at(*furthest))?;
-        Ok(self.digest.finish())
+    pub(crate) fn finish(self) -> Result<Range, String> {
+        self.anchors
+            .first()
+            .map_or(Ok(()), |furthest| self.head.ends_at(*furthest))
+            .map_err(|damage| damage.to_string())?;
+        let range =
+            self.digest.map(RangeDigest::finish).filter(|range| range.count == self.head.seq);
+        range.ok_or_else(|| "the range's digest does not cover its events".to_owned())
     }
 }
 
 /// How a brief's range differs from the real one.
 pub(crate) fn differences(claimed: Option<&Range>, actual: &Range) -> Vec<String> {
     let Some(claimed) = claimed else {
-        return vec!["the brief names no range; `noloss brief` prints the current one".to_owned()];
+        return vec!["the brief names no range".to_owned()];
     };
     let figures = [
         ("from_seq", claimed.from_seq, actual.from_seq),

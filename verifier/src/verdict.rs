@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use noloss_ledger::{Rule, Violation};
+use noloss_ledger::{Budget, Rule, Violation};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Range;
+use crate::{Brief, Range};
 
 /// The result of the gate.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -18,9 +18,9 @@ pub struct Verdict {
     pub violations: Vec<Violation>,
     /// How each of the ten rules fared.
     pub rules: BTreeMap<Rule, RuleStatus>,
-    /// The range that was replayed, unless it is damaged.
+    /// The range that was replayed and its budget, unless it is damaged.
     #[serde(skip)]
-    pub range: Option<Range>,
+    replayed: Option<(Range, Budget)>,
 }
 
 /// How one rule fared.
@@ -39,9 +39,12 @@ pub enum RuleStatus {
 
 impl Verdict {
     /// A verdict with no violations yet, on rules that fared as `status` says.
-    pub(crate) fn new(range: Option<Range>, status: impl Fn(Rule) -> RuleStatus) -> Self {
+    pub(crate) fn new(
+        replayed: Option<(Range, Budget)>,
+        status: impl Fn(Rule) -> RuleStatus,
+    ) -> Self {
         let rules = Rule::ALL.iter().map(|&rule| (rule, status(rule))).collect();
-        Self { ok: true, violations: Vec::new(), rules, range }
+        Self { ok: true, violations: Vec::new(), rules, replayed }
     }
 
     /// The verdict on something that could not be read far enough to check any other rule.
@@ -49,6 +52,14 @@ impl Verdict {
         let mut verdict = Self::new(None, |_| RuleStatus::NotChecked);
         verdict.add([violation]);
         verdict
+    }
+
+    /// Gives a draft the range and the budget that it left to the replay.
+    pub fn complete(&self, draft: &mut Brief) {
+        if let Some((range, budget)) = &self.replayed {
+            draft.range.get_or_insert_with(|| range.clone());
+            draft.budget.get_or_insert(*budget);
+        }
     }
 
     /// Adds violations, and marks their rules as failed.

@@ -1,7 +1,5 @@
 //! The gate: one pass over a range, with every rule watching.
 
-use std::io;
-
 use noloss_ledger::{Body, Budget, By, Event, Head, Line, MAX_EVENT_BYTES, Mode, Rule, Violation};
 
 use crate::advice::Advice;
@@ -11,7 +9,7 @@ use crate::quote::excerpt;
 use crate::range::{Chain, differences};
 use crate::rights::Rights;
 use crate::seed::Contents;
-use crate::{Brief, Range, RuleStatus, Seed, Verdict};
+use crate::{Brief, Range, RangeDigest, RuleStatus, Seed, Verdict};
 
 /// Checks a brief, and its seed if there is one, against an exported range.
 ///
@@ -26,6 +24,8 @@ pub fn verify(export: &[u8], brief: &Brief, seed: Option<Seed<'_>>) -> Vec<Viola
 /// the ids of what the user said, not the other events.
 pub struct Verifier<'a> {
     brief: Option<&'a Brief>,
+    /// Whether the brief may leave out its range and its budget.
+    is_draft: bool,
     seed: Option<Contents>,
     chain: Chain,
     items: Items,
@@ -45,6 +45,12 @@ impl<'a> Verifier<'a> {
         Self::of(Some(brief), seed)
     }
 
+    /// The same for a brief that may leave its range and its budget to the replay, which spares a
+    /// pass to compute them first. [`Verdict::complete`] fills them in. Those that it has are checked.
+    pub fn of_draft(brief: &'a Brief, seed: Option<Seed<'_>>) -> Self {
+        Self { is_draft: true, ..Self::new(brief, seed) }
+    }
+
     /// A verifier of what a successor received of a seed. It reports only what that lacks.
     pub fn of_seed(seed: Seed<'_>) -> Self {
         Self::of(None, Some(seed))
@@ -54,6 +60,7 @@ impl<'a> Verifier<'a> {
         let contents = seed.map(Contents::read);
         Self {
             brief,
+            is_draft: false,
             chain: Chain::default(),
             items: Items::new(brief, contents.as_ref()),
             seed: contents,
@@ -74,6 +81,19 @@ impl<'a> Verifier<'a> {
         self
     }
 
+    /// Hands over the digest, which costs as much as all the rules, so that the caller can compute
+    /// it on another core. Give both the same bytes, then [`join`](Self::join) them.
+    pub fn split(mut self) -> (Self, RangeDigest) {
+        let digest = self.chain.digest.take().unwrap_or_default();
+        (self, digest)
+    }
+
+    /// Takes back the digest that [`split`](Self::split) gave.
+    pub fn join(mut self, digest: RangeDigest) -> Self {
+        self.chain.digest = Some(digest);
+        self
+    }
+
     /// Takes the range's next line, less its newline.
     pub fn line(&mut self, bytes: &[u8]) {
         if self.damage.is_some() {
@@ -82,6 +102,11 @@ impl<'a> Verifier<'a> {
         let event = self.chain.follow(bytes).and_then(|line| {
             self.rights.skim(&line);
             self.seed.iter_mut().for_each(|seed| seed.meet(&line));
+            // A third of a range is spend, which no other rule reads unless it must be inlined.
+            if let Some(spend) = line.spend().filter(|_| !self.is_full_transcript()) {
+                self.budget.spend += spend;
+                return Ok(None);
+            }
             self.needs(&line).then(|| line.event()).transpose()
         });
         match event {
@@ -129,7 +154,7 @@ impl<'a> Verifier<'a> {
             .then(|| format!("the line at seq {next_seq} is cut short"));
         let range = match self.damage.take().or(cut) {
             Some(damage) => Err(damage),
-            None => std::mem::take(&mut self.chain).finish().map_err(|damage| damage.to_string()),
+            None => std::mem::take(&mut self.chain).finish(),
         };
         let mut verdict = match range {
             Ok(range) => self.judge(range),
@@ -148,14 +173,13 @@ impl<'a> Verifier<'a> {
         let mut found = self.rights.violations.clone();
         found.extend(self.unknown_event.clone());
         if let Some(brief) = self.brief {
-            found.extend(wrong_claims(brief, &range, self.budget));
+            found.extend(self.wrong_claims(brief, &range));
             found.extend(self.advice.contradictions(|id| self.items.is_open(id)));
             found
                 .extend(self.items.invented().chain(self.seed.iter().flat_map(Contents::invented)));
         }
         let not_inlined = self.messages.not_inlined();
-        let is_waived = not_inlined.is_none()
-            && self.seed.as_ref().is_some_and(|seed| seed.mode == Mode::FullTranscript);
+        let is_waived = not_inlined.is_none() && self.is_full_transcript();
         if !is_waived {
             let counted = self.seed.as_ref().map_or(0, |seed| seed.lapsed_counted);
             found.extend(self.items.omitted().chain(self.items.revived()));
@@ -164,7 +188,7 @@ impl<'a> Verifier<'a> {
         }
         let (applicable, has_messages) =
             (self.items.applicable_rules(), self.rights.has_users_messages());
-        let mut verdict = Verdict::new(Some(range), |rule| match rule {
+        let mut verdict = Verdict::new(Some((range, self.budget)), |rule| match rule {
             Rule::R8 | Rule::R10 if self.brief.is_none() => RuleStatus::NotChecked,
             Rule::R6 | Rule::R8 | Rule::R10 => RuleStatus::Passed,
             // It may have opened an item of any kind.
@@ -179,12 +203,31 @@ impl<'a> Verifier<'a> {
         verdict
     }
 
+    /// Where a brief's account of the range and the budget is not the real one.
+    fn wrong_claims(&self, brief: &Brief, range: &Range) -> impl Iterator<Item = Violation> {
+        let (claimed_range, claimed_budget) = match self.is_draft {
+            true => (brief.range.as_ref().or(Some(range)), brief.budget.or(Some(self.budget))),
+            false => (brief.range.as_ref(), brief.budget),
+        };
+        let malformed = brief
+            .malformed_ids
+            .iter()
+            .map(|id| format!("the brief lists `{}`, which is no item's id", excerpt(id, 80)));
+        let r6 = differences(claimed_range, range).into_iter().chain(malformed);
+        r6.map(|detail| Violation::new(Rule::R6, None, detail))
+            .chain(wrong_budget(claimed_budget, self.budget))
+    }
+
     /// Most lines are talk that no rule reads, and parsing them would be most of the cost.
     fn needs(&self, line: &Line<'_>) -> bool {
         !line.is_traffic()
             || (line.is_by(By::User) && (self.seed.is_some() || self.advice.has_suspects()))
             || (self.messages.is_catch_up() && line.kind() == "noted")
-            || self.seed.as_ref().is_some_and(|seed| seed.mode == Mode::FullTranscript)
+            || self.is_full_transcript()
+    }
+
+    fn is_full_transcript(&self) -> bool {
+        self.seed.as_ref().is_some_and(|seed| seed.mode == Mode::FullTranscript)
     }
 
     fn apply(&mut self, event: &Event) {
@@ -203,29 +246,6 @@ impl<'a> Verifier<'a> {
             self.messages.apply(event, seed);
         }
     }
-}
-
-/// So that `io::copy` can feed it.
-impl io::Write for Verifier<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Where a brief's account of the range and the budget is not the real one.
-fn wrong_claims(brief: &Brief, range: &Range, budget: Budget) -> impl Iterator<Item = Violation> {
-    let malformed = brief
-        .malformed_ids
-        .iter()
-        .map(|id| format!("the brief lists `{}`, which is no item's id", excerpt(id, 80)));
-    let r6 = differences(brief.range.as_ref(), range).into_iter().chain(malformed);
-    r6.map(|detail| Violation::new(Rule::R6, None, detail))
-        .chain(wrong_budget(brief.budget, budget))
 }
 
 fn wrong_budget(claimed: Option<Budget>, actual: Budget) -> Option<Violation> {

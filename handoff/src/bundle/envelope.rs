@@ -1,20 +1,22 @@
 //! `envelope.json`: what a bundle is, and the digests that bind its files together.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use noloss_engines::{EngineRef, Escaping};
-use noloss_ledger::{Head, Id, LeftOut, Mode, Violation};
+use noloss_ledger::{Head, Id, Ledger, LeftOut, Location, Mode, Violation};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::seed::{Seed, Subject};
+use super::{Contents, Destination};
 
 /// The format of the bundles that this version writes, and the newest that it reads.
-pub(super) const FORMAT: u64 = 1;
-/// What stands in the seal's place while the seal is worked out.
+pub(super) const FORMAT: u64 = 2;
+/// What stands in the seal's place while the seal is computed.
 const BLANK_SEAL: &str = "0000000000000000000000000000000000000000000000000000000000000000";
 
-/// What a bundle says of itself.
+/// A bundle's description of itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Envelope {
@@ -46,6 +48,12 @@ pub struct Envelope {
     pub writer: String,
     /// The end of the range.
     pub head: Head,
+    /// Whether the range was left in the ledger. If not, it is in `ledger.jsonl`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub range_in_ledger: bool,
+    /// Where the bundle was written, and from which ledger. Format 1 doesn't say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// What the seed does not hold.
     pub left_out: Vec<LeftOut>,
     /// What had failed, if it was forced.
@@ -60,41 +68,60 @@ pub struct Envelope {
     pub seal: String,
 }
 
+/// Where a bundle came from. Copies of a ledger know the same handoffs, and this tells their bundles
+/// apart.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The ledger that wrote it.
+    pub ledger: Location,
+    /// The folder that it was written to.
+    pub folder: String,
+}
+
 impl Envelope {
     /// An envelope whose digests are still to be set by [`Envelope::sealed`].
-    pub(crate) fn new(
-        subject: &Subject<'_>,
-        writer: &str,
-        seed: &Seed,
-        violations: &[Violation],
+    pub(super) fn new(
+        ledger: &Ledger,
+        contents: &Contents<'_>,
+        destination: Destination<'_>,
+        folder: &Path,
     ) -> Self {
-        let Subject { handoff, options, route, survey, .. } = subject;
-        let escaping = options
-            .engines
-            .get(&route.to)
-            .filter(|_| !options.follows_compaction())
-            .map_or(Escaping::None, EngineRef::escaping);
+        let Contents { range, outcome, violations, engines, .. } = *contents;
+        let launched = engines.get(&outcome.route.to).filter(|_| !outcome.compaction);
+        let origin =
+            Origin { ledger: ledger.location().clone(), folder: folder.display().to_string() };
         Self {
             format: FORMAT,
-            id: *handoff,
-            thread: survey.thread.name.clone(),
-            at: Timestamp::now(),
-            from: route.from.clone(),
-            to: route.to.clone(),
-            phase: route.phase.clone(),
-            reason: options.reason.clone(),
-            role: options.role.clone(),
-            resumes: options.resumes().map(str::to_owned),
-            mode: seed.mode,
-            writer: writer.to_owned(),
-            head: survey.thread.head,
-            left_out: seed.left_out.clone(),
+            id: outcome.handoff,
+            thread: range.name.clone(),
+            at: ledger.now(),
+            from: outcome.route.from.clone(),
+            to: outcome.route.to.clone(),
+            phase: outcome.route.phase.clone(),
+            reason: outcome.reason.clone(),
+            role: outcome.role.clone(),
+            resumes: outcome.resumes.clone(),
+            mode: outcome.mode,
+            writer: outcome.writer.clone(),
+            head: outcome.head,
+            range_in_ledger: matches!(destination, Destination::BesideLedger(_)),
+            origin: Some(origin),
+            left_out: outcome.left_out.clone(),
             violations: violations.to_vec(),
-            escaping: escaping.name().to_owned(),
+            escaping: launched.map_or(Escaping::None, EngineRef::escaping).name().to_owned(),
             seed_sha256: String::new(),
             brief_sha256: String::new(),
             seal: String::new(),
         }
+    }
+
+    /// The ledger that wrote the bundle in `folder`, unless the bundle has been moved or copied there.
+    pub(super) fn ledger_of(&self, folder: &Path) -> Option<&Location> {
+        let origin = self.origin.as_ref()?;
+        let is_in_place =
+            Path::new(&origin.folder).canonicalize().ok()? == folder.canonicalize().ok()?;
+        is_in_place.then_some(&origin.ledger)
     }
 
     /// The file's text, bound to this brief and this seed.
@@ -105,17 +132,28 @@ impl Envelope {
             seal: BLANK_SEAL.to_owned(),
             ..self
         };
-        let seal = sha256(serde_json::to_string_pretty(&blank)? + "\n");
-        Ok(serde_json::to_string_pretty(&Self { seal, ..blank })? + "\n")
+        let seal = sha256(pretty(&blank)?);
+        pretty(&Self { seal, ..blank })
     }
 
-    /// Whether `file`, which this envelope was read from, is as it was written.
-    pub(super) fn is_intact(&self, file: &str) -> bool {
-        self.seal.len() == BLANK_SEAL.len()
-            && sha256(file.replace(&self.seal, BLANK_SEAL)) == self.seal
+    /// The names of the files that are not as they were written. `file` is this envelope's text.
+    pub(super) fn changed_files(&self, file: &str, brief: &str, seed: &str) -> Vec<&'static str> {
+        let is_sealed = self.seal.len() == BLANK_SEAL.len()
+            && sha256(file.replace(&self.seal, BLANK_SEAL)) == self.seal;
+        let intact = [
+            (super::ENVELOPE, is_sealed),
+            (super::BRIEF, sha256(brief) == self.brief_sha256),
+            (super::SEED, sha256(seed) == self.seed_sha256),
+        ];
+        intact.into_iter().filter_map(|(name, is_intact)| (!is_intact).then_some(name)).collect()
     }
 }
 
-pub(super) fn sha256(bytes: impl AsRef<[u8]>) -> String {
+/// The text of one of a bundle's JSON files.
+pub(super) fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
+fn sha256(bytes: impl AsRef<[u8]>) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -2,22 +2,37 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
-use std::ops::ControlFlow::{Break, Continue};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::ops::ControlFlow::Break;
 use std::path::{Path, PathBuf};
 
 use noloss_ledger::gate::Gate;
-use noloss_ledger::{Head, Id, Ledger, Line, Mode, Order, Status, Thread, Unwanted};
-use noloss_verifier::{Brief, RangeDigest};
+use noloss_ledger::{Head, Id, Ledger, Line, Location, Mode, Order, Thread, Unwanted};
 use tempfile::NamedTempFile;
 
-use super::envelope::sha256;
-use super::verify::read_file;
-use super::{BRIEF, ENVELOPE, Envelope, HANDOFFS, LEDGER, SEED, STAGING_PREFIX, verify_bundle};
+use super::envelope::pretty;
+use super::stored::recorded_range;
+use super::verify::{Files, read_file};
+use super::write::write_range;
+use super::{BRIEF, Bundle, ENVELOPE, Envelope, HANDOFFS, LEDGER, SEED, STAGING_PREFIX};
 use crate::error::{Error, Result};
+use crate::replay::digest_thread;
 
 /// Those that say whose bundle it is come last, so that a removal cut short can be finished.
 const FILES: [&str; 4] = [SEED, BRIEF, LEDGER, ENVELOPE];
+/// The ledger that a bundle of format 1 is taken to be from, relative to the bundle.
+const LEDGER_OF_FORMAT_1: &str = "../../ledger.db";
+
+/// The bundles that a ledger knows of.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Bundles {
+    /// Those that it wrote, or that came with it when it was moved or copied.
+    pub own: Vec<OnDisk>,
+    /// Those of another ledger that still exists, such as the one that this is a copy of. An
+    /// erasure leaves them alone.
+    pub foreign: Vec<OnDisk>,
+}
 
 /// A folder that holds a bundle, or a part of one.
 pub struct OnDisk {
@@ -28,38 +43,67 @@ pub struct OnDisk {
     range: Option<Thread>,
 }
 
-impl OnDisk {
-    /// The bundles in a project's private `folder`, and those that handoffs wrote elsewhere.
-    pub fn all(ledger: &Ledger, folder: &Path) -> Result<Vec<Self>> {
-        let mut own = entries(folder)?;
-        own.retain(|path| {
+impl Bundles {
+    /// Those in a project's private `folder`, and those that were written elsewhere.
+    pub fn find(ledger: &Ledger, folder: &Path) -> Result<Self> {
+        let mut private = entries(folder)?;
+        private.retain(|path| {
             path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGING_PREFIX))
         });
-        own.extend(entries(&folder.join(HANDOFFS))?);
-        let mut paths = own.clone();
+        private.extend(entries(&folder.join(HANDOFFS))?);
+        let mut recorded = ledger.exports()?;
         ledger.gate_events_of_kind("outcome", |event| {
             if let Gate::Outcome(outcome) = event.body {
-                paths.extend(outcome.bundle.and_then(|path| fs::canonicalize(path).ok()));
+                recorded.extend(outcome.bundle.map(PathBuf::from));
             }
         })?;
-        let mut found = Vec::new();
+        let mut paths = private.clone();
+        paths.extend(recorded.iter().filter_map(|path| path.canonicalize().ok()));
+
+        let mut found = Self::default();
         for path in paths {
-            let sealed = read_file(&path, ENVELOPE).unwrap_or_default();
-            let envelope = serde_json::from_str(&sealed).ok();
-            let range =
-                envelope.as_ref().map(|it| recorded_range(ledger, it)).transpose()?.flatten();
+            let (is_private, bundle) = (private.contains(&path), OnDisk::read(ledger, path)?);
             // A recorded path may have been used for something else since.
-            if range.is_some() || own.contains(&path) {
-                found.push(Self { path, envelope, range });
+            if bundle.range.is_none() && !is_private {
+                continue;
+            }
+            let writer = bundle.written_by(is_private);
+            match writer.is_some_and(|it| it != *ledger.location() && it.may_exist()) {
+                true => found.foreign.push(bundle),
+                false => found.own.push(bundle),
             }
         }
         Ok(found)
     }
+}
+
+impl OnDisk {
+    fn read(ledger: &Ledger, path: PathBuf) -> Result<Self> {
+        let envelope: Option<Envelope> =
+            read_file(&path, ENVELOPE).ok().and_then(|text| serde_json::from_str(&text).ok());
+        let named = || path.file_name()?.to_str()?.parse().ok();
+        let id = envelope.as_ref().map(|it| it.id).or_else(named);
+        let thread = envelope.as_ref().map(|it| it.thread.as_str());
+        let range = id.map(|id| recorded_range(ledger, id, thread)).transpose()?.flatten();
+        Ok(Self { path, envelope, range })
+    }
+
+    /// The ledger that wrote it to where it is, as far as that can be told.
+    fn written_by(&self, is_private: bool) -> Option<Location> {
+        match &self.envelope {
+            Some(envelope) if envelope.origin.is_some() => envelope.ledger_of(&self.path).cloned(),
+            _ if is_private => None,
+            _ => Some(Location::of_file(&self.path.join(LEDGER_OF_FORMAT_1))),
+        }
+    }
 
     /// Whether it was made from this thread.
     pub fn is_of(&self, ledger: &Ledger, thread: &Thread) -> Result<bool> {
-        if let Some(range) = &self.range {
-            return Ok(range.name == thread.name);
+        match (&self.range, &self.envelope) {
+            (Some(range), _) => return Ok(range.name == thread.name),
+            (None, Some(envelope)) if envelope.thread != thread.name => return Ok(false),
+            (None, Some(envelope)) if envelope.origin.is_some() => return Ok(true),
+            _ => {}
         }
         let mut first = None;
         ledger.lines(thread, Order::After(0), |line| {
@@ -67,8 +111,7 @@ impl OnDisk {
             Ok::<_, Error>(Break(()))
         })?;
         let own = self.lines(LEDGER).ok().and_then(|mut lines| id_of(&lines.next()?.ok()?));
-        let is_named = self.envelope.as_ref().is_none_or(|it| it.thread == thread.name);
-        Ok(is_named && first.is_some() && own == first)
+        Ok(first.is_some() && own == first)
     }
 
     /// Whether any of its files holds the text.
@@ -89,41 +132,33 @@ impl OnDisk {
         Ok(false)
     }
 
-    /// Whether the ledger's chain has been made anew within its range.
+    /// Whether an erasure has changed the hashes within its range.
     pub fn is_outdated(&self) -> bool {
         self.envelope.as_ref().zip(self.range.as_ref()).is_some_and(|(it, now)| it.head != now.head)
     }
 
-    /// Writes it anew from a ledger that is rid of the text, and tells whether that gave a clean
-    /// bundle that verifies. One that was altered is left alone, since a new seal would hide that.
+    /// Rewrites it from a ledger that the text has been erased from, and tells whether that gave a
+    /// clean bundle that verifies. One that was altered is left alone, since a new seal would hide that.
     pub fn rewrite(&self, ledger: &Ledger, unwanted: &Unwanted) -> Result<bool> {
-        let (Some(envelope), Some(range)) = (&self.envelope, &self.range) else { return Ok(false) };
-        let [sealed, brief, seed] =
-            [ENVELOPE, BRIEF, SEED].map(|name| read_file(&self.path, name).unwrap_or_default());
-        let is_intact = envelope.is_intact(&sealed)
-            && sha256(&brief) == envelope.brief_sha256
-            && sha256(&seed) == envelope.seed_sha256;
-        let (true, Ok(brief)) = (is_intact, brief.parse::<Brief>()) else { return Ok(false) };
-
+        let intact = Files::read(&self.path).ok().filter(|files| files.changed.is_empty());
+        let Some((Files { envelope, brief, seed, .. }, range)) = intact.zip(self.range.as_ref())
+        else {
+            return Ok(false);
+        };
         let clean = |text: &str| unwanted.remove_from(text).into_owned();
         let (mut brief, seed) = (brief.map_text(clean), clean(&seed));
-        let mut digest = RangeDigest::default();
-        self.replace(LEDGER, |file| {
-            ledger.lines(range, Order::After(0), |line| {
-                digest.line(line);
-                let written = file.write_all(line).and_then(|()| file.write_all(b"\n"));
-                written.map(Continue).map_err(self.failed())
-            })
-        })?;
-        brief.range = Some(digest.finish());
-        let brief =
-            serde_json::to_string_pretty(&brief).map_err(noloss_ledger::Error::from)? + "\n";
-        let sealed = without_text(envelope.clone(), range.head, clean).sealed(&brief, &seed);
+        brief.range = Some(digest_thread(ledger, range)?);
+        if !envelope.range_in_ledger {
+            self.replace(LEDGER, |file| write_range(ledger, range, file, self.failed()))?;
+        }
+        let is_forced = envelope.mode == Mode::Forced;
+        let brief = pretty(&brief).map_err(noloss_ledger::Error::from)?;
+        let sealed = without_text(envelope, range.head, clean).sealed(&brief, &seed);
         let sealed = sealed.map_err(noloss_ledger::Error::from)?;
         for (name, text) in [(SEED, seed), (BRIEF, brief), (ENVELOPE, sealed)] {
             self.replace(name, |file| file.write_all(text.as_bytes()).map_err(self.failed()))?;
         }
-        let passes = envelope.mode == Mode::Forced || verify_bundle(&self.path)?.ok;
+        let passes = is_forced || Bundle::open(&self.path)?.verify(Some(ledger))?.ok;
         Ok(passes && !self.holds(unwanted)?)
     }
 
@@ -136,16 +171,11 @@ impl OnDisk {
         Ok(())
     }
 
-    fn replace(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let mut file = BufWriter::new(NamedTempFile::new_in(&self.path).map_err(self.failed())?);
-        write(&mut file)?;
-        let finish = || {
-            let file = file.into_inner().map_err(io::IntoInnerError::into_error)?;
-            file.as_file().sync_all()?;
-            file.persist(self.path.join(name))?;
-            Ok(())
-        };
-        finish().map_err(self.failed())
+    fn replace(&self, name: &str, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+        let mut file = NamedTempFile::new_in(&self.path).map_err(self.failed())?;
+        write(file.as_file_mut())?;
+        file.as_file().sync_all().map_err(self.failed())?;
+        file.persist(self.path.join(name)).map(drop).map_err(|error| self.failed()(error.error))
     }
 
     fn lines(&self, name: &str) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {
@@ -169,19 +199,6 @@ fn without_text(mut envelope: Envelope, head: Head, clean: impl Fn(&str) -> Stri
         *text = clean(text);
     }
     Envelope { head, ..envelope }
-}
-
-/// A thread may have been taken in under another name than its bundles know, or under two.
-fn recorded_range(ledger: &Ledger, envelope: &Envelope) -> Result<Option<Thread>> {
-    let events = ledger.gate_events_about(&envelope.id.to_string())?;
-    let accepted = events.into_iter().filter_map(|(thread, event)| match event.body {
-        Gate::Outcome(outcome) if outcome.status == Status::Accepted => {
-            Some((thread, outcome.head))
-        }
-        _ => None,
-    });
-    let own = accepted.max_by_key(|(thread, _)| *thread == envelope.thread);
-    own.map(|(thread, head)| Ok(ledger.thread(&thread)?.up_to(head))).transpose()
 }
 
 fn id_of(line: &[u8]) -> Option<Id> {

@@ -2,96 +2,157 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::ops::ControlFlow::Continue;
+use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use noloss_ledger::{Ledger, Order, Status, Thread};
+use noloss_engines::Registry;
+use noloss_ledger::gate::{Gate, Outcome};
+use noloss_ledger::{Ledger, Order, Status, Thread, Violation};
 use noloss_platform::{create_private_file, create_private_folder, private_temp_folder};
 use noloss_verifier::Brief;
 use tempfile::TempDir;
 
+use super::envelope::pretty;
 use super::{BRIEF, ENVELOPE, Envelope, HANDOFFS, LEDGER, SEED, STAGING_PREFIX};
 use crate::error::{Error, Result};
-use crate::options::Options;
 use crate::record::find_handoff;
 
 /// No live process leaves a staging folder alone for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const WRITE_BYTES: usize = 256 << 10;
+/// How many of a thread's compactions keep their bundles. The ledger has the seeds of all.
+const COMPACTIONS_KEPT: usize = 25;
+
+/// What a bundle is made from.
+pub(crate) struct Contents<'a> {
+    /// The thread, up to the head that was gated.
+    pub(crate) range: &'a Thread,
+    pub(crate) outcome: &'a Outcome,
+    pub(crate) brief: &'a Brief,
+    pub(crate) seed: &'a str,
+    /// What had failed, if it was forced.
+    pub(crate) violations: &'a [Violation],
+    pub(crate) engines: &'a Registry,
+}
+
+/// Where a bundle goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Destination<'a> {
+    /// Under a project's private folder, without the range.
+    BesideLedger(&'a Path),
+    /// Into this folder, with the range.
+    Standalone(&'a Path),
+}
 
 /// A whole bundle on disk, under a name that nothing looks for. Dropping it removes it.
+#[must_use]
 pub(crate) struct Staged {
     staging: TempDir,
-    destination: PathBuf,
+    folder: PathBuf,
 }
 
 impl Staged {
     pub(crate) fn write(
         ledger: &Ledger,
-        thread: &Thread,
-        options: &Options,
-        envelope: Envelope,
-        brief: &Brief,
-        seed: &str,
+        contents: &Contents<'_>,
+        destination: Destination<'_>,
     ) -> Result<Self> {
-        let destination = options
-            .out
-            .clone()
-            .unwrap_or_else(|| options.folder.join(HANDOFFS).join(envelope.id.to_string()));
-        let failed = Error::writing(&destination);
-        let absolute = std::path::absolute(&destination).map_err(&failed)?;
-        let parent = absolute.parent().unwrap_or(&absolute);
+        let named = match destination {
+            Destination::BesideLedger(private) => {
+                private.join(HANDOFFS).join(contents.outcome.handoff.to_string())
+            }
+            Destination::Standalone(folder) => folder.to_owned(),
+        };
+        let failed = Error::writing(&named);
+        let folder = std::path::absolute(&named).map_err(&failed)?;
+        let parent = folder.parent().unwrap_or(&folder);
         create_private_folder(parent).map_err(&failed)?;
         // Only a rename within one file system is atomic.
-        let staging = stage_in(if options.out.is_some() { parent } else { &options.folder })
-            .map_err(&failed)?;
+        let staging = stage_in(match destination {
+            Destination::BesideLedger(private) => private,
+            Destination::Standalone(_) => parent,
+        });
+        let staging = staging.map_err(&failed)?;
+        let create = |name| create_private_file(&staging.path().join(name));
 
-        let mut export =
-            BufWriter::with_capacity(WRITE_BYTES, create(&staging, LEDGER).map_err(&failed)?);
-        ledger.lines(thread, Order::After(0), |line| {
-            export
-                .write_all(line)
-                .and_then(|()| export.write_all(b"\n"))
-                .map(Continue)
-                .map_err(&failed)
-        })?;
-        let finish = || {
-            let brief = serde_json::to_string_pretty(brief)? + "\n";
-            let envelope = envelope.sealed(&brief, seed)?;
-            let mut files = vec![export.into_inner()?];
-            for (name, text) in [(BRIEF, brief.as_str()), (SEED, seed), (ENVELOPE, &envelope)] {
-                files.push(
-                    create(&staging, name)
-                        .and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))?,
-                );
-            }
-            files.push(File::open(&staging)?);
-            files.iter().try_for_each(File::sync_all)
+        let write_texts = || -> io::Result<Vec<File>> {
+            let (brief, seed) = (pretty(contents.brief)?, contents.seed);
+            let envelope =
+                Envelope::new(ledger, contents, destination, &folder).sealed(&brief, seed)?;
+            // The envelope goes first, so that an erasure knows whose files a crash left.
+            let texts = [(ENVELOPE, envelope.as_str()), (BRIEF, &brief), (SEED, seed)];
+            let write = |(name, text): (_, &str)| {
+                create(name).and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))
+            };
+            texts.into_iter().map(write).collect()
         };
-        finish().map_err(&failed)?;
-        Ok(Self { staging, destination: absolute })
+        let mut files = write_texts().map_err(&failed)?;
+        if matches!(destination, Destination::Standalone(_)) {
+            let mut export = create(LEDGER).map_err(&failed)?;
+            write_range(ledger, contents.range, &mut export, &failed)?;
+            files.push(export);
+        }
+        files.push(File::open(&staging).map_err(&failed)?);
+        files.iter().try_for_each(File::sync_all).map_err(&failed)?;
+        Ok(Self { staging, folder })
     }
 
-    pub(crate) fn destination(&self) -> &Path {
-        &self.destination
+    /// Where it will be published.
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Moves the bundle into place, durably.
     pub(crate) fn publish(self) -> Result<()> {
-        let Self { staging, destination } = self;
-        match fs::rename(&staging, &destination) {
+        let Self { staging, folder } = self;
+        match fs::rename(&staging, &folder) {
             Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
-                return Err(Error::Occupied(destination));
+                return Err(Error::Occupied(folder));
             }
-            renamed => renamed.map_err(Error::writing(&destination))?,
+            renamed => renamed.map_err(Error::writing(&folder))?,
         }
-        let synced = destination.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all());
-        synced.map_err(Error::writing(&destination))
+        let synced = folder.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all());
+        synced.map_err(Error::writing(&folder))
     }
 }
 
-/// Refuses a place that is neither free nor a bundle, which takes no ledger to tell.
+/// Writes the range as `ledger.jsonl` has it.
+pub(super) fn write_range(
+    ledger: &Ledger,
+    range: &Thread,
+    file: impl Write,
+    failed: impl Fn(io::Error) -> Error,
+) -> Result<()> {
+    let mut file = BufWriter::with_capacity(WRITE_BYTES, file);
+    ledger.lines(range, Order::After(0), |line| {
+        file.write_all(line).and_then(|()| file.write_all(b"\n")).map(Continue).map_err(&failed)
+    })?;
+    file.flush().map_err(failed)
+}
+
+/// Removes the bundles of a thread's older compactions from a project's private folder.
+pub(crate) fn remove_old_compactions(
+    ledger: &Ledger,
+    thread: &Thread,
+    private: &Path,
+) -> Result<()> {
+    let mut newer = 0;
+    Ok(ledger.gate_events(thread, Order::NewestFirst, |event| match event.body {
+        Gate::Outcome(outcome) if outcome.compaction && outcome.status == Status::Accepted => {
+            newer += 1;
+            let bundle = private.join(HANDOFFS).join(outcome.handoff.to_string());
+            // The first that is already gone was removed with all that are older.
+            match newer <= COMPACTIONS_KEPT || discard(&bundle, private).is_ok() {
+                true => Continue(()),
+                false => Break(()),
+            }
+        }
+        _ => Continue(()),
+    })?)
+}
+
+/// Refuses a place that is neither free nor a bundle. It needs no ledger, so it can come first.
 pub fn check_usable(out: &Path) -> Result<()> {
     match is_free(out) || out.join(ENVELOPE).exists() {
         true => Ok(()),
@@ -121,8 +182,13 @@ pub(crate) fn check_free(ledger: &Ledger, out: &Path) -> Result<()> {
     if handoff.is_none_or(|handoff| handoff.status == Status::Accepted) {
         return Err(Error::Occupied(out.to_owned()));
     }
-    let aside = stage_in(out.parent().unwrap_or(out)).map_err(Error::writing(out))?;
-    fs::rename(out, &aside).map_err(Error::writing(out))
+    discard(out, out.parent().unwrap_or(out)).map_err(Error::writing(out))
+}
+
+/// Removes a bundle in one step, through a staging folder in `beside`.
+fn discard(bundle: &Path, beside: &Path) -> io::Result<()> {
+    let staging = stage_in(beside)?;
+    fs::rename(bundle, staging.path())
 }
 
 /// A new staging folder. Those that killed processes left beside it are removed.
@@ -137,8 +203,4 @@ fn stage_in(folder: &Path) -> io::Result<TempDir> {
         }
     }
     private_temp_folder(folder, STAGING_PREFIX)
-}
-
-fn create(staging: &TempDir, name: &str) -> io::Result<File> {
-    create_private_file(&staging.path().join(name))
 }

@@ -4,7 +4,7 @@ use noloss_ledger::gate::{Gate, Outcome};
 use noloss_ledger::{By, Id, Status, Writer};
 
 use super::run::{Candidate, Gated, PendingAttempt, Run, Terms, first_with_key};
-use crate::bundle::{Envelope, Staged};
+use crate::bundle::{Contents, Destination, Staged, remove_old_compactions};
 use crate::error::Result;
 use crate::survey::Survey;
 
@@ -82,20 +82,29 @@ impl Run<'_> {
     }
 
     fn stage(&self, gated: &Gated) -> Result<Staged> {
-        let envelope = Envelope::new(
-            &self.subject(),
-            gated.candidate.writer(),
-            &gated.seed,
-            &gated.violations,
-        );
-        Staged::write(
-            self.ledger,
-            &self.survey.thread,
-            self.options,
-            envelope,
-            &gated.brief,
-            &gated.seed.text,
-        )
+        let contents = Contents {
+            range: &self.survey.thread,
+            outcome: &self.accepted(gated),
+            brief: &gated.brief,
+            seed: &gated.seed.text,
+            violations: &gated.violations,
+            engines: &self.options.engines,
+        };
+        let destination = match &self.options.out {
+            Some(out) => Destination::Standalone(out),
+            None => Destination::BesideLedger(&self.options.folder),
+        };
+        Staged::write(self.ledger, &contents, destination)
+    }
+
+    /// The outcome, less where its bundle and its seed are kept.
+    fn accepted(&self, gated: &Gated) -> Outcome {
+        Outcome {
+            mode: gated.seed.mode,
+            carried: gated.seed.carried.clone(),
+            left_out: gated.seed.left_out.clone(),
+            ..self.outcome(Status::Accepted, gated.candidate.writer())
+        }
     }
 
     fn commit(
@@ -110,17 +119,17 @@ impl Run<'_> {
         }
         also(&mut writer)?;
         let outcome = Outcome {
-            mode: gated.seed.mode,
-            bundle: Some(staged.destination().display().to_string()),
+            bundle: Some(staged.folder().display().to_string()),
             seed: Some(writer.keep(&gated.seed.text)?),
-            carried: gated.seed.carried.clone(),
-            left_out: gated.seed.left_out.clone(),
-            ..self.outcome(Status::Accepted, gated.candidate.writer())
+            ..self.accepted(gated)
         };
         writer.record(By::System, Gate::Outcome(Box::new(outcome)), self.options.key.as_deref())?;
         // The bundle goes first: a recorded handoff always has one.
         staged.publish()?;
-        writer.commit()?;
+        let thread = writer.commit()?;
+        if self.options.follows_compaction() {
+            remove_old_compactions(self.ledger, &thread, &self.options.folder)?;
+        }
         Ok(Accepted::As(self.id))
     }
 }

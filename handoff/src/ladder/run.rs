@@ -8,7 +8,7 @@ use noloss_ledger::{
 use noloss_verifier::Brief;
 
 use crate::error::Result;
-use crate::floor::{FLOOR, verify_thread};
+use crate::floor::{FLOOR, verify_draft};
 use crate::options::Options;
 use crate::seed::{Seed, Subject};
 use crate::survey::Survey;
@@ -154,14 +154,10 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn verify(&self, candidate: Candidate, brief: Brief, seed: Seed) -> Result<Gated> {
-        let violations = verify_thread(
-            self.ledger,
-            &self.survey.thread,
-            &brief,
-            Some(seed.terms(self.options)),
-        )?
-        .violations;
+    fn verify(&self, candidate: Candidate, mut brief: Brief, seed: Seed) -> Result<Gated> {
+        let terms = seed.terms(self.options);
+        let violations =
+            verify_draft(self.ledger, &self.survey.thread, &mut brief, terms)?.violations;
         let fits =
             seed.text.len() <= self.options.window_bytes || self.options.follows_compaction();
         Ok(Gated { candidate, brief, seed, violations, fits })
@@ -175,7 +171,7 @@ impl<'a> Run<'a> {
         )
     }
 
-    /// The candidate's brief, with what it left to the ledger filled in. A draft that goes on
+    /// The candidate's brief, with the ledger's budget if it has none. A draft that goes on
     /// without having passed loses what would mislead the successor.
     fn complete(&self, candidate: &Candidate) -> Result<Brief> {
         let Some((_, draft)) = &candidate.draft else { return Ok(self.survey.floor()) };
@@ -185,7 +181,6 @@ impl<'a> Run<'a> {
             Terms::FullTranscript => draft.clone().salvaged(&items()?),
             Terms::Forced(_) => draft.clone().consistent_with(&items()?),
         };
-        brief.range.get_or_insert_with(|| self.survey.range.clone());
         brief.budget.get_or_insert(self.survey.thread.budget);
         Ok(brief)
     }
@@ -239,6 +234,7 @@ impl<'a> Run<'a> {
             reason: self.options.reason.clone(),
             role: self.options.role.clone(),
             resumes: self.options.resumes().map(str::to_owned),
+            compaction: self.options.follows_compaction(),
             began: self.began,
             status,
             mode: Mode::Human,

@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::replay::replay_thread;
 pub(crate) use markers::Arrival;
 
 /// What a successor received of a seed.
@@ -120,12 +121,8 @@ impl Sent {
     fn lacking(&self, ledger: &Ledger, text: &str) -> Result<Vec<Violation>> {
         let Outcome { head, mode, left_out, route, resumes, .. } = &self.outcome;
         let seed = Seed::new(text, *mode, left_out).resuming(&route.to, resumes.as_deref());
-        let mut verifier = Verifier::of_seed(seed);
-        ledger.lines(&ledger.thread(&self.thread)?.up_to(*head), Order::After(0), |line| {
-            verifier.line(line);
-            Ok::<_, Error>(ControlFlow::Continue(()))
-        })?;
-        Ok(verifier.finish().violations)
+        let range = ledger.thread(&self.thread)?.up_to(*head);
+        Ok(replay_thread(Verifier::of_seed(seed), ledger, &range)?.violations)
     }
 }
 

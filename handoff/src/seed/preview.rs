@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Subject;
 use crate::error::{Error, Result};
-use crate::floor::verify_thread;
+use crate::floor::verify_draft;
 use crate::options::Options;
 use crate::survey::Survey;
 
@@ -36,8 +36,7 @@ pub fn preview(ledger: &Ledger, options: &Options) -> Result<Preview> {
     let route = &Route { from, to: options.to.clone(), phase: options.phase.clone() };
     let handoff = ledger.mint();
     let seed = Subject { handoff, options, route, survey, advice: None, forcing: None }.seed();
-    let verdict =
-        verify_thread(ledger, &survey.thread, &survey.floor(), Some(seed.terms(options)))?;
+    let verdict = verify_draft(ledger, &survey.thread, &mut survey.floor(), seed.terms(options))?;
     let fits = seed.text.len() <= options.window_bytes;
     Ok(Preview { seed: seed.text, left_out: seed.left_out, verdict, fits })
 }

@@ -15,7 +15,7 @@ use noloss_ledger::{
     Ask, AskKind, Body, Delivery, Event, Item, ItemKind, Ledger, Order, Status, Thread,
 };
 use noloss_verifier::quote::excerpt;
-use noloss_verifier::{Brief, Range, RangeDigest, Seen};
+use noloss_verifier::{Brief, Seen};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -34,7 +34,6 @@ const CALL_CHARS: usize = 120;
 
 pub(crate) struct Survey {
     pub(crate) thread: Thread,
-    pub(crate) range: Range,
     pub(crate) open: Vec<Item>,
     /// The latest to lapse first.
     pub(crate) lapsed: Vec<Item>,
@@ -70,13 +69,7 @@ impl Survey {
         ledger.consistently(|| {
             let thread = ledger.thread(&options.thread)?;
             let seen = options.resumes().map(|session| Seen::new(&options.to, session));
-            let (mut digest, mut reader) = (RangeDigest::default(), history::Reader::new(seen));
-            ledger.lines(&thread, Order::After(0), |bytes| {
-                digest.line(bytes);
-                reader.line(bytes);
-                Ok::<_, Error>(Continue(()))
-            })?;
-            let history = reader.finish(ledger, &thread);
+            let history = History::of(ledger, &thread, seen)?;
             let mut items = unless_damaged(ledger.all_items(&thread))?;
             let open = items.extract_if(.., |item| item.is_open()).collect();
             let mut lapsed: Vec<_> = items.extract_if(.., |item| item.is_lapsed()).collect();
@@ -94,7 +87,6 @@ impl Survey {
                     && !matches!(ask.kind, AskKind::Handoff | AskKind::WindDown)
             });
             Ok(Self {
-                range: digest.finish(),
                 open,
                 lapsed,
                 closed,
@@ -109,7 +101,7 @@ impl Survey {
     }
 
     pub(crate) fn floor(&self) -> Brief {
-        floor(&self.thread, &self.open, self.range.clone())
+        floor(&self.thread, &self.open)
     }
 }
 

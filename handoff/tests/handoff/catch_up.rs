@@ -1,12 +1,11 @@
 //! A conversation that is resumed gets what it hasn't seen, and nothing that it has.
 
-use noloss_handoff::{
-    Handoff, Options, Trigger, floor_brief, hand_off, verify_bundle, verify_thread,
-};
+use noloss_handoff::{Handoff, Options, Trigger, floor_brief, hand_off, verify_thread};
 use noloss_ledger::{Delivery, Rule};
 use noloss_verifier::Seed;
 use serde_json::json;
 
+use crate::bundles::assert_verifies;
 use crate::desk::Desk;
 use crate::transcript::Transcript;
 
@@ -60,7 +59,7 @@ fn after_a_short_absence_it_is_under_a_quarter_of_the_whole_seed() {
     }
     assert!(!seed.contains("olumn") && !seed.contains("Build the shop"), "{seed}");
     assert_eq!(handoff.resumes.as_deref(), Some("home"));
-    assert!(verify_bundle(handoff.bundle.as_ref().unwrap()).unwrap().ok);
+    assert_verifies(&desk.ledger, &handoff);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "tests fail by panicking")]
 
+mod bundles;
 mod catch_up;
 mod checklists;
 mod closing;

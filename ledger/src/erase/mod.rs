@@ -70,7 +70,6 @@ impl Eraser<'_> {
     }
 }
 
-#[doc(hidden)]
 impl Ledger {
     /// What [`Ledger::erase_text`] would do.
     pub fn plan_erasing_text(&self, unwanted: &Unwanted) -> Result<Erasure> {

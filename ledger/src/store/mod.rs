@@ -115,7 +115,10 @@ pub(crate) trait Store: Send {
 
     fn execute(&self, sql: &str, params: &[Param<'_>]) -> Result<()>;
 
-    /// Runs an `INSERT … VALUES (…)`, perhaps later, with others, but before any other statement.
+    /// Runs an `INSERT OR FAIL … VALUES (…)`, perhaps later, with others, but before any other statement.
+    ///
+    /// Without `OR FAIL`, SQLite first copies every page that an insert touches, in case it has to
+    /// undo it halfway. One row has no halfway. PostgreSQL drops the two words.
     fn insert(&self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
         self.execute(sql, params)
     }
@@ -131,7 +134,7 @@ pub(crate) trait Store: Send {
     /// Faults that the database finds in its own files.
     fn faults(&self) -> Result<Vec<String>>;
 
-    /// Rids the files of all that was ever deleted, outside a transaction. Tells whether it could.
+    /// Removes deleted data from the files, outside a transaction. Returns whether that was possible.
     fn purge(&self) -> Result<bool>;
 }
 

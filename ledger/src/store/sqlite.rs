@@ -22,9 +22,9 @@ const LOCK_POLL: Duration = Duration::from_millis(3);
 /// About ten minutes: the writer ahead may be importing gigabytes.
 const LOCK_POLLS: i32 = 200_000;
 
-const NOT_A_LEDGER: &str = "point --db at a noloss ledger, or at a path that is free";
-const NOT_WRITABLE: &str = "make it and its folder writable, or choose another with --db";
-const MAKE_ROOM: &str = "check that the disk has room, then run the command again";
+const NOT_A_LEDGER: &str = "name a noloss ledger, or a path that is free";
+const NOT_WRITABLE: &str = "make it and its folder writable, or name another ledger";
+const MAKE_ROOM: &str = "check that the disk has room, then try again";
 
 /// Closing a file drops every lock that the process holds on it, so no other thread may connect
 /// while a new file is still open outside SQLite.
@@ -70,7 +70,8 @@ impl Sqlite {
             store.migrate()?;
         }
         // Last, since SQLite turns this into a count of pages, and a new file's pages grow above.
-        store.script("PRAGMA cache_size = -16000")?;
+        // It is small because replays and imports touch most pages once, and fresh memory is slow.
+        store.script("PRAGMA cache_size = -4000")?;
         Ok(store)
     }
 
@@ -137,7 +138,7 @@ fn explain(place: &str, error: &rusqlite::Error) -> Error {
         Some(ErrorCode::DatabaseBusy) => {
             ("has been held by another process for ten minutes", "end that process and try again")
         }
-        _ => ("refused a statement", "run `noloss check` to see whether it is sound"),
+        _ => ("refused a statement", "check the ledger for damage"),
     };
     Error::Store { place: place.to_owned(), cause: format!("{cause} ({error})"), remedy }
 }
@@ -177,12 +178,6 @@ impl Store for Sqlite {
         }
         let mut statement = self.checked(self.connection.prepare_cached(sql))?;
         self.checked(statement.execute(params_from_iter(params))).map(drop)
-    }
-
-    /// By default SQLite first copies every page that an insert touches, in case it has to undo it
-    /// halfway. One row has no halfway, and `OR FAIL` spares the copies.
-    fn insert(&self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
-        self.execute(&["INSERT OR FAIL", sql.trim_start_matches("INSERT")].concat(), params)
     }
 
     fn query(

@@ -90,6 +90,8 @@ pub(crate) fn hand_off(ledger: &Ledger, thread: &str, text: &str) -> Id {
         route,
         reason: Some(text.into()),
         role: None,
+        resumes: None,
+        compaction: false,
         began: Timestamp::UNIX_EPOCH,
         status: Status::Accepted,
         mode: Mode::Strict,

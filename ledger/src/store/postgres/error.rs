@@ -35,19 +35,17 @@ pub(super) fn explain(place: &str, error: &postgres::Error) -> Error {
             Some("28") => login,
             Some("3D") => ("does not exist", "create the database, or correct the URL"),
             Some("25") => ("can't be written", "use the primary server, as a role that may write"),
-            Some("40") => ("gave way to another writer", "run the command again"),
-            Some("53") => {
-                ("is out of disk, memory or connections", "free some, then run the command again")
-            }
+            Some("40") => ("gave way to another writer", "try again"),
+            Some("53") => ("is out of disk, memory or connections", "free some, then try again"),
             Some("42" | "3F") => (
                 "refused a statement",
                 "give noloss a database or schema of its own, in which it may create tables",
             ),
             None | Some("08" | "57") => (
                 "can't be reached, or went away",
-                "check that the server is up and run the command again; with a key, it writes only once",
+                "check that the server is up and try again; with a key, it writes only once",
             ),
-            Some(_) => ("refused a statement", "run `noloss check` to see whether it is sound"),
+            Some(_) => ("refused a statement", "check the ledger for damage"),
         },
     };
     Error::Store { place: place.to_owned(), cause: format!("{cause} ({detail})"), remedy }

@@ -126,7 +126,7 @@ impl Session {
                 format!("({})", slots.join(","))
             };
             let rows: Vec<String> = (1..=values.len()).step_by(width).map(row).collect();
-            let sql = format!("{start} VALUES {} {end}", rows.join(","));
+            let sql = format!("{} VALUES {} {end}", start.replace(" OR FAIL", ""), rows.join(","));
             self.client.execute(&sql, &borrowed(&values))?;
         }
         Ok(())
