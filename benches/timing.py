@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,14 +21,21 @@ class Cost:
 
 
 def run(folder: Path, *command: Word, stdin: Word = os.devnull, stdout: Word = os.devnull) -> Cost:
-    """Runs a command with `folder` as its project and its home. A failure ends the benchmark."""
+    """Runs a command in the project `folder`, with a home of its own. A failure ends it all."""
     (folder / ".noloss").mkdir(parents=True, exist_ok=True)
-    environment = {"HOME": str(folder), "PATH": os.environ["PATH"]}
+    (folder / "home").mkdir(exist_ok=True)
+    environment = {"HOME": str(folder / "home"), "PATH": os.environ["PATH"]}
     # Otherwise a durable write would pay for flushing the inputs that were just made.
     os.sync()
-    with open(stdin, "rb") as source, open(stdout, "wb") as sink, open(folder / "stderr", "wb") as errors:
+    with (
+        open(stdin, "rb") as source,
+        open(stdout, "wb") as sink,
+        open(folder / "stderr", "wb") as errors,
+    ):
         began = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, env=environment, stdin=source, stdout=sink, stderr=errors)
+        child = subprocess.Popen(
+            command, cwd=folder, env=environment, stdin=source, stdout=sink, stderr=errors
+        )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
     if status != 0:
@@ -36,14 +43,23 @@ def run(folder: Path, *command: Word, stdin: Word = os.devnull, stdout: Word = o
     return Cost(seconds, usage.ru_maxrss * 1024 / 1e6)
 
 
+def disk_megabytes(paths: Iterable[Path]) -> float:
+    """The blocks that these files and folders take."""
+    return sum(path.stat().st_blocks for path in paths) * 512 / 1e6
+
+
 def median(costs: Sequence[Cost]) -> Cost:
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    return Cost(
+        statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs)
+    )
 
 
 def compare(work: str, rounds: int, ours: Callable[[], Cost], other: Callable[[], Cost]) -> None:
-    """Prints a table row: each side's median time and peak memory, and the rounds' median ratio and its range."""
+    """Prints a row: each side's median time and peak memory, and the median ratio and its range."""
     pairs = [(ours(), other()) for _ in range(rounds)]
-    first, second = map(median, zip(*pairs))
+    first, second = map(median, zip(*pairs, strict=True))
     ratios = [one.seconds / two.seconds for one, two in pairs]
     spread = f"{min(ratios):.2g} to {max(ratios):.2g}"
-    print(f"| {work} | {first} | {second} | {statistics.median(ratios):.3g} ({spread}) |", flush=True)
+    print(
+        f"| {work} | {first} | {second} | {statistics.median(ratios):.3g} ({spread}) |", flush=True
+    )
