@@ -68,7 +68,7 @@ impl Judge for ModelJudge {
     }
 }
 
-pub(crate) fn runtime() -> Result<Runtime> {
+fn runtime() -> Result<Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)
 }
 
@@ -173,9 +173,10 @@ pub(crate) fn from_object<T: DeserializeOwned>(json: &str) -> Result<T, String> 
     serde_json::from_str(json).map_err(|error| error.to_string())
 }
 
-/// A schema in the closed form that vendors' strict modes take.
-pub(crate) fn answer_schema(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(|all| all.keys()).collect();
+/// A schema in the closed form that vendors' strict modes take. A model writes the fields in this order.
+pub(crate) fn answer_schema<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let required = fields.each_ref().map(|(name, _)| *name).to_vec();
+    let properties: Value = fields.into_iter().collect();
     json!({"type": "object", "required": required, "properties": properties, "additionalProperties": false})
 }
 

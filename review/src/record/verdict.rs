@@ -148,11 +148,10 @@ pub(super) fn weigh<'a>(
     let has_example = !says_nothing(&opinion.example);
     let (doubt, why) = if has_example && !quotes(record, &opinion.example) {
         (Doubt::InventedExample, ", but its example is not in the record".to_owned())
-    } else if *verdict == Verdict::Pass && (has_example || opinion.reason_code.is_some()) {
-        (
-            Doubt::PassWithFault,
-            format!(", but names a fault ({})", opinion.reason_code.unwrap_or_default()),
-        )
+    } else if let (Verdict::Pass, Some(code)) = (verdict, opinion.reason_code) {
+        (Doubt::PassWithFault, format!(", but names the fault {code}"))
+    } else if *verdict == Verdict::Pass && has_example {
+        (Doubt::PassWithFault, ", but gives an example, which only a fault should have".to_owned())
     } else if *confidence < escalate_below {
         (Doubt::LowConfidence, format!(", which is under {escalate_below}"))
     } else if *verdict == Verdict::Escalate {
@@ -164,7 +163,7 @@ pub(super) fn weigh<'a>(
     Err((doubt, format!("the judge says {verdict} with confidence {confidence}{why}. {grounds}")))
 }
 
-/// Whether the example is in one of the record's texts, or in its JSON, however it is wrapped.
+/// Whether the example is in one of the record's texts, or in its JSON, whatever its case and spacing.
 fn quotes(record: &Record, example: &str) -> bool {
     fn holds(value: &Value, example: &str) -> bool {
         match value {
@@ -175,7 +174,7 @@ fn quotes(record: &Record, example: &str) -> bool {
         }
     }
     fn unwrapped(text: &str) -> String {
-        text.split_whitespace().collect()
+        text.to_lowercase().split_whitespace().collect()
     }
     let example = unwrapped(example);
     let example = example.trim_matches(['"', '\'', '`', '“', '”', '‘', '’']);
@@ -203,7 +202,7 @@ pub(super) fn request<'a>(
          - verdict: \"pass\" if it meets the rubric, \"return\" if its producer must fix it, or \
          \"escalate\" if only a person can decide.\n\
          - confidence: a number from 0 to 1.\n\
-         - reasonCode: the fault, as {codes}; \"other\" if you pass it.\n\
+         - reasonCode: \"none\" if you pass it. Otherwise the fault, as {codes}.\n\
          - example: a few words that show the fault, copied exactly from the record; \"\" if you \
          pass it.\n\
          - note: one sentence that says what to fix, or what the person must decide.\n",
@@ -213,13 +212,15 @@ pub(super) fn request<'a>(
         record = fenced(&pretty(record)),
         codes = one_of(ReasonCode::ALL),
     );
-    let schema = answer_schema(json!({
-        "verdict": {"type": "string", "enum": Verdict::ALL},
-        "confidence": {"type": "number", "minimum": 0, "maximum": 1},
-        "reasonCode": {"type": "string", "enum": ReasonCode::ALL},
-        "example": {"type": "string"},
-        "note": {"type": "string"},
-    }));
+    // A server that enforces the schema must not make a pass name a fault.
+    let codes = ["none"].into_iter().chain(ReasonCode::ALL.iter().map(|code| code.name()));
+    let schema = answer_schema([
+        ("verdict", json!({"type": "string", "enum": Verdict::ALL})),
+        ("confidence", json!({"type": "number", "minimum": 0, "maximum": 1})),
+        ("reasonCode", json!({"type": "string", "enum": codes.collect::<Vec<_>>()})),
+        ("example", json!({"type": "string"})),
+        ("note", json!({"type": "string"})),
+    ]);
     Request::new(prompt, schema)
         .with("gate", name)
         .with("rubric", &judging.rubric)

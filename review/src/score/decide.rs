@@ -224,11 +224,11 @@ impl Measurement {
             self.errors,
             retries.0,
         );
-        let schema = answer_schema(json!({
-            "verdict": {"type": "string", "enum": Advice::ALL},
-            "grounds": {"type": "string"},
-            "confidence": {"type": "number", "minimum": 0, "maximum": 1},
-        }));
+        let schema = answer_schema([
+            ("verdict", json!({"type": "string", "enum": Advice::ALL})),
+            ("grounds", json!({"type": "string"})),
+            ("confidence", json!({"type": "number", "minimum": 0, "maximum": 1})),
+        ]);
         Request::new(prompt, schema)
             .with("job", job)
             .with("score", self.score)

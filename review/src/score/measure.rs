@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Contract, lint};
 use crate::error::{Error, Result};
 use crate::fields::or_blank;
+use crate::fingerprint::normalised_text;
 use crate::judge::{Answer, JudgeCall, NoAnswer, answer_schema, consult, fenced};
 use crate::step::CheckResult;
 use crate::workspace::empty_files;
@@ -16,6 +17,9 @@ use crate::{Check, Content, Judge, ScoreSettings, Share, Workspace};
 
 /// How much of each vote's evidence is kept.
 const EVIDENCE_CHARS: usize = 1000;
+
+/// Small models send this back in place of evidence.
+const EVIDENCE_ASKED: &str = "the lines that meet the criterion, or what is lacking";
 
 /// How each run is told to go about it. With sampling, this lets the runs differ, also on an
 /// engine or a server that always gives the same reply to the same prompt.
@@ -54,6 +58,13 @@ impl Answer for RawVote {
 impl Vote {
     fn new(answer: Result<RawVote, NoAnswer>) -> Self {
         let (met, evidence) = match answer {
+            Ok(RawVote { met: true, evidence })
+                if ["", EVIDENCE_ASKED]
+                    .map(normalised_text)
+                    .contains(&normalised_text(&evidence)) =>
+            {
+                (None, "the judge said yes, and gave no evidence".to_owned())
+            }
             Ok(RawVote { met, evidence }) => (Some(met), evidence),
             Err(no_answer) => (None, no_answer.to_string()),
         };
@@ -253,14 +264,16 @@ impl Work {
              you.\n\n# Job\n\n{}\n\nIts tests: {tests}.\n\n# Work\n\n{}# Criterion\n\n{}\n\n\
              # Answer\n\nThis is independent review number {run}. {approach} \
              Give one JSON object with these fields.\n\
-             - evidence: the lines that meet the criterion, or what is lacking.\n\
+             - evidence: {EVIDENCE_ASKED}.\n\
              - met: true or false.\n",
             fenced(job),
             self.shown,
             fenced(criterion),
         );
-        let schema =
-            answer_schema(json!({"evidence": {"type": "string"}, "met": {"type": "boolean"}}));
+        let schema = answer_schema([
+            ("evidence", json!({"type": "string"})),
+            ("met", json!({"type": "boolean"})),
+        ]);
         let request = Request::new(prompt, schema).with("job", job).with("files", files);
         request.with("criterion", criterion).with("run", run).sampled()
     }

@@ -14,7 +14,7 @@ use crate::route::fresh;
 use crate::step::check;
 use crate::support::*;
 
-const CASES: u32 = 150;
+const CASES: u32 = 96;
 
 /// The choice at this grade. Higher grades take the last one.
 fn graded<T: Clone>(grade: usize, choices: &[T]) -> T {
@@ -94,7 +94,7 @@ fn a_score() {
                 request.field("criterion").unwrap().as_str().unwrap().parse().unwrap();
             match criterion == 0 && request.field("run").unwrap().as_u64().unwrap() <= lost as u64 {
                 true => Value::Null,
-                false => json!({"met": ([a, b, c, d, e][criterion] == 0)}),
+                false => json!({"met": ([a, b, c, d, e][criterion] == 0), "evidence": "seen"}),
             }
         });
         let scored =

@@ -33,7 +33,7 @@ fn what_each_answer_comes_to() {
         (json!(format!("Here:\n```json\n{}\n```", verdict("pass"))), "accepted -"),
         (verdict("return"), "returned untestable-criteria"),
         (fail(json!({"reasonCode": "too-vague"})), "returned other"),
-        (fail(json!({"example": "“is\n  nice”"})), "returned untestable-criteria"),
+        (fail(json!({"example": "“Is\n  nice”"})), "returned untestable-criteria"),
         (fail(json!({"example": r#""criteria": ["is fast""#})), "returned untestable-criteria"),
         (pass(json!({"reasonCode": "none", "example": "N/A"})), "accepted -"),
         (json!(format!("On {}: {0} [1] {1}\nSo: {1}", plan(), verdict("pass"))), "accepted -"),
@@ -106,7 +106,7 @@ fn the_ask_carries_an_unreadable_answer_and_the_record() {
 fn with_no_judge_a_sampled_crossing_escalates() {
     let (project, patch) = (Project::new(), plan().to_string().parse().unwrap());
     let write = project.keeper().record("r1", &patch, &project.gates().unwrap(), None, now());
-    assert!(write.unwrap().diagnosis.unwrap().contains("--judge"));
+    assert!(write.unwrap().diagnosis.unwrap().contains("[judges]"));
     assert_eq!(project.asks().len(), 1);
 }
 

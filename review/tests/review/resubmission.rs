@@ -111,7 +111,7 @@ fn rejected_work_needs_an_edit_or_a_person() {
         project.score(&json!({}), &meeting([10, 5, 10]));
         project.answer(Answer::Reject("It drops a row"));
         project.thread = "another";
-        let agreeing = saying(json!({"met": true}));
+        let agreeing = saying(json!({"met": true, "evidence": "seen"}));
         assert_eq!(project.score(&change, &agreeing).reason, reason, "{change}");
         if reason.is_some() {
             project.answer(Answer::Approve(None));

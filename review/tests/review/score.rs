@@ -133,7 +133,16 @@ fn the_failure_judge_hears_only_work_that_failed_on_its_score() {
 
 #[test]
 fn a_judge_that_gives_no_votes_sends_the_work_to_a_person() {
-    for answer in [Value::Null, json!("yes"), json!({"met": "true"}), json!([true, "x"])] {
+    let echo =
+        json!({"met": true, "evidence": "The lines that meet the criterion, or what is lacking."});
+    for answer in [
+        echo,
+        json!({"met": true, "evidence": ""}),
+        Value::Null,
+        json!("yes"),
+        json!({"met": "true"}),
+        json!([true, "x"]),
+    ] {
         let scored =
             Project::new().try_score(&json!({}), &saying(answer), Some(&advising("retry", 1.0)));
         assert_eq!(scored.unwrap().reason, Some(Reason::JudgeFailed));
@@ -266,7 +275,7 @@ fn criteria_that_only_ask_for_a_name_draw_a_warning() {
 fn a_criterion_that_no_run_could_judge_keeps_the_work_from_committing() {
     let judge = scripted(|request| match request.field("criterion").unwrap() == "9" {
         true => json!(r#"Say {"met": true} if so. Mine: {"met": false}"#),
-        false => json!({"met": true}),
+        false => json!({"met": true, "evidence": "seen"}),
     });
     assert_eq!(Project::new().score(&json!({}), &judge).reason, Some(Reason::JudgeFailed));
 }

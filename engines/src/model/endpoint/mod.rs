@@ -1,6 +1,7 @@
 //! Asks an OpenAI-compatible chat-completions endpoint.
 
 mod completion;
+mod field_order;
 
 use std::fmt;
 use std::net::IpAddr;
@@ -15,6 +16,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Access, MAX_REPLY_BYTES, ModelError, Reply, Request};
 use completion::Completion;
+use field_order::InFieldOrder;
 
 const ROUTE: &str = "/chat/completions";
 /// High enough for repeated requests to show a model's doubt.
@@ -109,7 +111,7 @@ impl Endpoint {
         if let Some(key) = key(access) {
             post = post.header("Authorization", format!("Bearer {key}"));
         }
-        let body = body.to_string();
+        let body = serde_json::to_string(&InFieldOrder::of(body)).map_err(ModelError::failed)?;
         let (sender, receiver) = tokio::sync::oneshot::channel();
         let exchange = move || drop(sender.send(post.send(body).and_then(Response::read)));
         std::thread::Builder::new().spawn(exchange).map_err(ModelError::failed)?;
