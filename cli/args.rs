@@ -33,8 +33,8 @@ pub(crate) struct Global {
     /// The ledger: a SQLite file or a postgres:// URL [default: .noloss/ledger.db in the project]
     #[arg(long, global = true, env = "NOLOSS_DB", hide_env_values = true, value_name = "PATH|URL")]
     pub(crate) db: Option<String>,
-    /// The thread [default: the current one]
-    #[arg(long, global = true, env = "NOLOSS_THREAD", hide_env_values = true, value_name = "NAME")]
+    /// The thread [default: $NOLOSS_THREAD, else the current one; a listing spans all]
+    #[arg(long, global = true, value_name = "NAME")]
     pub(crate) thread: Option<String>,
     /// Look for the conversations of this folder
     #[arg(long, global = true, value_name = "DIR")]

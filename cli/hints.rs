@@ -89,6 +89,7 @@ fn fixed_hint(error: &Error) -> Option<&'static str> {
         Error::NothingToTrust(_) => "run this in the project that has one",
         Error::UnknownRole(_) => "name one under [roles] in noloss.toml, or give --to",
         Error::NoJudge => "give --judge, or name one under [judges] in noloss.toml",
+        Error::Review(noloss::review::Error::UnknownRecord(_)) => "`noloss gate show` lists them",
         Error::NoCap => "set one under [budget] in noloss.toml",
         Error::NoPostgres => "build it with the feature `postgres`",
         Error::PasswordInSettings => "leave that out, and set PGPASSWORD where the engine runs",

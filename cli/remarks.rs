@@ -58,6 +58,9 @@ impl Frontend for Output {
             )),
             Remark::WoundDown { engine, cause } => self.remark(format!("{engine} {}.", wind_down(cause))),
             Remark::HandedOff(handoff) => self.remark(summary::one_line(handoff)),
+            Remark::NotAnnounced { ask, cause } => self.remark(format!(
+                "The command under [asks] did not announce {ask} ({cause}). `noloss asks` still lists it."
+            )),
             Remark::HookFailed(cause) => self.remark(format!("noloss: {cause}")),
             Remark::HookNotLogged(cause) => {
                 self.remark(format!("noloss: this run can't be logged for `noloss doctor` ({cause})."));

@@ -51,7 +51,7 @@ impl Project {
 
     /// Runs `read` on the ledger itself, for what no other call covers. A ledger that doesn't
     /// exist yet reads as an empty one.
-    pub fn read_ledger<T>(&self, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
+    pub(crate) fn read_ledger<T>(&self, read: impl FnOnce(&Ledger) -> Result<T>) -> Result<T> {
         self.call(|call| read(call.ledger_if_any()?))
     }
 }

@@ -67,6 +67,8 @@ pub enum Remark<'a> {
     WoundDown { engine: &'a str, cause: WindDown },
     /// A run's handoff passed the gate, and its successor is about to start.
     HandedOff(&'a Handoff),
+    /// The command for new asks failed. The ask is in the queue all the same.
+    NotAnnounced { ask: Id, cause: &'a str },
     /// A hook failed.
     HookFailed(&'a str),
     /// A hook's run could not be logged for [`Project::doctor`](crate::Project::doctor).

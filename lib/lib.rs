@@ -48,6 +48,7 @@ pub use error::{Error, Result};
 pub use frontend::{Candidate, Choice, Frontend, Progress, Remark, WindDown};
 pub use noloss_handoff::Handoff;
 pub use operations::asks::{AnswerRequest, Answered, Decision};
+pub use operations::audit::Audited;
 pub use operations::client::TOOL_NAME_MARK;
 pub use operations::doctor::{Diagnosis, EngineHealth, EngineProblem, LastSeed};
 pub use operations::erase::{EraseReport, ErasedBundle, ErasureRecord, ToErase};

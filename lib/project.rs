@@ -27,6 +27,9 @@ pub struct Project {
     /// The ledger as it was named, if it was.
     pub(crate) db: Option<String>,
     pub(crate) thread: Option<String>,
+    /// The thread that listings keep to. `NOLOSS_THREAD` doesn't set it, since a variable that was
+    /// exported long ago must not hide an ask.
+    pub(crate) listed_thread: Option<String>,
     pub(crate) conversations_of: Option<PathBuf>,
     pub(crate) pool: Arc<Pool>,
     /// Set up on first use, if signals are ours to catch.
@@ -70,6 +73,7 @@ impl Builder {
     }
 
     /// The thread that every call is about. By default it is `NOLOSS_THREAD`, else the current one.
+    /// Listings, which otherwise span all threads, keep to it too.
     pub fn thread(self, name: impl Into<String>) -> Self {
         Self { thread: Some(name.into()), ..self }
     }
@@ -111,6 +115,7 @@ impl Builder {
         };
         Ok(Project {
             db: given_or(self.db, "NOLOSS_DB"),
+            listed_thread: self.thread.clone().filter(|it| !it.is_empty()),
             thread: given_or(self.thread, "NOLOSS_THREAD"),
             conversations_of: self.conversations_of.map(|folder| here.join(folder)),
             folders: Folders::around(here, &environment),
@@ -142,7 +147,13 @@ impl Project {
 
     /// The same project, with every call about this thread. The two share their connections.
     pub fn in_thread(&self, name: impl Into<String>) -> Self {
-        Self { thread: Some(name.into()), ..self.clone() }
+        let thread = Some(name.into());
+        Self { listed_thread: thread.clone(), thread, ..self.clone() }
+    }
+
+    /// Whether a listing includes what belongs to this thread.
+    pub(crate) fn lists(&self, thread: &str) -> bool {
+        self.listed_thread.as_ref().is_none_or(|listed| listed == thread)
     }
 
     /// The same options for a program that an engine runs wherever it works, such as a hook. In a

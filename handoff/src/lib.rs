@@ -21,7 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod audit;
+pub mod audit;
+
 mod bundle;
 mod capture;
 mod compaction;
@@ -40,7 +41,6 @@ mod survey;
 
 pub mod wording;
 
-pub use audit::{OutcomeCount, ViolationCount, count_outcomes, count_violations};
 pub use bundle::{
     Bundle, Bundles, Envelope, OnDisk, Origin, check_usable, export_bundle, verify_handoff,
 };

@@ -68,9 +68,6 @@ pub struct Handoff {
     pub delivery: Delivery,
     /// What the last receipt found missing, until one finds the seed whole.
     pub missing: Vec<Violation>,
-    /// What every partial receipt found missing.
-    #[serde(skip)]
-    pub(crate) lost_in_delivery: Vec<Violation>,
     #[serde(skip)]
     seed_blob: Option<Blob>,
     #[serde(skip)]
@@ -215,7 +212,6 @@ impl Handoff {
             waited_ms: None,
             delivery: Delivery::Pending,
             missing: Vec::new(),
-            lost_in_delivery: Vec::new(),
             seed_blob: None,
             parked: None,
         }
@@ -254,7 +250,6 @@ impl Handoff {
             }
             Gate::Outcome(outcome) => self.end(*outcome, event.at),
             Gate::Receipt(receipt) => {
-                self.lost_in_delivery.extend(receipt.violations.iter().cloned());
                 if self.delivery != Delivery::Delivered {
                     (self.delivery, self.missing) = (receipt.delivery, receipt.violations);
                 }

@@ -29,6 +29,8 @@ pub use names::UnknownWord;
 pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
 
 #[cfg(feature = "store")]
+pub mod audit;
+#[cfg(feature = "store")]
 mod blob;
 #[cfg(feature = "store")]
 mod check;

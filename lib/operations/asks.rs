@@ -69,7 +69,7 @@ impl Project {
             Which::Open => Ok(ledger.asks()?),
             Which::All => Ok(ledger.all_asks()?),
         })?;
-        asks.retain(|ask| self.thread.as_ref().is_none_or(|named| *named == ask.thread));
+        asks.retain(|ask| self.lists(&ask.thread));
         Ok(asks)
     }
 

@@ -128,7 +128,7 @@ impl Project {
         let mut records = Vec::new();
         for (thread, event) in events {
             if let Gate::Erased(erased) = event.body
-                && self.thread.as_ref().is_none_or(|named| *named == thread)
+                && self.lists(&thread)
             {
                 records.push(ErasureRecord { thread, at: event.at, erased });
             }

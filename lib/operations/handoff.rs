@@ -217,10 +217,13 @@ impl Call<'_> {
             self.project.folders.make_private()?;
         }
         let ledger = self.ledger()?;
-        Ok(match options.writers.is_empty() {
-            true => hand_off(ledger, options)?,
-            false => self.during(Progress::Drafting, || hand_off(ledger, options))?,
-        })
+        let climb = || {
+            Ok(match options.writers.is_empty() {
+                true => hand_off(ledger, options)?,
+                false => self.during(Progress::Drafting, || hand_off(ledger, options))?,
+            })
+        };
+        self.announcing(climb, |handoff, ask| handoff.ask == Some(ask.id))
     }
 
     /// A note taken before a conversation began went to the thread of the one before it.

@@ -51,7 +51,8 @@ impl Project {
         })
     }
 
-    /// The project's conversations with one engine or with all, newest first.
+    /// The project's conversations with one engine or with all, newest first. If a thread was named,
+    /// only those in it.
     pub fn sessions(&self, engine: Option<&str>) -> Result<Vec<Session>> {
         let engine = engine.map(|name| self.engine(name)).transpose()?;
         self.call(|call| {
@@ -64,7 +65,8 @@ impl Project {
                 let key = (conversation.engine.name().to_owned(), conversation.session.clone());
                 Session { thread: threads.remove(&key), conversation }
             };
-            Ok(call.conversations(engine)?.into_iter().map(session).collect())
+            let sessions = call.conversations(engine)?.into_iter().map(session);
+            Ok(sessions.filter(|it| self.lists(it.thread.as_deref().unwrap_or_default())).collect())
         })
     }
 }

@@ -73,14 +73,14 @@ impl Project {
         self.call(|call| call.current_thread(call.ledger_if_any()?))
     }
 
-    /// Every thread, oldest first.
+    /// The named thread, else every thread, oldest first.
     pub fn threads(&self) -> Result<Vec<ThreadSummary>> {
         self.call(|call| {
             let ledger = call.ledger_if_any()?;
             let (current, mut joined) = (call.current_thread(ledger)?, ledger.conversations()?);
             joined.reverse();
             let mut threads = Vec::new();
-            for thread in ledger.threads()? {
+            for thread in ledger.threads()?.into_iter().filter(|thread| self.lists(&thread.name)) {
                 let members = joined.extract_if(.., |(name, _)| *name == thread.name);
                 threads.push(ThreadSummary {
                     conversations: members

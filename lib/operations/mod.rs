@@ -3,6 +3,7 @@
 
 pub(crate) mod asks;
 mod attend;
+pub(crate) mod audit;
 pub(crate) mod client;
 pub(crate) mod doctor;
 pub(crate) mod erase;
@@ -16,6 +17,7 @@ pub(crate) mod launch;
 pub(crate) mod maintenance;
 pub(crate) mod models;
 pub(crate) mod notes;
+mod notify;
 mod receipts;
 pub(crate) mod review;
 pub(crate) mod run;

@@ -13,7 +13,7 @@ impl Project {
     pub fn handoffs(&self) -> Result<Vec<Handoff>> {
         self.call(|call| {
             let mut all = call.handoffs_with_receipts()?;
-            all.retain(|handoff| self.thread.as_ref().is_none_or(|named| *named == handoff.thread));
+            all.retain(|handoff| self.lists(&handoff.thread));
             Ok(all)
         })
     }

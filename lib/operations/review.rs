@@ -62,7 +62,9 @@ impl Project {
         self.call(|call| {
             let judge = call.judge(judges)?;
             let judge = judge.as_ref().map(|judge| judge as &dyn Judge);
-            call.gated(|keeper| keeper.record(name, patch, gates, judge, self.now()))
+            let record =
+                || call.gated(|keeper| keeper.record(name, patch, gates, judge, self.now()));
+            call.announcing(record, |write, ask| write.result.ask == Some(ask.id))
         })
     }
 
@@ -81,9 +83,9 @@ impl Project {
         self.look_at_records(|keeper| keeper.standing(name))
     }
 
-    /// Every record of the current thread.
+    /// The records that the named thread has written to, else all.
     pub fn records(&self) -> Result<Vec<Standing>> {
-        self.look_at_records(|keeper| keeper.standings())
+        self.look_at_records(|keeper| keeper.standings(self.listed_thread.as_deref()))
     }
 
     /// Measures a judge against the reference cases of one gate, or of all that have cases.
@@ -110,7 +112,9 @@ impl Project {
             let on_failure =
                 call.judge_from(judges.failure_judge.as_ref(), setting, judges.timeout)?;
             let on_failure = on_failure.as_ref().map(|judge| judge as &dyn Judge);
-            call.gated(|keeper| keeper.score(contract, &workspace, &judge, on_failure))
+            let score =
+                || call.gated(|keeper| keeper.score(contract, &workspace, &judge, on_failure));
+            call.announcing(score, |scored, ask| scored.result.ask == Some(ask.id))
         })
     }
 
@@ -118,7 +122,8 @@ impl Project {
     pub fn gate_review(&self, review: &str) -> Result<Gated<Checked>> {
         self.call(|call| {
             let workspace = call.workspace()?;
-            call.gated(|keeper| keeper.review(review, &workspace))
+            let check = || call.gated(|keeper| keeper.review(review, &workspace));
+            call.announcing(check, |checked, ask| checked.result.ask == Some(ask.id))
         })
     }
 

@@ -51,7 +51,7 @@ impl Project {
             let (standing, open_items) =
                 (standing(ledger, &thread.name)?, ledger.open_items(&thread)?);
             let mut waiting = call.ledger_if_any()?.asks()?;
-            waiting.retain(|ask| self.thread.as_ref().is_none_or(|named| *named == ask.thread));
+            waiting.retain(|ask| self.lists(&ask.thread));
 
             let mut joined =
                 Vec::from_iter(ledger.conversations_of(&thread)?.into_iter().map(|it| it.0));

@@ -42,6 +42,7 @@ pub struct Settings {
     /// The numbers and switches of the review gates.
     pub(crate) defaults: noloss_review::Settings,
     pub(crate) judges: Judges,
+    pub(crate) asks: Asks,
     /// The command that `gate score` runs for each kind of file, by extension or whole name.
     pub(crate) checks: Guarded<BTreeMap<String, String>>,
     /// The file's text, if there is a file.
@@ -118,6 +119,16 @@ pub(crate) struct Judges {
     pub(crate) check_timeout: Option<u64>,
 }
 
+/// How a person hears that something waits for them.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Asks {
+    /// A command line to run for each new ask, which it gets as JSON on stdin.
+    pub(crate) command: Guarded<String>,
+    /// Seconds that the command may take.
+    pub(crate) timeout: Option<u64>,
+}
+
 /// What an OpenAI-compatible endpoint is asked with.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -148,6 +159,10 @@ impl<T> Default for Guarded<T> {
 }
 
 impl<T> Guarded<T> {
+    pub(crate) fn is_set(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// The value, if it is set. If it is set in a file that is not trusted, an error names `key`.
     pub(crate) fn get(
         &self,

@@ -1,33 +1,16 @@
 //! Counting what the gates decided.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 
-use jiff::Timestamp;
-use noloss_ledger::gate::{Gate, Reviewed};
-use noloss_ledger::{Ledger, words};
+use noloss_ledger::Ledger;
+use noloss_ledger::audit::{Field, Groups, Label, Scope, Sums};
 
 use crate::error::Result;
-
-words! {
-    /// What outcomes can be grouped by.
-    Dimension {
-        /// A declared gate's name, or `score`, `review` or `route`.
-        Gate = "gate",
-        /// A reason code, or why work was stopped or went to a person.
-        Reason = "reason",
-        /// Whose work it was.
-        Producer = "producer",
-        /// The gate's own word for what happened.
-        Outcome = "outcome",
-    }
-}
 
 /// The outcomes of one group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tally {
-    /// The group's value for each dimension asked for, in that order.
-    pub group: Vec<Option<String>>,
     /// All its outcomes.
     pub count: u64,
     /// Those that let work go on.
@@ -38,45 +21,33 @@ pub struct Tally {
     pub escalated: u64,
 }
 
-/// Counts the outcomes of every thread since a time, the groups with most returns first.
-pub fn audit(ledger: &Ledger, by: &[Dimension], since: Option<Timestamp>) -> Result<Vec<Tally>> {
-    let mut groups: BTreeMap<Vec<Option<String>>, Tally> = BTreeMap::new();
-    ledger.gate_events_of_kind("reviewed", |event| {
-        // A write that crossed no gate is stored with no gate's name.
-        if let Gate::Reviewed(reviewed) = event.body
-            && !reviewed.gate.is_empty()
-            && since.is_none_or(|since| event.at >= since)
-        {
-            let group = by.iter().map(|dimension| dimension.of(&reviewed)).collect();
-            groups.entry(group).or_default().add(&reviewed.outcome);
-        }
+/// Counts the gates' outcomes. The groups with most returns come first, unless they are grouped by time.
+pub fn audit(ledger: &Ledger, scope: &Scope, by: &[Field]) -> Result<Vec<(Vec<Label>, Tally)>> {
+    let mut groups = Groups::<Tally>::new();
+    Sums::new(ledger, scope).reviews(by, |labels, outcome, count| {
+        groups.entry(labels).or_default().add(outcome, count)
     })?;
-    let mut tallies: Vec<_> =
-        groups.into_iter().map(|(group, tally)| Tally { group, ..tally }).collect();
-    tallies.sort_by_key(|tally| std::cmp::Reverse((tally.returned, tally.count)));
-    Ok(tallies)
-}
-
-impl Dimension {
-    fn of(self, reviewed: &Reviewed) -> Option<String> {
-        match self {
-            Self::Gate => Some(reviewed.gate.clone()),
-            Self::Reason => reviewed.reason.clone(),
-            Self::Producer => reviewed.producer.clone(),
-            Self::Outcome => Some(reviewed.outcome.clone()),
-        }
+    let mut rows: Vec<_> = groups.into_iter().collect();
+    if by.iter().all(|field| field.period().is_none()) {
+        rows.sort_by_key(|(_, tally)| Reverse((tally.returned, tally.count)));
     }
+    Ok(rows)
 }
 
 impl Tally {
-    fn add(&mut self, outcome: &str) {
-        self.count += 1;
+    /// The share of the outcomes that let work go on.
+    pub fn pass_rate(&self) -> Option<f64> {
+        (self.count > 0).then(|| self.passed as f64 / self.count as f64)
+    }
+
+    fn add(&mut self, outcome: &str, count: u64) {
+        self.count += count;
         match outcome {
             "accepted" | "commit" | "step_complete" | "approve_next_step" | "approved" => {
-                self.passed += 1;
+                self.passed += count;
             }
-            "returned" | "send_back" | "changes_required" | "blocked" => self.returned += 1,
-            "escalated" | "review" | "escalate_human" => self.escalated += 1,
+            "returned" | "send_back" | "changes_required" | "blocked" => self.returned += count,
+            "escalated" | "review" | "escalate_human" => self.escalated += count,
             _ => {}
         }
     }

@@ -19,7 +19,7 @@ pub enum Error {
     Invalid(String),
     #[error("{0}")]
     TooLarge(String),
-    #[error("there is no record `{0}`; `noloss gate show` lists them")]
+    #[error("there is no record `{0}`")]
     UnknownRecord(String),
     #[error("the record `{0}` kept changing while it was judged; send the patch again")]
     Contended(String),

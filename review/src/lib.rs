@@ -52,7 +52,7 @@ mod judge;
 mod settings;
 mod workspace;
 
-pub use audit::{Dimension, Tally, audit};
+pub use audit::{Tally, audit};
 pub use error::Error;
 pub use gatekeeper::{Answer, Gatekeeper, Settled};
 pub use judge::{Answers, Judge, ModelJudge};

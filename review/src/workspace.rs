@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::fingerprint::is_invisible;
-use crate::judge::{runtime, unless_interrupted};
+use crate::judge::unless_interrupted;
 
 /// In a check's command, this stands for the file.
 const FILE: &str = "{file}";
@@ -139,9 +139,8 @@ impl Workspace for Folder {
                 due.push(words);
             }
         }
-        let runtime = runtime()?;
         let run = |(program, args): (&String, &[String])| {
-            let ended = unless_interrupted(runtime.block_on(access.run(program, args)))?;
+            let ended = unless_interrupted(access.run(program, args, ""))?;
             Ok(Check::new(
                 [program, &args.join(" ")].map(String::as_str).join(" ").trim_end(),
                 ended.err(),

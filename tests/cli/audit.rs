@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 
-use noloss_ledger::gate::Gate;
+use noloss_ledger::gate::{Gate, GateEvent};
 use noloss_ledger::{By, Order, Rule, Violation};
 use serde_json::{Value, json};
 
@@ -56,15 +56,16 @@ fn violations_are_counted_over_attempts_and_receipts() {
     let sandbox = history();
     assert_eq!(
         csv(&sandbox, &[]),
-        "rule,from,to,phase,violations,handoffs\nR10,claude,gemini,,8,2\n\
-         R2,claude,codex,review,3,1\nR1,claude,codex,build,1,1\nR2,claude,codex,build,1,1\n"
+        "rule,from,to,phase,violations,handoffs,total_handoffs,rate\nR10,claude,gemini,,8,2,2,1.0000\n\
+         R2,claude,codex,review,3,1,1,1.0000\nR1,claude,codex,build,1,1,1,1.0000\n\
+         R2,claude,codex,build,1,1,1,1.0000\n"
     );
     assert_eq!(
         sandbox.json(&["audit", "--by", "writer,writer"]),
         json!([
-            {"writer": "hostile", "violations": 8, "handoffs": 2},
-            {"writer": "forgetful", "violations": 3, "handoffs": 1},
-            {"writer": "delivery", "violations": 2, "handoffs": 1},
+            {"writer": "hostile", "violations": 8, "handoffs": 2, "total_handoffs": 2, "rate": 1.0},
+            {"writer": "forgetful", "violations": 3, "handoffs": 1, "total_handoffs": 1, "rate": 1.0},
+            {"writer": "delivery", "violations": 2, "handoffs": 1, "total_handoffs": 1, "rate": 1.0},
         ])
     );
     let headline = "R10 (containment) fires most: 8 times in 2 of 5 handoffs, most often from \
@@ -93,7 +94,7 @@ fn each_handoff_has_one_outcome_under_its_first_writer() {
     }
     assert!(rows[1]["median_wait"].as_f64().unwrap() > 0.0 && rows[0]["max_wait"].is_null());
     let pairs = csv(&sandbox, &["--outcomes", "--by", "from,to"]);
-    assert!(pairs.contains("\nclaude,codex,2,0.5000,5,,,0,0,1,1,0,0,0,0,0,0\n"), "{pairs}");
+    assert!(pairs.contains("\nclaude,codex,2,0.5000,5,,,0,0,1,1,0,0,0,0,0,0,0\n"), "{pairs}");
 }
 
 /// The stores differ in which figures they give as whole numbers, and in the last digit.
@@ -148,6 +149,66 @@ fn since_takes_a_date_a_timestamp_or_an_age() {
 }
 
 #[test]
+fn an_unreadable_reply_is_counted_under_no_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["note", "work", "Add retries"]).ok();
+    sandbox.handoff(&["--writer", "echo Sure"]);
+    assert_eq!(sandbox.json(&["audit"]), json!([]));
+    let row = &sandbox.json(&["audit", "--outcomes"])[0];
+    assert_eq!((&row["unreadable"], &row["first_pass"]), (&json!(3), &json!(0.0)));
+}
+
+/// Ten handoffs late on each of twelve Sundays, UTC. In the first six weeks, half of them break R2.
+fn twelve_weeks() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["note", "work", "Add retries"]).ok();
+    sandbox.handoff(&[]);
+    let (ledger, mut events) = (sandbox.database.open(), Vec::new());
+    let keep = |event: GateEvent| {
+        events.push(json!(event.body));
+        Continue(())
+    };
+    ledger.gate_events(&ledger.thread("main").unwrap(), Order::After(0), keep).unwrap();
+    let mut writer = ledger.write("weekly").unwrap();
+    let first: jiff::Timestamp = "2025-01-05T23:30:00Z".parse().unwrap();
+    for (week, n) in (0..12).flat_map(|week| (0..10).map(move |n| (week, n))) {
+        let (id, began) = (ledger.mint(), first + jiff::SignedDuration::from_hours(168 * week));
+        let broken = vec![Violation::new(Rule::R2, None, "lost"); usize::from(week < 6 && n < 5)];
+        for mut event in events.clone() {
+            (event["handoff"], event["began"], event["violations"]) =
+                (json!(id), json!(began), json!(broken));
+            writer.record(By::System, serde_json::from_value(event).unwrap(), None).unwrap();
+        }
+    }
+    writer.commit().unwrap();
+    sandbox
+}
+
+#[test]
+fn rates_by_local_day_and_week_show_the_trend() {
+    let mut sandbox = twelve_weeks();
+    sandbox.env.push(("TZ".into(), "UTC0".into()));
+    let span = ["--thread", "weekly", "--since", "2025-02-09", "--until", "2025-02-16"];
+    let by = |sandbox: &Sandbox, fields| csv(sandbox, &[&span[..], &["--by", fields]].concat());
+    let header = "violations,handoffs,total_handoffs,rate";
+    assert_eq!(
+        by(&sandbox, "week,rule"),
+        format!("week,rule,{header}\n2025-02-03,R2,5,5,10,0.5000\n2025-02-10,R2,0,0,10,0.0000\n")
+    );
+    let overview = sandbox.run(&["audit", "--thread", "weekly"]).ok();
+    assert!(
+        overview.contains("30 of 120 handoffs") && overview.contains("50%      0%     better"),
+        "{overview}"
+    );
+    let page = sandbox.run(&["audit", "--thread", "weekly", "--html", "-"]).ok();
+    assert!(page.contains("50% → 0% <em>better") && page.contains("30 Dec: 50%, 5 of 10 handoffs"));
+
+    // Three quarters of an hour further east, it is Monday.
+    sandbox.env.push(("TZ".into(), "EAST-0:45".into()));
+    assert_eq!(by(&sandbox, "day"), format!("day,{header}\n2025-02-10,5,5,10,0.5000\n"));
+}
+
+#[test]
 fn fields_of_different_tables_are_refused() {
     let sandbox = Sandbox::new();
     sandbox.run(&["audit", "--by", "gate,rule"]).refused(&["`rule`", "producer"]);
@@ -174,6 +235,8 @@ fn the_page_shows_the_figures_and_each_attempt() {
     let sandbox = history();
     sandbox.run(&["audit", "--html", "audit.html"]).ok();
     let page = sandbox.read("audit.html");
+    let file = std::fs::metadata(sandbox.project.join("audit.html")).unwrap();
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&file) & 0o777, 0o600);
     for shown in [
         "R2 questions: 4, in 2 of 2 handoffs",
         "R10 containment: 8, in 2 of 3 handoffs",
@@ -211,7 +274,10 @@ fn an_empty_audit_says_so_and_makes_no_ledger() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run(&["audit"]).ok(), "No handoff yet.\n");
     assert_eq!(sandbox.json(&["audit"]), json!([]));
-    assert_eq!(csv(&sandbox, &["--by", "gate"]), "gate,count,passed,returned,escalated\n");
+    assert_eq!(
+        csv(&sandbox, &["--by", "gate"]),
+        "gate,count,passed,returned,escalated,pass_rate\n"
+    );
     assert!(page(&sandbox).contains("<h1>No handoff yet.</h1>"));
     assert!(!sandbox.database.path().exists());
 }
@@ -223,7 +289,7 @@ fn a_long_history_gives_a_bounded_page_that_names_the_rest() {
     sandbox.handoff(&[]);
     let ledger = sandbox.database.open();
     let mut attempts = Vec::new();
-    let keep = |event: noloss_ledger::gate::GateEvent| {
+    let keep = |event: GateEvent| {
         attempts.extend(if let Gate::Attempt(attempt) = event.body { Some(attempt) } else { None });
         Continue(())
     };

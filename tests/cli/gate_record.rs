@@ -78,13 +78,12 @@ fn unmet_requirements_are_all_named_and_no_judge_is_asked() {
 
     record(&sandbox, "r1", &plan()).ok();
     record(&sandbox, "r1", &json!({"state": "planned", "title": "No transition"})).ok();
-    assert_eq!(sandbox.json(&["items"]), json!([]));
+    assert_eq!(column(&sandbox.json(&["items"]), "kind"), ["constraint"; 2]);
     let [request] = &requests(&sandbox)[..] else { panic!("the judge is asked once") };
     assert_eq!((&request["record"], request["cases"].as_array().unwrap().len()), (&plan(), 4));
-    assert!(
-        audited(&sandbox)
-            .ends_with("\nready,missing-evidence,planner,1,0,1,0\nready,,planner,1,1,0,0\n")
-    );
+    assert!(audited(&sandbox).ends_with(
+        "\nready,missing-evidence,planner,1,0,1,0,0.0000\nready,,planner,1,1,0,0,1.0000\n"
+    ));
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn a_rejection_and_a_refusal_count_as_a_judges_return_does() {
     refused.run(&["gate", "refuse", "r1", "--reason", reason]).ok();
 
     for sandbox in [judged, rejected, refused] {
-        assert!(audited(&sandbox).contains("\nready,untestable-criteria,planner,1,0,1,0\n"));
+        assert!(audited(&sandbox).contains("\nready,untestable-criteria,planner,1,0,1,0,0.0000\n"));
         let standing = sandbox.json(&["gate", "show", "r1"]);
         assert!(standing["record"]["state"].is_null() && standing["returned_to"] == "planner");
         assert!(sandbox.handoff(&[]).1.contains(&format!("to planner. {reason}")));

@@ -45,7 +45,7 @@ fn work_goes_back_while_its_errors_shrink_and_then_to_a_person() {
     assert_eq!((attempt(), sandbox.json(&["asks"])), ((0, 1), json!([])));
     assert_eq!(
         sandbox.json(&["audit", "--by", "gate,producer"]),
-        json!([{"gate": "score", "producer": "coder", "count": 4, "passed": 1, "returned": 2, "escalated": 1}])
+        json!([{"gate": "score", "producer": "coder", "count": 4, "passed": 1, "returned": 2, "escalated": 1, "pass_rate": 0.25}])
     );
 }
 

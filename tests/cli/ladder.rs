@@ -240,6 +240,52 @@ fn a_parked_handoff_has_no_bundle_and_its_ask_says_why_and_what_to_type() {
 }
 
 #[test]
+fn a_trusted_command_hears_of_each_new_ask_once_and_its_failure_loses_nothing() {
+    let project = Project::new();
+    let sandbox = &project.sandbox;
+    sandbox.program("page", "cat >> paged; echo no pager >&2; exit 1");
+    sandbox.write("noloss.toml", "[asks]\ncommand = 'page'\n");
+    let park =
+        |key| sandbox.run(&["handoff", "--to", "codex", "--window-bytes", "100", "--key", key]);
+    assert!(park("a").stderr.contains("noloss trust") && !sandbox.project.join("paged").exists());
+
+    sandbox.run(&["trust"]).ok();
+    let parked = park("b");
+    assert!(parked.status == 3 && parked.stderr.contains("no pager"), "{parked:?}");
+    assert_eq!(park("b").status, 3);
+    let question = json!({"step_id": "s", "decision": "escalate_human", "confidence": 1, "notes": "Ship?",
+        "criteria_passed": [], "criteria_failed": [], "blocking_issues": [], "evidence": {}});
+    assert_eq!(sandbox.run_with(&["gate", "review", "-"], &question.to_string()).status, 3);
+
+    let paged = sandbox.read("paged");
+    let paged: Vec<Value> = paged.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(paged, sandbox.json(&["asks"]).as_array().unwrap()[1..]);
+}
+
+#[test]
+fn listings_keep_to_the_thread_of_the_flag_and_not_of_the_variable() {
+    let mut sandbox = Sandbox::new();
+    for thread in ["one", "two"] {
+        sandbox.run(&["--thread", thread, "note", "work", "Ship it"]).ok();
+        sandbox.handoff(&["--thread", thread, "--window-bytes", "100"]);
+    }
+    sandbox.env.push(("NOLOSS_THREAD".into(), "one".into()));
+    let outcomes = &["audit", "--outcomes", "--by", "thread"][..];
+    for (listing, field) in [
+        (&["asks"][..], "thread"),
+        (&["handoffs"], "thread"),
+        (&["threads"], "name"),
+        (outcomes, "thread"),
+    ] {
+        assert_eq!(column(&sandbox.json(listing), field), ["one", "two"]);
+        assert_eq!(
+            column(&sandbox.json(&[listing, &["--thread", "two"]].concat()), field),
+            ["two"]
+        );
+    }
+}
+
+#[test]
 fn a_persons_brief_is_gated_like_any_other() {
     let project = Project::new();
     let (sandbox, ask) = (&project.sandbox, project.park());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use noloss::ledger::Rule;
+use noloss::handoff::audit::Label;
 use noloss::verifier::quote::excerpt;
 use serde::ser::{Serialize, Serializer};
 
@@ -24,8 +24,7 @@ pub(super) struct Sheet {
 #[derive(serde::Serialize)]
 #[serde(untagged)]
 pub(super) enum Cell {
-    Text(Option<String>),
-    Rule(Rule),
+    Label(Label),
     Count(u64),
     /// From 0 to 1.
     Share(Option<f64>),
@@ -87,8 +86,8 @@ impl Cell {
 
     fn readable(&self) -> String {
         let text = match self {
-            Self::Text(text) => text.as_deref().map(name),
-            Self::Rule(rule) => Some(format!("{rule} {}", rule.title())),
+            Self::Label(Label::Rule(rule)) => Some(format!("{rule} {}", rule.title())),
+            Self::Label(label) => label.text().as_deref().map(name),
             Self::Count(count) => Some(count.to_string()),
             Self::Share(share) => share.map(percent),
             Self::Time(time) => time.map(duration),
@@ -98,8 +97,7 @@ impl Cell {
 
     fn field(&self) -> Option<String> {
         match self {
-            Self::Text(text) => text.as_deref().map(inert),
-            Self::Rule(rule) => Some(rule.to_string()),
+            Self::Label(label) => label.text().as_deref().map(inert),
             Self::Count(count) => Some(count.to_string()),
             Self::Share(share) => share.map(|share| format!("{share:.4}")),
             Self::Time(time) => time.map(|time| format!("{:.3}", time.as_secs_f64())),

@@ -56,7 +56,7 @@ pub enum ModelError {
         message: String,
     },
     /// It was still working when time ran out.
-    #[error("gave no answer within {after:?}; allow a longer timeout or use a faster model")]
+    #[error("gave no answer within {after:?}; allow a longer timeout")]
     #[non_exhaustive]
     TimedOut {
         /// The time allowed.

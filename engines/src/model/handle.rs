@@ -80,14 +80,7 @@ impl ModelRef {
 
     /// [`ask`](Self::ask) on a runtime of its own, for code that is not async.
     pub fn ask_blocking(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(ModelError::failed)?;
-        let reply = runtime.block_on(self.ask(request, access));
-        // An endpoint or function that never answers still holds its thread.
-        runtime.shutdown_background();
-        reply
+        super::block_on(self.ask(request, access))
     }
 }
 

@@ -70,12 +70,12 @@ impl Access {
         }
     }
 
-    /// Runs a program that is no model, such as a build, within the same bounds as an ask. Any
-    /// exit status but 0 is an error, which holds the end of what the program printed.
-    pub async fn run(&self, program: &str, args: &[String]) -> Result<(), ModelError> {
+    /// Runs a program that is not a model, such as a build, within the same bounds as an ask. Any
+    /// exit status but 0 is an error, which holds the end of what the program printed. It blocks.
+    pub fn run(&self, program: &str, args: &[String], input: &str) -> Result<(), ModelError> {
         let mut job = Job::new(program, &self.dir, &self.environment)?;
         job.command.args(args);
-        let mut output = self.bounded(job.run("")).await?;
+        let mut output = block_on(self.bounded(job.run(input)))?;
         if output.status.success() {
             return Ok(());
         }
@@ -96,4 +96,16 @@ impl Access {
             }
         }
     }
+}
+
+/// Runs `work` on a runtime of its own.
+fn block_on<T>(work: impl Future<Output = Result<T, ModelError>>) -> Result<T, ModelError> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(ModelError::failed)?;
+    let result = runtime.block_on(work);
+    // An endpoint or function that never answers still holds its thread.
+    runtime.shutdown_background();
+    result
 }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL};
 use noloss_handoff::{Channel, HookReply, Part, Watch};
+use noloss_ledger::{Ask, AskKind};
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -151,7 +152,10 @@ impl Call<'_> {
             self.update_thread(&thread, Purpose::Work)?;
         }
         if let Some(due) = watch.seed_due(ledger)? {
-            watch.make_seed(ledger, due, self.options(&thread, conversation.engine.name())?)?;
+            let options = self.options(&thread, conversation.engine.name())?;
+            let is_its_own =
+                |_: &(), ask: &Ask| ask.kind == AskKind::Handoff && ask.thread == thread;
+            self.announcing(|| Ok(watch.make_seed(ledger, due, options)?), is_its_own)?;
         }
         Ok(Some(watch.finish(ledger)?))
     }

@@ -103,7 +103,9 @@ impl<'a> Supervisor<'a> {
         let next = self.rotation.pass(cause, user_spoke, call.project.now());
         let Some(handoff) = self.hand_off(&thread, Some((engine, cause)))? else { return Ok(None) };
         if let Next::Ask(stop) = next {
-            self.report.ask = Some(call.ask_to_go_on(stop, &handoff)?.id);
+            let ask =
+                call.announcing(|| call.ask_to_go_on(stop, &handoff), |own, ask| own.id == ask.id)?;
+            self.report.ask = Some(ask.id);
             return Ok(None);
         }
         let Runner { engine, args } = self.runner();

@@ -20,7 +20,7 @@ use crate::{Gatekeeper, Judge};
 /// How often a gate judges a record anew because another writer changed it meanwhile.
 const MAX_JUDGEMENTS: usize = 3;
 
-const NO_JUDGE: &str = "none is set; give --judge, or name one under [judges] in noloss.toml";
+const NO_JUDGE: &str = "none was given, and the settings name none under [judges]";
 
 impl Gatekeeper<'_> {
     /// Applies a patch to a record, unless a gate returns it or holds it for a person.
@@ -98,11 +98,16 @@ impl Gatekeeper<'_> {
         history.standing(&self.waiting()?).ok_or_else(|| Error::UnknownRecord(name.to_owned()))
     }
 
-    /// Every record of the project's.
-    pub fn standings(&self) -> Result<Vec<Standing>> {
+    /// The records that this thread has written to, or else all of the project's.
+    pub fn standings(&self, thread: Option<&str>) -> Result<Vec<Standing>> {
         let (mut subjects, waiting) = (BTreeSet::new(), self.waiting()?);
         history::outcomes(self.ledger, |_, reviewed| subjects.extend([reviewed.subject]))?;
-        let standing = |it| Ok(History::read(self.ledger, &Subject(it))?.standing(&waiting));
+        let standing = |subject| {
+            let history = History::read(self.ledger, &Subject(subject))?;
+            Ok(history
+                .standing(&waiting)
+                .filter(|_| thread.is_none_or(|it| history.was_written_in(it))))
+        };
         subjects.into_iter().map(standing).filter_map(Result::transpose).collect()
     }
 

@@ -63,6 +63,10 @@ impl History {
         gated.map(|past| past.thread.as_str()).collect()
     }
 
+    pub(super) fn was_written_in(&self, thread: &str) -> bool {
+        self.0.iter().any(|past| past.thread == thread)
+    }
+
     /// The write that was last held, whether or not its ask still waits.
     pub(super) fn held(&self) -> Option<&Held> {
         self.0.iter().rev().find_map(|past| past.detail.held.as_ref())

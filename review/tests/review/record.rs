@@ -166,7 +166,7 @@ fn a_record_is_the_same_in_every_thread() {
     project.thread = "main";
 
     assert_eq!((write.outcome, project.findings().len()), (Outcome::Accepted, 0));
-    assert_eq!(project.keeper().standings().unwrap()[0].record, write.record);
+    assert_eq!(project.keeper().standings(None).unwrap()[0].record, write.record);
 }
 
 #[test]

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use noloss_engines::{Reply, Request};
+use noloss_ledger::audit::{Field, Scope};
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{By, Head, Id, ItemKind, Ledger};
 use noloss_review::record::{Gates, Write};
-use noloss_review::{
-    Answer, Answers, Dimension, Error, Folder, Gatekeeper, Judge, Settings, Settled, audit,
-};
+use noloss_review::{Answer, Answers, Error, Folder, Gatekeeper, Judge, Settings, Settled, audit};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -164,10 +163,11 @@ impl Project {
 
     /// A line for each gate, outcome, reason and producer, with its count.
     pub(crate) fn audit(&self) -> Vec<String> {
-        let by = [Dimension::Gate, Dimension::Outcome, Dimension::Reason, Dimension::Producer];
-        let lines = audit(&self.ledger, &by, None).unwrap().into_iter().map(|tally| {
+        let by = [Field::Gate, Field::Outcome, Field::Reason, Field::Producer];
+        let scope = Scope::all(jiff::tz::TimeZone::UTC);
+        let lines = audit(&self.ledger, &scope, &by).unwrap().into_iter().map(|(labels, tally)| {
             assert_eq!(tally.count, tally.passed + tally.returned + tally.escalated);
-            let group: Vec<_> = tally.group.iter().map(|it| it.as_deref().unwrap_or("-")).collect();
+            let group: Vec<_> = labels.iter().map(|it| it.text().unwrap_or("-".into())).collect();
             format!("{} {}", group.join(" "), tally.count)
         });
         lines.collect()

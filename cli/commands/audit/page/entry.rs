@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use askama::Template;
-use noloss::handoff::Handoff;
+use noloss::handoff::audit::{Ending, Report};
 use noloss::handoff::wording::size;
 use noloss::ledger::{Delivery, Rule, Status};
 use noloss::verifier::quote::excerpt;
+use noloss::{Handoff, Project};
 
-use super::fate::{Fate, Mix};
-use super::{Figure, route};
+use super::ending::{Key, Mix};
+use super::{Figure, pair};
 use crate::commands::audit::sheet::{duration, name};
 use crate::output::local_time;
 
-const MAX_ENTRIES: usize = 1000;
 const MAX_BYTES: usize = 4 << 20;
 /// Of any one list within an entry.
 const MAX_LINES: usize = 10;
@@ -32,7 +32,7 @@ pub(super) struct Listing {
 #[template(path = "entry.html", config = "cli/askama.toml")]
 struct Entry<'a> {
     handoff: &'a Handoff,
-    fate: Fate,
+    ending: Key,
     at: String,
     route: String,
     broken: BTreeSet<Rule>,
@@ -41,30 +41,36 @@ struct Entry<'a> {
 }
 
 impl Listing {
-    pub(super) fn newest(handoffs: &[Handoff]) -> askama::Result<Self> {
-        let (mut entries, mut bytes) = (Vec::new(), 0);
-        for handoff in handoffs.iter().rev().take(MAX_ENTRIES) {
-            let entry = Entry::of(handoff).render()?;
-            bytes += entry.len();
+    pub(super) fn newest(project: &Project, report: &Report) -> askama::Result<Self> {
+        let (mut entries, mut mix, mut bytes) = (Vec::new(), Mix::new(), 0);
+        for handoff in &report.newest {
+            let entry = Entry::of(project, handoff);
+            let html = entry.render()?;
+            bytes += html.len();
             if bytes > MAX_BYTES {
                 break;
             }
-            entries.push(entry);
+            mix.entry(entry.ending).or_default().0 += 1;
+            entries.push(html);
         }
-        let (older, listed) = handoffs.split_at(handoffs.len() - entries.len());
-        let (mix, older) = (Fate::mix(listed), Figure(older.len() as u64));
-        Ok(Self { entries, mix, listed: Figure(listed.len() as u64), older })
+        let listed = entries.len() as u64;
+        Ok(Self {
+            entries,
+            mix,
+            listed: Figure(listed),
+            older: Figure(report.all.handoffs - listed),
+        })
     }
 }
 
 impl<'a> Entry<'a> {
-    fn of(handoff: &'a Handoff) -> Self {
+    fn of(project: &Project, handoff: &'a Handoff) -> Self {
         let violations = handoff.attempts.iter().flat_map(|attempt| &attempt.violations);
         Self {
             handoff,
-            fate: Fate::of(handoff),
+            ending: Key(Ending::of(handoff)),
             at: local_time(handoff.at),
-            route: route(handoff),
+            route: pair(project, handoff.from.as_deref(), Some(&handoff.to)),
             broken: violations.chain(&handoff.missing).map(|violation| violation.rule).collect(),
             waited: handoff.waited_ms.map(|ms| duration(Duration::from_millis(ms))),
             seed_size: size(handoff.seed_bytes),

@@ -1,12 +1,14 @@
 //! Violations of each rule, for each engine pair or phase.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use noloss::handoff::{Handoff, count_violations};
+use noloss::handoff::audit::{Label, OutcomeCount, Row as Group, Summary};
 use noloss::ledger::Rule;
 
-use super::{Figure, Rows};
-use crate::commands::audit::figures::ranked;
+use super::{Figure, MAX_ROWS, Rows};
+use crate::commands::audit::sheet::percent;
 
 /// How many shades the style sheet has.
 const SHADES: f64 = 6.0;
@@ -30,43 +32,57 @@ pub(super) struct Cell {
     pub(super) rule: Rule,
     pub(super) violations: Figure,
     pub(super) handoffs: Figure,
+    pub(super) rate: String,
     pub(super) shade: u8,
 }
 
 impl HeatMap {
-    pub(super) fn new<'a, K: Ord + Copy>(
-        handoffs: &'a [Handoff],
+    /// A row for each of `groups`, whose labels are at `place` among those of the summary's violations.
+    pub(super) fn new(
         (heading, fields): (&'static str, &'static str),
-        key: impl Fn(&'a Handoff) -> K,
-        label: impl Fn(&Handoff) -> String,
+        (summary, place): (&Summary, Range<usize>),
+        groups: &[Group<OutcomeCount>],
+        label: impl Fn(&[Label]) -> String,
     ) -> Self {
-        let counts = count_violations(handoffs, |handoff, _, rule| (key(handoff), rule));
-        let hottest = counts.values().map(|count| count.violations).max().unwrap_or(1) as f64;
-        let cell = |key: K, rule: Rule| {
-            let count = counts.get(&(key, rule)).copied().unwrap_or_default();
-            // The root keeps one large count from washing out the rest.
-            let shade = (SHADES * (count.violations as f64 / hottest).sqrt()).ceil() as u8;
-            let (violations, handoffs) = (Figure(count.violations), Figure(count.handoffs));
-            Cell { rule, violations, handoffs, shade }
-        };
-        let mut groups = BTreeMap::<K, (&Handoff, Figure)>::new();
-        for handoff in handoffs {
-            groups.entry(key(handoff)).or_insert((handoff, Figure(0))).1.0 += 1;
+        let mut counts = BTreeMap::<(&[Label], &Label), (u64, u64)>::new();
+        for (labels, count) in &summary.violations {
+            let (violations, handoffs) =
+                counts.entry((&labels[place.clone()], &labels[0])).or_default();
+            (*violations, *handoffs) = (*violations + count.violations, *handoffs + count.handoffs);
         }
-        let cells = |handoff| -> Vec<_> {
-            Rule::ALL.iter().map(|&rule| cell(key(handoff), rule)).collect()
+        let count = |labels: &[Label], rule| {
+            counts.get(&(labels, &Label::Rule(rule))).copied().unwrap_or_default()
         };
-        let groups =
-            ranked(groups, |(first, _)| cells(first).iter().map(|it| it.violations.0).sum());
-        let total = |rule: &Rule| {
-            let of_rule = counts.iter().filter(|((_, broken), _)| broken == rule);
-            Figure(of_rule.map(|(_, count)| count.violations).sum())
+        let row = |(labels, outcomes): &&Group<OutcomeCount>| {
+            let cell = |&rule| {
+                let (violations, handoffs) = count(labels, rule);
+                let rate = handoffs as f64 / outcomes.handoffs.max(1) as f64;
+                // The root keeps small rates apart.
+                let shade = (SHADES * rate.sqrt()).ceil() as u8;
+                Cell {
+                    rule,
+                    violations: Figure(violations),
+                    handoffs: Figure(handoffs),
+                    rate: percent(rate),
+                    shade,
+                }
+            };
+            Row {
+                label: label(labels),
+                handoffs: Figure(outcomes.handoffs),
+                cells: Rule::ALL.iter().map(cell).collect(),
+            }
         };
-        let rows = Rows::first(groups, |(_, (first, handoffs))| Row {
-            label: label(first),
-            handoffs,
-            cells: cells(first),
+        let mut ranked: Vec<_> = groups.iter().collect();
+        ranked.sort_by_cached_key(|(labels, _)| {
+            Reverse(Rule::ALL.iter().map(|&rule| count(labels, rule).0).sum::<u64>())
         });
-        Self { heading, fields, rows, totals: Rule::ALL.iter().map(total).collect() }
+        let total = |&rule| Figure(groups.iter().map(|(labels, _)| count(labels, rule).0).sum());
+        Self {
+            heading,
+            fields,
+            rows: Rows::first(&ranked, MAX_ROWS, row),
+            totals: Rule::ALL.iter().map(total).collect(),
+        }
     }
 }

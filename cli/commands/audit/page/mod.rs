@@ -1,31 +1,32 @@
 //! The audit as one page, which runs no script and fetches nothing.
 
 mod breakdown;
+mod ending;
 mod entry;
-mod fate;
 mod heat;
 mod timeline;
+mod trend;
 
 use std::fmt;
-use std::path::Path;
 
 use askama::Template;
 use jiff::ZonedDateTime;
+use noloss::handoff::audit::{Ending, Field, Label, OutcomeCount, Row};
 use noloss::handoff::wording::{count, grouped};
-use noloss::handoff::{Handoff, count_outcomes};
-use noloss::ledger::{Delivery, Rule, Status};
+use noloss::ledger::{Delivery, Rule};
 use noloss::review::Tally;
+use noloss::{Audited, Project};
 
-use super::Period;
-use super::field::BY_GATE;
+use super::scope_flags;
 use super::sheet::{duration, name, percent};
+use super::tables::{BY_GATE, headline};
 use crate::error::{Failure, Result};
 use crate::output::local_time;
-use crate::summary::title as engine_title;
 use breakdown::Breakdown;
 use entry::Listing;
 use heat::HeatMap;
 use timeline::Timeline;
+use trend::Trends;
 
 /// Four engines make this many pairs.
 const MAX_ROWS: usize = 16;
@@ -34,17 +35,25 @@ const MAX_ROWS: usize = 16;
 #[template(path = "page.html", config = "cli/askama.toml")]
 struct Page {
     project: String,
-    span: Option<String>,
+    /// The thread and the times, if they were given.
+    scope: Vec<String>,
     made: String,
     headline: String,
     tiles: Vec<Tile>,
+    unit: Field,
+    trends: Option<Trends>,
     heat_maps: Vec<HeatMap>,
     timeline: Option<Timeline>,
     breakdowns: [Breakdown; 2],
-    decisions: Rows<Tally>,
+    decisions: Rows<Decisions>,
     listing: Listing,
-    /// What a command needs in order to see the same period.
+    /// What a command needs in order to see the same handoffs.
     flag: String,
+}
+
+struct Decisions {
+    labels: Vec<Option<String>>,
+    tally: Tally,
 }
 
 struct Tile {
@@ -64,27 +73,48 @@ struct Rows<T> {
 #[derive(Clone, Copy, Default)]
 struct Figure(u64);
 
-pub(super) fn render(period: &Period<'_>, project: &Path) -> Result<String> {
-    let handoffs = &period.handoffs[..];
-    let start = period.since.or(handoffs.first().map(|first| first.at));
-    let phase = |handoff: &Handoff| handoff.phase.as_deref().map_or("no phase".to_owned(), name);
-    let mut heat_maps =
-        vec![HeatMap::new(handoffs, ("Engine pair", "from,to"), |it| (&it.from, &it.to), route)];
-    if handoffs.iter().any(|handoff| handoff.phase.is_some()) {
-        heat_maps.push(HeatMap::new(handoffs, ("Phase", "phase"), |it| &it.phase, phase));
+pub(super) fn render(project: &Project, audit: &Audited<'_>) -> Result<String> {
+    let (report, scope) = (audit.report()?, audit.scope());
+    let summary = &report.summary;
+    let engines =
+        |labels: &[Label]| pair(project, labels[0].text().as_deref(), labels[1].text().as_deref());
+    let named =
+        |labels: &[Label], absent: &str| name(labels[0].text().as_deref().unwrap_or(absent));
+    let by_pair = ("Engine pair", "from,to");
+    let mut heat_maps = vec![HeatMap::new(by_pair, (summary, 1..3), &report.pairs, engines)];
+    if report.phases.iter().any(|(labels, _)| labels[0] != Label::Unknown) {
+        let phase = |labels: &[Label]| named(labels, "no phase");
+        heat_maps.push(HeatMap::new(("Phase", "phase"), (summary, 3..4), &report.phases, phase));
     }
+    let decisions = |(labels, tally): &Row<Tally>| Decisions {
+        labels: labels.iter().map(Label::text).collect(),
+        tally: tally.clone(),
+    };
+    let thread = scope.thread.as_ref().map(|thread| format!("thread {thread}"));
+    let since = scope.since.map(|since| format!("since {}", local_time(since)));
+    let until = scope.until.map(|until| format!("until {}", local_time(until)));
     let page = Page {
-        project: name(&project.file_name().unwrap_or_default().to_string_lossy()),
-        span: start.map(|start| format!("since {}", local_time(start))),
+        project: name(&project.root().file_name().unwrap_or_default().to_string_lossy()),
+        scope: [thread.or(Some("all threads".to_owned())), since, until]
+            .into_iter()
+            .flatten()
+            .collect(),
         made: ZonedDateTime::now().strftime("%Y-%m-%d %H:%M %Z").to_string(),
-        headline: period.headline(),
-        tiles: tiles(handoffs),
+        headline: headline(project, summary, scope),
+        tiles: tiles(&report.all),
+        unit: summary.unit,
+        trends: Trends::of(summary, engines),
         heat_maps,
-        timeline: Timeline::of(handoffs),
-        breakdowns: [Breakdown::by_writer(handoffs), Breakdown::by_pair(handoffs)],
-        decisions: Rows::first(period.tallies(BY_GATE)?, |tally| tally),
-        listing: Listing::newest(handoffs).map_err(unrendered)?,
-        flag: period.flag(),
+        timeline: Timeline::of(&report),
+        breakdowns: [
+            Breakdown::new(("Writer", "writer"), &summary.writers, |labels| {
+                named(labels, "unknown")
+            }),
+            Breakdown::new(by_pair, &report.pairs, engines),
+        ],
+        decisions: Rows::first(&audit.decisions(BY_GATE)?, MAX_ROWS, decisions),
+        listing: Listing::newest(project, &report).map_err(unrendered)?,
+        flag: scope_flags(scope),
     };
     page.render().map_err(unrendered)
 }
@@ -93,25 +123,24 @@ fn unrendered(error: askama::Error) -> Failure {
     Failure::new("io", format!("the page can't be made ({error}); try --csv or --json"))
 }
 
-fn tiles(handoffs: &[Handoff]) -> Vec<Tile> {
-    let Some(all) = count_outcomes(handoffs, |_, _| ()).remove(&()) else { return Vec::new() };
-    let accepted = handoffs.iter().filter(|handoff| handoff.status == Status::Accepted);
-    let seeds = |delivery| accepted.clone().filter(|it| it.delivery == delivery).count() as u64;
+fn tiles(all: &OutcomeCount) -> Vec<Tile> {
+    let Some(mean_attempts) = all.mean_attempts() else { return Vec::new() };
+    let seeds = |delivery| all.deliveries.get(&delivery).copied().unwrap_or(0);
     let (cut, pending) = (seeds(Delivery::Partial), grouped(seeds(Delivery::Pending)));
-    let parked = all.not_accepted.get(&Status::Parked).copied().unwrap_or(0);
+    let parked = all.ended(&[Ending::Parked]);
     let tile = |label, value, note| Tile { label, value, note, is_alarming: false };
-    let wait = all.median_wait().map(|wait| format!("median wait {}", duration(wait)));
+    let wait = all.median_wait.map(|wait| format!("median wait {}", duration(wait)));
     let whole = grouped(seeds(Delivery::Delivered));
     vec![
         tile(
             "Handoffs",
             grouped(all.handoffs),
-            format!("{} accepted", grouped(all.accepted.values().sum())),
+            format!("{} accepted", grouped(all.deliveries.values().sum())),
         ),
         tile(
             "First-attempt pass",
             all.first_attempt_pass_rate().map(percent).unwrap_or_default(),
-            format!("{:.2} attempts on average", all.attempts as f64 / all.handoffs as f64),
+            format!("{mean_attempts:.2} attempts on average"),
         ),
         Tile {
             is_alarming: parked > 0,
@@ -124,19 +153,18 @@ fn tiles(handoffs: &[Handoff]) -> Vec<Tile> {
     ]
 }
 
-fn route(handoff: &Handoff) -> String {
-    pair(&handoff.from, &handoff.to)
-}
-
-fn pair(from: &Option<String>, to: &str) -> String {
-    let title = |engine: Option<&str>| engine.map_or("unknown".to_owned(), engine_title);
-    format!("{} → {}", title(from.as_deref()), title(Some(to).filter(|to| !to.is_empty())))
+fn pair(project: &Project, from: Option<&str>, to: Option<&str>) -> String {
+    let title = |engine: Option<&str>| {
+        let engine = engine.filter(|engine| !engine.is_empty());
+        engine.map_or("unknown".to_owned(), |engine| project.engine_title(engine))
+    };
+    format!("{} → {}", title(from), title(to))
 }
 
 impl<T> Rows<T> {
-    fn first<U>(all: Vec<U>, row: impl FnMut(U) -> T) -> Self {
-        let more = Figure(all.len().saturating_sub(MAX_ROWS) as u64);
-        Self { shown: all.into_iter().take(MAX_ROWS).map(row).collect(), more }
+    fn first<U>(all: &[U], most: usize, row: impl FnMut(&U) -> T) -> Self {
+        let more = Figure(all.len().saturating_sub(most) as u64);
+        Self { shown: all.iter().take(most).map(row).collect(), more }
     }
 }
 
