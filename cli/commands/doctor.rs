@@ -1,5 +1,6 @@
 //! `doctor`: for each engine, what is installed, what it trusts, and when that was last seen working.
 
+use noloss::handoff::UnknownShape;
 use noloss::ledger::Status;
 use noloss::{EngineHealth, EngineProblem, HookRun, LastSeed, Project};
 use serde::Serialize;
@@ -15,6 +16,7 @@ struct Report<'a> {
     /// Those that are no one engine's.
     problems: Vec<String>,
     last_bad_input: Option<&'a HookRun>,
+    unknown_shapes: &'a [UnknownShape],
 }
 
 #[derive(Serialize)]
@@ -31,12 +33,14 @@ pub(super) fn run(project: &Project, out: &Output) -> Result<Exit> {
         engines: diagnosis.engines.iter().map(|health| EngineReport::of(out, health)).collect(),
         problems: diagnosis.problem.iter().map(|error| out.with_hint(error)).collect(),
         last_bad_input: diagnosis.last_bad_input.as_ref(),
+        unknown_shapes: &diagnosis.unknown_shapes,
     };
     out.report(&report, |report| {
         report.engines.iter().for_each(|engine| engine.print(out));
         if let Some(run) = report.last_bad_input {
             out.say(format!("A hook was not understood at {}", described(run)));
         }
+        print_unknown(out, report.unknown_shapes);
         for problem in &report.problems {
             out.say(format!("{BAD}Problem:{BAD:#} {}.", safe(problem)));
         }
@@ -99,6 +103,16 @@ impl<'a> EngineReport<'a> {
         for problem in &self.problems {
             out.say(format!("  {BAD}problem{BAD:#}      {}", safe(problem)));
         }
+    }
+}
+
+fn print_unknown(out: &Output, shapes: &[UnknownShape]) {
+    if !shapes.is_empty() {
+        out.say("Kept as context, but not recognised. This list holds no text, so it can go in a bug report:");
+    }
+    for UnknownShape { engine, version, shape, count, .. } in shapes {
+        let version = version.as_deref().unwrap_or("(version not recorded)");
+        out.say(safe(&format!("  {engine} {version}: {shape} ({count})")));
     }
 }
 

@@ -152,9 +152,20 @@ pub enum EntryKind {
         /// The id of the first entry taken back.
         to: String,
     },
+    /// The user took back one message, and nothing after it, as when pulling it out of a queue.
+    Withdrawn {
+        /// The id of that message's entry.
+        entry: String,
+    },
+    /// What follows hangs at this point in the engine's tree of messages. It rewinds nothing, but a
+    /// later prompt with the same `branch_point` rewinds to here.
+    BranchPoint {
+        /// The point.
+        point: String,
+    },
     /// The conversation went on where a prompt had seemed to rewind it, so both branches are live.
     Restored {
-        /// The id of that prompt.
+        /// The id of that prompt, or of an [`EntryKind::Withdrawn`] that came with it.
         prompt: String,
     },
     /// Content that is noted but not kept.

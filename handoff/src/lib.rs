@@ -48,7 +48,7 @@ pub use compaction::{Channel, HookReply, Part, SeedDue, Watch};
 pub use error::Error;
 pub use extract::{Extracted, extract};
 pub use floor::{floor_brief, verify_thread};
-pub use import::{Imported, Placement, import, refresh};
+pub use import::{Imported, Placement, UnknownShape, import, refresh, unknown_shapes};
 pub use ladder::{Settlement, hand_off, settle};
 pub use options::{Options, Trigger};
 pub use receipt::{Receipt, record_receipt};

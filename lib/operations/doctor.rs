@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use noloss_engines::{Addition, EngineRef, Installed, Scope};
-use noloss_handoff::{Handoff, Options, handoffs};
+use noloss_handoff::{Handoff, Options, UnknownShape, handoffs, unknown_shapes};
 use noloss_ledger::{Delivery, Id, Mode, Status};
 use serde::Serialize;
 
@@ -21,6 +21,9 @@ pub struct Diagnosis {
     pub problem: Option<Error>,
     /// The last call of a hook that could not be understood.
     pub last_bad_input: Option<HookRun>,
+    /// What the readers didn't know in the imported conversations, and in each engine's newest one
+    /// here. It was kept as context, so it needs no attention.
+    pub unknown_shapes: Vec<UnknownShape>,
 }
 
 impl Diagnosis {
@@ -97,7 +100,16 @@ impl Project {
             engines: hooked.map(|engine| self.health(engine, &all)).collect(),
             problem,
             last_bad_input: HookLog::of(&self.folders, None).last_failure(),
+            unknown_shapes: self.unknown_shapes().unwrap_or_default(),
         }
+    }
+
+    fn unknown_shapes(&self) -> Result<Vec<UnknownShape>> {
+        self.call(|call| {
+            let newest = |engine| call.conversations(Some(engine)).ok()?.into_iter().next();
+            let newest: Vec<_> = self.engines.iter().filter_map(newest).collect();
+            Ok(unknown_shapes(call.ledger_if_any().ok(), &newest)?)
+        })
     }
 
     fn health(&self, engine: &EngineRef, handoffs: &[Handoff]) -> EngineHealth {

@@ -158,3 +158,17 @@ fn a_named_threads_handoff_follows_a_rollout_that_codex_has_moved() {
     std::fs::remove_file(path).unwrap();
     assert!(sandbox.handoff(&["--thread", "main"]).1.contains("Never touch the tax."));
 }
+
+#[test]
+fn doctor_lists_what_the_readers_did_not_know_without_its_text() {
+    let sandbox = Sandbox::sqlite();
+    let rows = [
+        json!({"type": "user", "uuid": "a", "version": "9.1.0", "message": {"content": "Go."}}),
+        json!({"type": "margin-note", "uuid": "b", "content": "Private."}),
+    ];
+    sandbox.write("chat.jsonl", rows.map(|row| format!("{row}\n")).concat());
+    sandbox.run(&["import", "chat.jsonl"]).ok();
+    let report = sandbox.run(&["doctor"]).ok();
+    assert!(report.contains("claude 9.1.0: record:margin-note (1)"), "{report}");
+    assert!(!report.contains("Private"), "{report}");
+}

@@ -1,9 +1,13 @@
 //! Claude Code.
 
+mod answers;
 mod ask;
+mod attachment;
+mod background;
 mod find;
 mod hook;
 mod launch;
+mod queue;
 mod read;
 mod setup;
 mod speech;

@@ -5,16 +5,17 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::speech::{self, Author, Speech};
+use super::attachment;
+use super::queue::Queue;
+use super::speech::{self, Author, PLAN_FEEDBACK, Signal, Speech};
 use super::spend::Spend;
 use super::tools::Tools;
 use super::wire::{Attachment, Block, Label, Message, Row, origin};
 use crate::reading::cursor::Recent;
-use crate::reading::json::Parts;
-use crate::reading::log::Format;
-use crate::reading::sink::Sink;
-use crate::reading::text::digest;
-use crate::{EntryKind, Omission, SEED_MARK, Via};
+use crate::reading::json::{Parts, Raw, parse};
+use crate::reading::text::inside;
+use crate::reading::{Class, Format, Partition, Role, Sink};
+use crate::{EntryKind, Omission, Outcome, Via};
 
 /// Rows that can hold someone's words, so that one of an unexpected shape must be reported.
 const SPOKEN: &[&str] = &["user", "assistant", "attachment", "queue-operation"];
@@ -49,6 +50,19 @@ const IGNORED: &[&str] = &[
     "worktree-state",
 ];
 
+/// Rows of the type `system` that only tell the user how the engine is getting on.
+const STATUS: &[&str] = &[
+    "agents_killed",
+    "api_error",
+    "away_summary",
+    "bridge_status",
+    "informational",
+    "memory_saved",
+    "microcompact_boundary",
+    "scheduled_task_fire",
+    "stop_hook_summary",
+];
+
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Reader {
     tools: Tools,
@@ -57,8 +71,9 @@ pub(crate) struct Reader {
     busy: bool,
     /// The row of the last prompt, and how many messages the user has sent since.
     turn: (String, u64),
-    /// The digest and length of each message that was reported when it was queued.
-    queued: Recent<usize>,
+    queue: Queue,
+    /// The entries of the prompts that came out of the queue, by their branch points.
+    delivered: Recent<String>,
     /// Whether the next prompt comes out of the queue.
     dequeued: bool,
     /// The row of the last compaction. Rows kept across it are hung anew, which is no rewind.
@@ -68,6 +83,8 @@ pub(crate) struct Reader {
     left: Recent<String>,
     /// How many rows had no id of their own.
     unnamed: u64,
+    /// Whether a message of the main conversation has been read. A sub-agent's own log has none.
+    has_main: bool,
 }
 
 impl Format for Reader {
@@ -79,12 +96,16 @@ impl Format for Reader {
                 kind => Row { kind, ..Row::default() },
             },
         };
-        if row.is_sidechain == Some(true) || IGNORED.contains(&&*row.kind) {
+        let is_sidechain = row.is_sidechain == Some(true);
+        if (is_sidechain && self.has_main) || IGNORED.contains(&&*row.kind) {
             return Ok(());
         }
+        self.has_main |= !is_sidechain && row.message.is_some();
+        row.json = line;
+        sink.set_version(&row.version);
         self.begin(&row, sink);
         // Two terminals on one session look like a rewind, until the first one goes on.
-        if let Some(prompt) = self.left.take(&row.parent_uuid) {
+        while let Some(prompt) = self.left.take(&row.parent_uuid) {
             sink.emit(EntryKind::Restored { prompt });
         }
         let message = row.message.take().unwrap_or_default();
@@ -93,7 +114,7 @@ impl Format for Reader {
             "assistant" => self.assistant(&row, &message, sink),
             "attachment" => self.attachment(&row, sink),
             "system" => self.system(&row, sink),
-            "queue-operation" => self.queue(&row, sink),
+            "queue-operation" => self.queue_operation(&row, sink),
             "cost-state" => {
                 self.busy = false;
                 self.spend.total(&serde_json::from_str(line)?, sink);
@@ -122,107 +143,169 @@ impl Reader {
         self.busy = true;
         if row.is_compact_summary == Some(true) {
             self.boundary = row.uuid.to_string();
-            return blocks.iter().for_each(|block| speech::summary(&block.text, sink));
+            return blocks.iter().for_each(|block| drop(sink.emit(speech::summary(&block.text))));
         }
-        let (results, blocks): (Vec<_>, Vec<_>) =
-            blocks.into_iter().partition(|block| &*block.kind == "tool_result");
-        let is_beside_result = !results.is_empty();
-        results.into_iter().for_each(|result| self.tools.result(result, row, sink));
+        let (mut others, mut is_beside_result) = (Vec::new(), false);
+        for (index, block) in blocks.into_iter().enumerate() {
+            if &*block.kind == "tool_result" {
+                is_beside_result = true;
+                self.tools.result(block, row, sink);
+            } else {
+                report_unless_text(&block, || block_json(row, index), sink);
+                others.push(block);
+            }
+        }
+        if others.is_empty() {
+            return;
+        }
         let is_engine = row.is_meta == Some(true)
             || matches!(&*row.row_source, "harness" | "hook")
             || &*row.prompt_source == "system";
-        let author = Author::new(&origin(row.origin), is_engine);
-        match speech::sift(&blocks, author, row, sink) {
-            Some((words, _)) if is_beside_result => drop(sink.user(&words, Via::MidTurn)),
-            Some((words, via)) => self.prompt(row, &words, via, author, sink),
-            None => {}
+        let origin = origin(row.origin);
+        let author = match Author::new(&origin, is_engine, row) {
+            author if author.is_person() && row.is_sidechain == Some(true) => Author::PARENT,
+            author => author,
+        };
+        let Speech { mut message, via, signals } = Speech::of(&others, author);
+        self.report(signals, row, sink);
+        if is_beside_result {
+            if message.words().starts_with(PLAN_FEEDBACK) {
+                message.mark_repeated(PLAN_FEEDBACK.len());
+            }
+            sink.message(message, Via::MidTurn);
+        } else if message.words().trim().is_empty() {
+            self.disown(&others, author, sink);
+            sink.message(message, via);
+        } else {
+            // Older versions also leave a prompt without a parent when they lose track of it.
+            let is_placed = !row.parent_uuid.is_empty() || origin == "origin:human";
+            let point = is_placed.then(|| format!("{}/{}", self.boundary, &*row.parent_uuid));
+            self.prompt(row, message, via, point, origin == "origin:channel", sink);
         }
     }
 
-    fn prompt(&mut self, row: &Row<'_>, words: &str, via: Via, by: Author, sink: &mut Sink<'_>) {
-        // Older versions also leave a prompt without a parent when they lose track of it.
-        let is_placed = !row.parent_uuid.is_empty() || by == Author::Human;
-        let branch_point = is_placed.then(|| format!("{}/{}", self.boundary, &*row.parent_uuid));
+    /// Two prompts at one branch point show a rewind only if the second was typed at the prompt.
+    /// One that is sent in through the queue or a channel can hang off a stale parent.
+    fn prompt(
+        &mut self,
+        row: &Row<'_>,
+        mut message: Partition<'_>,
+        via: Via,
+        point: Option<String>,
+        is_remote: bool,
+        sink: &mut Sink<'_>,
+    ) {
         self.turn = (row.uuid.to_string(), 0);
-        let text = if self.dequeued { self.unreported(words) } else { words };
-        self.dequeued &= text.len() < words.len();
-        if text.trim().is_empty() {
-            return;
+        let mut taking_back = Vec::new();
+        if self.dequeued || is_remote {
+            let entries = self.queue.deliver(&mut message);
+            self.dequeued = !entries.is_empty();
+            if let Some(point) = point {
+                entries.into_iter().for_each(|entry| self.delivered.push(&point, entry));
+                sink.emit(EntryKind::BranchPoint { point });
+            }
+            // An earlier import may have taken it for a rewind.
+            taking_back.extend(sink.message(message, via));
+        } else {
+            while let Some(entry) = point.as_ref().and_then(|point| self.delivered.take(point)) {
+                taking_back.push(sink.emit(EntryKind::Withdrawn { entry }));
+            }
+            taking_back.extend(sink.message_at(message, via, point));
         }
-        let prompt = sink.emit(EntryKind::User { text: text.to_owned(), via, branch_point });
         if !self.last_row.is_empty() && self.last_row != *row.parent_uuid {
-            self.left.push(&self.last_row, prompt);
+            taking_back.into_iter().for_each(|entry| self.left.push(&self.last_row, entry));
         }
     }
 
-    /// What is left of `words` without the queued messages, which the engine may have joined.
-    fn unreported<'a>(&mut self, mut words: &'a str) -> &'a str {
-        while let Some(length) = self.queued.take_if(|known, length| {
-            words.split_at_checked(*length).is_some_and(|(start, rest)| {
-                (rest.is_empty() || rest.starts_with('\n')) && digest(&[start]) == known
-            })
-        }) {
-            words = words.get(length..).unwrap_or_default().trim_start_matches('\n');
+    /// The queue's rows name no author, so a timer's prompt passes for the user's until it is sent.
+    fn disown(&mut self, blocks: &[Block<'_>], author: Author<'_>, sink: &mut Sink<'_>) {
+        if author != Author::ENGINE && !author.is_person() {
+            blocks.iter().for_each(|block| self.queue.withdraw(&block.text, sink));
         }
-        words
     }
 
-    /// A message sent mid-turn may leave no other trace, so it is reported as it is queued.
-    fn queue(&mut self, row: &Row<'_>, sink: &mut Sink<'_>) {
+    fn report(&mut self, signals: Vec<Signal<'_>>, row: &Row<'_>, sink: &mut Sink<'_>) {
+        for signal in signals {
+            match signal {
+                Signal::Entry(what) => drop(sink.emit(what)),
+                Signal::Shell(line) => sink.user_command(&row.uuid, line),
+                // The engine keeps no exit status for the user's own command.
+                Signal::ShellOutput(text) => sink.result(&row.parent_uuid, text, Outcome::Unknown),
+                Signal::Ended(notification) => self.tools.background.notified(notification, sink),
+            }
+        }
+    }
+
+    fn queue_operation(&mut self, row: &Row<'_>, sink: &mut Sink<'_>) {
+        let blocks = row.content.or_default::<Parts<Block<'_>>>().0;
         match &*row.operation {
             "dequeue" => self.dequeued = true,
-            "enqueue" if self.busy => {
-                let blocks = row.content.or_default::<Parts<Block<'_>>>().0;
-                for block in &blocks {
-                    let Speech::Typed(text) =
-                        speech::classify(speech::unwrapped(&block.text), Author::Unmarked)
-                    else {
-                        continue;
-                    };
-                    let words = speech::without_paste_tags(text);
-                    let is_bare_command =
-                        words.starts_with('/') && speech::is_command_name(words.trim_end());
-                    if !words.trim().is_empty() && !is_bare_command {
-                        self.queued.push(digest(&[&words]), words.len());
-                        self.mid_turn(row, &words, sink);
-                    }
+            "enqueue" if self.busy => blocks.chunks(1).for_each(|one| self.enqueue(one, row, sink)),
+            // With no turn under way, the prompt's own row follows at once.
+            "enqueue" => self.queue.clear(),
+            "popAll" | "popOne" => {
+                for block in blocks.chunks(1) {
+                    self.queue.withdraw(&Speech::of(block, Author::Person).message.words(), sink);
                 }
             }
-            "enqueue" | "popAll" => self.queued.clear(),
-            _ => {}
+            "remove" => {}
+            unknown => sink.unknown_record(&format!("queue-operation/{unknown}"), row.json),
+        }
+    }
+
+    fn enqueue(&mut self, block: &[Block<'_>], row: &Row<'_>, sink: &mut Sink<'_>) {
+        let Speech { mut message, signals, .. } = Speech::of(block, Author::Person);
+        for signal in signals {
+            // Older versions name no call in a notification, and may not record it again.
+            if let Signal::Ended(notification) = signal
+                && inside(notification, "tool-use-id").is_none()
+            {
+                self.tools.background.notified(notification, sink);
+            }
+        }
+        let words = message.words().into_owned();
+        if words.starts_with('/') && speech::is_command_name(words.trim_end()) {
+            // It runs once the turn is over, and has a row of its own then.
+            message.mark_repeated(words.len());
+        }
+        if let Some(entry) = self.mid_turn(row, message, sink) {
+            self.queue.push(&words, entry);
         }
     }
 
     /// A fork copies the attachment and not the queue's row, so neither row names the message.
-    fn mid_turn(&mut self, row: &Row<'_>, words: &str, sink: &mut Sink<'_>) {
-        self.turn.1 = self.turn.1.wrapping_add(1);
-        let turn = Some(&self.turn.0).filter(|turn| !turn.is_empty());
-        let key = [turn.unwrap_or(&sink.conversation.session), &*self.turn.1.to_string()];
-        sink.begin(&key, row.timestamp.time());
-        sink.user(words, Via::MidTurn);
+    fn mid_turn(
+        &mut self,
+        row: &Row<'_>,
+        message: Partition<'_>,
+        sink: &mut Sink<'_>,
+    ) -> Option<String> {
+        if !message.words().trim().is_empty() {
+            self.turn.1 = self.turn.1.wrapping_add(1);
+            let turn = Some(&self.turn.0).filter(|turn| !turn.is_empty());
+            let key = [turn.unwrap_or(&sink.conversation.session), &*self.turn.1.to_string()];
+            sink.begin(&key, row.timestamp.time());
+        }
+        sink.message(message, Via::MidTurn)
     }
 
     fn attachment(&mut self, row: &Row<'_>, sink: &mut Sink<'_>) {
         let attachment: Attachment<'_> = row.attachment.or_default();
-        if &*attachment.kind == "queued_command" {
-            let is_prompt = matches!(&*attachment.command_mode, "" | "prompt");
-            let is_engine = attachment.is_meta == Some(true) || !is_prompt;
-            let author = Author::new(&origin(attachment.origin), is_engine);
-            let blocks = attachment.prompt.or_default::<Parts<Block<'_>>>().0;
-            if let Some((words, _)) = speech::sift(&blocks, author, row, sink) {
-                let words = self.unreported(&words);
-                if !words.is_empty() {
-                    self.mid_turn(row, words, sink);
-                }
-            }
-        } else if row.attachment.json().contains(SEED_MARK) {
-            // A hook's `stdout`, and output that was saved aside, is more than the model got.
-            let file = attachment.content.field("file").field("content");
-            for content in [attachment.content, attachment.system_prompt, file] {
-                let blocks = content.or_default::<Parts<Block<'_>>>().0;
-                blocks.iter().for_each(|block| sink.injected(&block.text));
-            }
+        if &*attachment.kind != "queued_command" {
+            return attachment::report(&attachment, row.attachment, sink);
         }
+        let Some(Parts(blocks)) = attachment.prompt.parse::<Parts<Block<'_>>>() else {
+            return sink.unknown_record("attachment/queued_command", row.attachment.json());
+        };
+        let is_prompt = matches!(&*attachment.command_mode, "" | "prompt");
+        let origin = origin(attachment.origin);
+        let author = Author::new(&origin, attachment.is_meta == Some(true) || !is_prompt, row);
+        blocks.iter().for_each(|block| report_unless_text(block, || attachment.prompt, sink));
+        let Speech { mut message, signals, .. } = Speech::of(&blocks, author);
+        self.report(signals, row, sink);
+        self.disown(&blocks, author, sink);
+        self.queue.deliver(&mut message);
+        self.mid_turn(row, message, sink);
     }
 
     fn system(&mut self, row: &Row<'_>, sink: &mut Sink<'_>) {
@@ -230,12 +313,15 @@ impl Reader {
             "turn_duration" => self.busy = false,
             "compact_boundary" => self.boundary = row.uuid.to_string(),
             "local_command" => {
-                if let Speech::Command(line) = speech::classify(&row.content.text(), Author::Engine)
-                {
-                    sink.user(self.unreported(&line), Via::Command);
-                }
+                let blocks = [Block::from(row.content.text())];
+                let mut message = Speech::of(&blocks, Author::ENGINE).message;
+                self.queue.deliver(&mut message);
+                sink.message(message, Via::Command);
             }
-            _ => {}
+            // Older versions put hooks' status lines here.
+            "" => sink.context(&row.content.text(), Class::Context("status", Role::Background)),
+            known if STATUS.contains(&known) => {}
+            unknown => sink.unknown_record(&format!("system/{unknown}"), row.json),
         }
     }
 
@@ -245,17 +331,40 @@ impl Reader {
         if row.is_api_error_message == Some(true) || &*message.model == "<synthetic>" {
             return message.content.0.iter().for_each(|block| limit(row, &block.text, sink));
         }
-        for block in &message.content.0 {
+        for (index, block) in message.content.0.iter().enumerate() {
             match &*block.kind {
                 "text" | "" => sink.assistant(&block.text),
                 "tool_use" => self.tools.call(block, row, sink),
                 "thinking" | "redacted_thinking" => {
                     sink.omitted(Omission::Reasoning, block.thinking.bytes() + block.data.bytes());
                 }
-                unknown => sink.unknown(&format!("assistant/{unknown}")),
+                unknown => {
+                    let json = block_json(row, index).json();
+                    sink.unknown_record(&format!("assistant/{unknown}"), json);
+                }
             }
         }
         self.spend.response(row, message, sink);
+    }
+}
+
+/// One block of a row's message, as it was written.
+fn block_json<'a>(row: &Row<'a>, index: usize) -> Raw<'a> {
+    let content = parse::<Raw<'a>>(row.json).unwrap_or_default().field("message").field("content");
+    content.or_default::<Vec<Raw<'a>>>().get(index).copied().unwrap_or(content)
+}
+
+/// Reports a block of the user's message that [`Speech`] doesn't read.
+fn report_unless_text<'a>(block: &Block<'_>, json: impl FnOnce() -> Raw<'a>, sink: &mut Sink<'_>) {
+    if block.is_text() {
+        return;
+    }
+    let source = block.source.fields();
+    let field = |name: &str| source.get(name).copied().unwrap_or_default().text();
+    match &*field("type") {
+        "text" => sink.context(&field("data"), Class::Context("document", Role::Attached)),
+        "" => sink.unknown_record(&format!("user/{}", &*block.kind), json().json()),
+        _ => sink.media(&field("media_type"), block.source.bytes()),
     }
 }
 

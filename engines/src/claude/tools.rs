@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::speech::{is_interruption, unwrapped};
+use super::answers::{answers, reason, report_reason};
+use super::background::Background;
+use super::speech::{PLAN_FEEDBACK, is_interruption};
 use super::wire::{Block, Row};
 use crate::reading::cursor::Recent;
 use crate::reading::files::saved_output;
@@ -27,18 +29,26 @@ const DETACHMENTS: &[&str] = &[
     "Async agent launched",
 ];
 
-/// The calls whose results say more than what was printed.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Tools(Recent<Awaited>);
+pub(super) struct Tools {
+    /// The calls whose results say more than what was printed.
+    open: Recent<Awaited>,
+    pub(super) background: Background,
+}
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 enum Awaited {
     /// The call was reported as a change of plan, and its result adds nothing.
     Nothing,
-    Answers,
+    /// Answers to the questions that have these digests.
+    Answers(Vec<String>),
     Approval,
     NewTask,
     Report,
+    /// The state of this background task.
+    Poll(String),
+    /// The end of this background task.
+    Kill(String),
 }
 
 #[derive(Default, Deserialize)]
@@ -62,8 +72,8 @@ impl Tools {
     pub(super) fn call(&mut self, block: &Block<'_>, row: &Row<'_>, sink: &mut Sink<'_>) {
         let (call, tool) = (&*block.id, &*block.name);
         let input: Input<'_> = block.input.or_default();
-        if let Some(awaited) = signal(call, tool, &input, sink) {
-            return self.0.push(call, awaited);
+        if let Some(awaited) = sink.tentatively(call, |sink| signal(call, tool, &input, sink)) {
+            return self.open.push(call, awaited);
         }
         let mut shown = block.input.json().to_owned();
         let action = match tool {
@@ -80,11 +90,11 @@ impl Tools {
             "Read" | "Glob" | "Grep" | "LS" | "LSP" | "NotebookRead" | "WebFetch" | "WebSearch"
             | "ToolSearch" | "TodoRead" | "TaskList" | "TaskGet" => Action::Look,
             "Task" | "Agent" => {
-                self.0.push(call, Awaited::Report);
+                self.open.push(call, Awaited::Report);
                 Action::Delegate(input.description.text().into_string())
             }
             "ExitPlanMode" | "exit_plan_mode" => {
-                self.0.push(call, Awaited::Approval);
+                self.open.push(call, Awaited::Approval);
                 // The user reads it as prose, and it matters even if it is never approved.
                 if let Some(plan) = input.plan.parse::<String>() {
                     sink.assistant(&plan);
@@ -93,7 +103,15 @@ impl Tools {
                 Action::Other
             }
             "TaskCreate" => {
-                self.0.push(call, Awaited::NewTask);
+                self.open.push(call, Awaited::NewTask);
+                Action::Other
+            }
+            "TaskOutput" | "BashOutput" | "AgentOutputTool" => {
+                self.open.push(call, Awaited::Poll(task_named(block.input)));
+                Action::Look
+            }
+            "TaskStop" | "KillShell" | "KillBash" => {
+                self.open.push(call, Awaited::Kill(task_named(block.input)));
                 Action::Other
             }
             _ => Action::Other,
@@ -117,28 +135,50 @@ impl Tools {
             output = whole;
         }
         let outcome = outcome(&output, block.is_error == Some(true), row);
-        let words = (outcome == Outcome::Rejected).then(|| rejection_words(&output)).flatten();
-        let details = row.tool_use_result;
-        match (self.0.take(call), outcome) {
-            (Some(Awaited::Answers), Outcome::Succeeded) => answers(call, details, &output, sink),
-            (Some(Awaited::Answers | Awaited::Nothing), _) => {}
+        let said = match outcome {
+            Outcome::Rejected => reason(&output).map(str::to_owned),
+            _ => None,
+        };
+        let (details, awaited) = (row.tool_use_result, self.open.take(call));
+        match (&awaited, outcome) {
+            // A question that the user dismissed was still asked.
+            (Some(Awaited::Answers(_)), _) => sink.settle(call, outcome != Outcome::Failed),
+            (Some(Awaited::Nothing), _) => sink.settle(call, outcome == Outcome::Succeeded),
+            (_, Outcome::Detached) => self.background.start(call, &output),
+            _ => {}
+        }
+        match (awaited, outcome) {
+            (Some(Awaited::Answers(asked)), Outcome::Succeeded) => {
+                answers(call, &asked, details, &output, sink);
+            }
+            (Some(Awaited::Answers(_) | Awaited::Nothing), _) => {}
             (Some(Awaited::Report), Outcome::Succeeded) => {
                 sink.result(call, String::new(), outcome);
                 let report = output.rsplit_once("\nagentId: ").map_or(&*output, |(text, _)| text);
                 sink.emit(EntryKind::Report { text: report.to_owned() });
             }
-            (awaited, _) => {
-                let meaning = match (awaited, outcome) {
-                    (Some(Awaited::Approval), Outcome::Succeeded) => approved(details, &output),
-                    (Some(Awaited::NewTask), Outcome::Succeeded) => new_task(details, &output),
-                    _ => None,
-                };
-                sink.result(call, output, outcome);
-                meaning.map(|meaning| sink.emit(meaning));
+            (Some(awaited), Outcome::Succeeded) => {
+                sink.result(call, output.clone(), outcome);
+                match awaited {
+                    Awaited::Approval => approved(details, &output, sink),
+                    Awaited::NewTask => drop(new_task(details, &output).map(|it| sink.emit(it))),
+                    Awaited::Poll(task) => self.background.polled(&task, &output, sink),
+                    Awaited::Kill(task) => self.background.end(&task, "", Outcome::Stopped, sink),
+                    _ => {}
+                }
             }
+            _ => sink.result(call, output, outcome),
         }
-        words.map(|words| sink.user(&words, Via::Rejection));
+        said.inspect(|said| report_reason(said, sink));
     }
+}
+
+/// The background task that a call is about.
+fn task_named(input: Raw<'_>) -> String {
+    let fields = input.fields();
+    let named =
+        ["task_id", "bash_id", "shell_id", "agentId"].into_iter().find_map(|n| fields.get(n));
+    named.map(|id| id.display()).unwrap_or_default()
 }
 
 /// Reports a call that is a change of plan or a question.
@@ -151,10 +191,12 @@ fn signal(call: &str, tool: &str, input: &Input<'_>, sink: &mut Sink<'_>) -> Opt
             sink.emit(EntryKind::Task(Step { id, text: input.subject.parse(), progress }));
         }
         "AskUserQuestion" => {
-            for asked in input.questions.parse::<Vec<Asked<'_>>>()? {
-                sink.emit(asked.happening(call, &digest(&[asked.text()])));
+            let questions = input.questions.parse::<Vec<Asked<'_>>>()?;
+            let keys: Vec<_> = questions.iter().map(|asked| digest(&[asked.text()])).collect();
+            for (asked, key) in questions.iter().zip(&keys) {
+                sink.emit(asked.happening(call, key));
             }
-            return Some(Awaited::Answers);
+            return Some(Awaited::Answers(keys));
         }
         _ => return None,
     }
@@ -174,45 +216,15 @@ fn outcome(output: &str, is_error: bool, row: &Row<'_>) -> Outcome {
     }
 }
 
-/// What the user typed when refusing a call.
-fn rejection_words(output: &str) -> Option<String> {
-    let (_, words) = output
-        .split_once("the user said:\n")
-        .or_else(|| output.split_once("reason for the rejection: "))?;
-    let words = unwrapped(words).split("\n\nNote: The user's next message").next()?;
-    // The engine's own wording for the choice to talk a question over.
-    (!words.starts_with("The user wants to clarify these questions")).then(|| words.to_owned())
-}
-
-fn answers(call: &str, details: Raw<'_>, output: &str, sink: &mut Sink<'_>) {
-    let (answers, annotations) =
-        (details.field("answers").fields(), details.field("annotations").fields());
-    for (question, answer) in &answers {
-        let chosen = answer.parse::<Vec<String>>().map(|choices| choices.join(", "));
-        let mut text = chosen.unwrap_or_else(|| answer.display());
-        let notes = annotations.get(question).map(|annotation| annotation.field("notes").text());
-        append_line(&mut text, &notes.unwrap_or_default());
-        sink.answer(call, &digest(&[question]), text);
-    }
-    if answers.is_empty() {
-        for (question, answer) in quoted_answers(output) {
-            sink.answer(call, &digest(&[question]), answer.to_owned());
-        }
-    }
-}
-
-/// The `"question"="answer"` pairs in a result, for a row that has no details.
-fn quoted_answers(output: &str) -> impl Iterator<Item = (&str, &str)> {
-    let pairs = output.split_once(": \"").and_then(|(_, rest)| rest.rsplit_once("\". You can now"));
-    pairs
-        .into_iter()
-        .flat_map(|(pairs, _)| pairs.split("\", \""))
-        .filter_map(|p| p.split_once("\"=\""))
-}
-
-fn approved(details: Raw<'_>, output: &str) -> Option<EntryKind> {
+/// Reports the plan that the user approved, and what they typed as they did.
+fn approved(details: Raw<'_>, output: &str, sink: &mut Sink<'_>) {
+    let (output, feedback) =
+        output.rsplit_once(&format!("\n{PLAN_FEEDBACK}")).unwrap_or((output, ""));
     let quoted = || Some(output.split_once("## Approved Plan")?.1.split_once('\n')?.1.to_owned());
-    Some(EntryKind::PlanApproved { text: details.field("plan").parse().or_else(quoted)? })
+    if let Some(text) = details.field("plan").parse().or_else(quoted) {
+        sink.emit(EntryKind::PlanApproved { text });
+    }
+    sink.user(feedback, Via::MidTurn);
 }
 
 fn new_task(details: Raw<'_>, output: &str) -> Option<EntryKind> {

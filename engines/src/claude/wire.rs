@@ -8,6 +8,9 @@ use crate::reading::spend::{Amount, Count};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a, 'a: 'de"))]
 pub(super) struct Row<'a> {
+    /// The whole record.
+    #[serde(skip)]
+    pub(super) json: &'a str,
     #[serde(rename = "type")]
     pub(super) kind: Text<'a>,
     pub(super) subtype: Text<'a>,
@@ -83,6 +86,12 @@ pub(super) struct Block<'a> {
     pub(super) data: Raw<'a>,
 }
 
+impl Block<'_> {
+    pub(super) fn is_text(&self) -> bool {
+        matches!(&*self.kind, "text" | "")
+    }
+}
+
 impl<'a> From<Text<'a>> for Block<'a> {
     fn from(text: Text<'a>) -> Self {
         Self { text, ..Self::default() }
@@ -137,7 +146,8 @@ pub(super) struct Attachment<'a> {
     pub(super) system_prompt: Raw<'a>,
 }
 
-/// Who a row came from, if it says: `human`, or a part of the engine.
-pub(super) fn origin(origin: Raw<'_>) -> Text<'_> {
-    origin.field("kind").text()
+/// Who a row came from, such as `origin:human`; `origin:` if it doesn't say.
+pub(super) fn origin(origin: Raw<'_>) -> String {
+    let kind: Text<'_> = origin.parse().unwrap_or_else(|| origin.field("kind").text());
+    format!("origin:{}", &*kind)
 }

@@ -9,6 +9,9 @@ use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
 use crate::{Cursor, EntryKind, ReadError};
 
+/// The ways of storing a history in which the rollouts are known to hold all of it.
+const HISTORY_MODES: [&str; 2] = ["legacy", "paginated"];
+
 /// An earlier file of the history.
 struct Segment {
     path: PathBuf,
@@ -19,6 +22,10 @@ struct Segment {
 
 pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
     let path = &sink.conversation.path;
+    let mode = meta(path)?.and_then(|meta| meta.history_mode);
+    if let Some(mode) = mode.filter(|mode| !HISTORY_MODES.contains(&mode.as_str())) {
+        return Err(ReadError::too_new(path, format!("its history is stored as {mode:?}")));
+    }
     let (place, mut reader) = match log::resume(path, cursor) {
         Some(resumed) => resumed,
         None => (Place::default(), read_earlier(path, sink)?),

@@ -1,6 +1,8 @@
 //! Codex CLI.
 
 mod ask;
+mod attachments;
+mod envelope;
 mod find;
 mod history;
 mod hook;

@@ -11,10 +11,9 @@ use super::spend::Spend;
 use super::tools::Tools;
 use super::wire::{Meta, Payload, Record, joined, parts};
 use crate::reading::cursor::Recent;
-use crate::reading::log::Format;
-use crate::reading::sink::Sink;
 use crate::reading::text::digest;
 use crate::reading::tools::Asked;
+use crate::reading::{Class, Format, Partition, Role, Sink};
 use crate::{Action, EntryKind, Omission, Outcome, Via};
 
 /// Records, response items, events and items that hold settings, or repeat what others say.
@@ -22,6 +21,7 @@ const IGNORED: &[&str] = &[
     "CollabAgentToolCall",
     "ContextCompaction",
     "DynamicToolCall",
+    "ExitedReviewMode",
     "HookPrompt",
     "ImageView",
     "Reasoning",
@@ -40,7 +40,6 @@ const IGNORED: &[&str] = &[
     "context_compacted",
     "dynamic_tool_call_request",
     "dynamic_tool_call_response",
-    "entered_review_mode",
     "exited_review_mode",
     "ghost_snapshot",
     "guardian_assessment",
@@ -106,6 +105,9 @@ pub(super) struct Reader {
     goal: String,
     has_events: bool,
     has_items: bool,
+    version: String,
+    /// In a sub-agent's log, the ordinal at which the copy of its parent's history ends.
+    sub_agent_start: Option<u64>,
 }
 
 impl Format for Reader {
@@ -115,7 +117,15 @@ impl Format for Reader {
         if self.cut.as_ref().is_some_and(|cut| !cut.is_rewind && self.ordinal >= Some(cut.end)) {
             return Ok(());
         }
+        if self.ordinal.is_some() && self.ordinal < self.sub_agent_start {
+            return Ok(());
+        }
+        sink.set_version(&self.version);
         if let Some(meta) = Meta::of(line, &record) {
+            if meta.is_sub_agent() {
+                self.sub_agent_start = Some(meta.subagent_history_start_ordinal.unwrap_or(0));
+            }
+            self.version = meta.cli_version.unwrap_or_default();
             let origin = digest(&[meta.id, meta.timestamp]);
             if origin != self.origin {
                 (self.trail, self.origin) = ((origin.clone(), 0), origin);
@@ -133,29 +143,35 @@ impl Format for Reader {
         let json = if record.payload.is_present() { record.payload.json() } else { line };
         let payload = || serde_json::from_str::<Payload<'_>>(json);
         match &*record.kind {
-            "event_msg" => self.event(&payload()?, sink)?,
+            "event_msg" => self.event(&payload()?, json, sink)?,
             "token_usage_record" => self.spend.record(&payload()?, sink),
             "compacted" => {
                 let summary = speech::summary(&payload()?.message.text()).to_owned();
                 sink.emit(EntryKind::Compacted { summary });
             }
             unknown if unknown != "response_item" && record.payload.is_present() => {
-                sink.unknown(unknown);
+                sink.unknown_record(unknown, json);
             }
-            _ => self.response_item(&payload()?, json.len() as u64, sink),
+            _ => self.response_item(&payload()?, json, sink),
         }
         Ok(())
     }
 }
 
-fn pass_over(kind: &str, sink: &mut Sink<'_>) {
+fn keep_unless_ignored(kind: &str, json: &str, sink: &mut Sink<'_>) {
     if !IGNORED.contains(&kind) {
-        sink.unknown(kind);
+        sink.unknown_record(kind, json);
     }
 }
 
+/// Keeps what the user asked a `/review` to look for. The reviewer's own prompt may repeat it.
+fn review(entered: &Payload<'_>, sink: &mut Sink<'_>) {
+    let instructions = entered.target.field("instructions").text();
+    sink.context(&instructions, Class::Context("/review", Role::Prompt));
+}
+
 impl Reader {
-    fn response_item(&mut self, item: &Payload<'_>, bytes: u64, sink: &mut Sink<'_>) {
+    fn response_item(&mut self, item: &Payload<'_>, json: &str, sink: &mut Sink<'_>) {
         match &*item.kind {
             // Among these is a compaction's summary, which the user never saw.
             "message" if &*item.role == "assistant" => {
@@ -164,8 +180,8 @@ impl Reader {
                 }
             }
             "message" => {
-                let words = speech::sift(item, sink);
-                self.user(&words, Source::Response, sink);
+                let input = speech::input_of(item, sink);
+                self.user(&input, Source::Response, sink);
             }
             "function_call" | "custom_tool_call" | "local_shell_call" => {
                 self.unpaired.clear();
@@ -182,21 +198,38 @@ impl Reader {
             "agent_message" => {
                 let whole = joined(&parts(item.content));
                 let text = whole.split_once("\nPayload:\n").map_or(&*whole, |(_, text)| text);
-                sink.emit(EntryKind::Report { text: text.to_owned() });
+                if self.sub_agent_start.is_none() || !whole.contains("Message Type: NEW_TASK") {
+                    return drop(sink.emit(EntryKind::Report { text: text.to_owned() }));
+                }
+                sink.context(&whole, speech::PARENTS_TASK);
+                if json.contains("\"encrypted_content\"") {
+                    sink.missing("the task that this sub-agent was given, which Codex encrypts");
+                }
             }
-            "reasoning" => sink.omitted(Omission::Reasoning, bytes),
-            "image_generation_call" => sink.omitted(Omission::Image, bytes),
-            other => pass_over(other, sink),
+            "reasoning" => sink.omitted(Omission::Reasoning, json.len() as u64),
+            "image_generation_call" => sink.omitted(Omission::Image, json.len() as u64),
+            other => keep_unless_ignored(other, json, sink),
         }
     }
 
-    fn event(&mut self, event: &Payload<'_>, sink: &mut Sink<'_>) -> serde_json::Result<()> {
+    fn event(
+        &mut self,
+        event: &Payload<'_>,
+        json: &str,
+        sink: &mut Sink<'_>,
+    ) -> serde_json::Result<()> {
         match &*event.kind {
-            "item_completed" => self.item(&serde_json::from_str(event.item.json())?, sink),
+            "item_completed" => {
+                self.item(&serde_json::from_str(event.item.json())?, event.item.json(), sink);
+            }
+            "entered_review_mode" => review(event, sink),
             "user_message" => {
                 self.has_events = true;
-                if matches!(&*event.message_kind.text(), "" | "plain") {
-                    self.user(&event.message.text(), Source::Event, sink);
+                let text = event.message.text();
+                match &*event.message_kind.text() {
+                    "" | "plain" => self.user(&text, Source::Event, sink),
+                    "user_instructions" | "environment_context" => sink.context(&text, Class::COPY),
+                    unknown => sink.context(&text, Class::Unknown(unknown, Role::Background)),
                 }
             }
             "agent_message" => self.agent_message(event, &event.message.text(), sink),
@@ -227,24 +260,25 @@ impl Reader {
                 let first = self.messages.unwind(event.num_turns.unwrap_or(0));
                 first.map(|to| sink.emit(EntryKind::Rewound { to }));
             }
-            other => pass_over(other, sink),
+            other => keep_unless_ignored(other, json, sink),
         }
         Ok(())
     }
 
-    fn item(&mut self, item: &Payload<'_>, sink: &mut Sink<'_>) {
+    fn item(&mut self, item: &Payload<'_>, json: &str, sink: &mut Sink<'_>) {
         match &*item.kind {
             "UserMessage" => {
                 (self.has_events, self.has_items) = (true, true);
                 self.user(&joined(&parts(item.content)), Source::Event, sink);
             }
             "AgentMessage" => self.agent_message(item, &joined(&parts(item.content)), sink),
+            "EnteredReviewMode" => review(item, sink),
             "Plan" => {
                 self.assistant(&item.text.text(), sink);
                 self.proposal = item.text.parse();
             }
             "CommandExecution" | "FileChange" | "McpToolCall" => self.tools.completed(item, sink),
-            other => pass_over(other, sink),
+            other => keep_unless_ignored(other, json, sink),
         }
     }
 
@@ -278,19 +312,23 @@ impl Reader {
         self.spend.is_limited = false;
         let via = if self.prompted == Some(true) { Via::MidTurn } else { Via::Prompt };
         self.prompted = self.prompted.map(|_| true);
-        let (context, words) = speech::split_context(text);
-        sink.injected(context);
-        self.say(words, via, sink);
+        self.say(text, via, sink);
     }
 
-    fn say(&mut self, words: &str, via: Via, sink: &mut Sink<'_>) {
-        self.trail = (digest(&[&self.trail.0, words]), 0);
+    fn say(&mut self, input: &str, via: Via, sink: &mut Sink<'_>) {
+        self.trail = (digest(&[&self.trail.0, speech::naming_part(input)]), 0);
         sink.begin(&[&self.trail.0], self.at);
-        if speech::replies(words, sink).is_some() {
+        if input.trim().is_empty() {
             return;
         }
-        let Some(id) = sink.user(words, via) else { return };
-        if let Some(text) = self.proposal.take().filter(|_| words.trim() == APPROVAL) {
+        let mut message = Partition::new();
+        match self.sub_agent_start {
+            Some(_) => message.mark(input, speech::PARENTS_TASK),
+            None => message = speech::partition(input, sink),
+        }
+        // A turn that a timer started can be rewound too.
+        let id = sink.message(message, via).unwrap_or_else(|| sink.last_id().to_owned());
+        if let Some(text) = self.proposal.take().filter(|_| input.trim() == APPROVAL) {
             sink.emit(EntryKind::PlanApproved { text });
         }
         if let Some(cut) = self.cut.as_mut().filter(|cut| self.ordinal >= Some(cut.end)) {

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::script;
 use super::wire::{Payload, joined, parts};
+use super::{script, speech};
 use crate::reading::cursor::Recent;
 use crate::reading::json::{Raw, mend, parse};
-use crate::reading::sink::Sink;
 use crate::reading::text::append_line;
-use crate::reading::tools::{Asked, exit_outcome, patched_files, plan};
-use crate::{Action, EntryKind, Omission, Outcome};
+use crate::reading::tools::{Asked, exit_outcome, hunks, patched_files, plan};
+use crate::reading::{Class, Element, Role, Sink};
+use crate::{Action, Change, EntryKind, Omission, Outcome};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Tools {
@@ -33,6 +33,7 @@ enum Awaited {
 struct Arguments<'a> {
     command: Raw<'a>,
     cmd: Raw<'a>,
+    workdir: Raw<'a>,
     input: Raw<'a>,
     plan: Raw<'a>,
     questions: Raw<'a>,
@@ -49,7 +50,8 @@ impl Tools {
         let input = given.into_iter().find(|raw| raw.is_present()).unwrap_or_default().display();
         let input = mend(&input);
         let arguments: Arguments<'_> = parse(&input).unwrap_or_default();
-        let awaited = signal(call, tool, &arguments, sink).unwrap_or_else(|| {
+        let signalled = sink.tentatively(call, |sink| signal(call, tool, &arguments, sink));
+        let awaited = signalled.unwrap_or_else(|| {
             report_call(call, tool, &input, &arguments, sink);
             match tool {
                 "write_stdin" => Awaited::Process(arguments.session_id.display()),
@@ -61,8 +63,14 @@ impl Tools {
 
     /// `follow` is whether only later output will tell how a running process ended.
     pub(super) fn output(&mut self, payload: &Payload<'_>, follow: bool, sink: &mut Sink<'_>) {
-        let Some(call) = payload.call_id.filled() else { return };
         let parts = parts(payload.output);
+        let Some(call) = payload.call_id.filled() else {
+            // That is how the app delivers a message from another thread.
+            let text = joined(&parts);
+            let known = Element::only(&text).and_then(|it| speech::wrapper_class(it.tag));
+            let class = known.unwrap_or(Class::Context("output of no call", Role::Background));
+            return sink.context(&text, class);
+        };
         for image in parts.iter().filter(|part| part.image_url.is_present()) {
             sink.omitted(Omission::Image, image.image_url.bytes());
         }
@@ -70,8 +78,11 @@ impl Tools {
         let text =
             if is_object { payload.output.field("content").display() } else { joined(&parts) };
         match self.open.take(call) {
-            Some(Awaited::Nothing) => {}
-            Some(Awaited::Answers) => answers(call, &text, sink),
+            Some(Awaited::Nothing) => sink.settle(call, !has_failed(&text)),
+            Some(Awaited::Answers) => {
+                sink.settle(call, !has_failed(&text));
+                answers(call, &text, sink);
+            }
             Some(Awaited::Process(process)) => {
                 let (output, outcome) = ending(text);
                 let is_over = outcome != Outcome::Detached;
@@ -87,6 +98,7 @@ impl Tools {
                 if let Some(process) = header(&text, RUNNING).filter(|_| follow) {
                     self.running.push(process, call.to_owned());
                 }
+                sink.settle(call, !has_failed(&text));
                 let (output, outcome) = ending(text);
                 sink.result(call, output, outcome);
             }
@@ -104,10 +116,12 @@ impl Tools {
             // An older version's event, for a direct call whose output has been reported.
             return;
         } else if item.command.is_present() {
-            sink.command(call, "exec_command", &command_line(item.command));
+            sink.command_in(call, "exec_command", &command_line(item.command), &item.cwd.text());
         } else if item.changes.is_present() {
-            let action = sink.writing(item.changes.fields().keys().map(String::as_str));
-            sink.call(call, "apply_patch", item.changes.display(), action);
+            let files = item.changes.fields();
+            let changes = |path: &str| files.get(path).copied().map(changes).unwrap_or_default();
+            let paths = files.keys().map(String::as_str);
+            sink.write(call, "apply_patch", item.changes.display(), paths, changes);
         } else {
             let tool = format!("mcp__{}__{}", &*item.server.text(), &*item.tool.text());
             sink.call(call, &tool, item.arguments.display(), Action::Other);
@@ -125,6 +139,17 @@ impl Tools {
             _ => item.exit_code.map_or(Outcome::Succeeded, exit_outcome),
         };
         sink.result(call, output, outcome);
+    }
+}
+
+/// What one file of a `FileChange` item undergoes. Older versions name its type by a key.
+fn changes(change: Raw<'_>) -> Vec<Change> {
+    let keyed = || change.fields().into_iter().next().unwrap_or_default();
+    let (kind, fields) = change.field("type").parse().map_or_else(keyed, |kind| (kind, change));
+    match kind.as_str() {
+        "add" => vec![Change::Whole(fields.field("content").display())],
+        "delete" => vec![Change::Deleted],
+        _ => hunks(&fields.field("unified_diff").text()),
     }
 }
 
@@ -146,28 +171,34 @@ fn signal(call: &str, tool: &str, given: &Arguments<'_>, sink: &mut Sink<'_>) ->
 }
 
 fn report_call(call: &str, tool: &str, input: &str, given: &Arguments<'_>, sink: &mut Sink<'_>) {
-    let mut input = input.to_owned();
     let action = match tool {
         "shell" | "shell_command" | "exec_command" | "container.exec" | "local_shell" => {
-            input = command_line(if given.cmd.is_present() { given.cmd } else { given.command });
-            let is_patch = input.contains("apply_patch") && patched_files(&input).next().is_some();
-            if is_patch { sink.writing(patched_files(&input)) } else { Action::Run(input.clone()) }
+            let line = command_line(if given.cmd.is_present() { given.cmd } else { given.command });
+            return match line.contains("apply_patch") && patched_files(&line).next().is_some() {
+                true => sink.patch(call, tool, &line),
+                false => sink.command_in(call, tool, &line, &given.workdir.text()),
+            };
         }
         "apply_patch" => {
-            input = given.input.parse().unwrap_or(input);
-            sink.writing(patched_files(&input))
+            return sink.patch(call, tool, given.input.text().filled().unwrap_or(input));
         }
         "spawn_agent" => Action::Delegate(
             given.task_name.parse().unwrap_or_else(|| given.message.text().into_string()),
         ),
         "view_image" | "read_file" | "list_dir" | "grep_files" | "write_stdin" => Action::Look,
         "exec" => {
-            script::plan(&input).map(|steps| sink.emit(EntryKind::Plan(steps)));
+            let plan =
+                |sink: &mut Sink<'_>| script::plan(input).map(|it| sink.emit(EntryKind::Plan(it)));
+            // A script that calls other tools too can fail after its plan has been accepted.
+            match input.matches("tools.").count() {
+                1 => sink.tentatively(call, plan),
+                _ => plan(sink),
+            };
             Action::Other
         }
         _ => Action::Other,
     };
-    sink.call(call, tool, input, action);
+    sink.call(call, tool, input.to_owned(), action);
 }
 
 /// The line that a shell was given, or else the words as a shell would take them.
@@ -182,8 +213,13 @@ fn command_line(command: Raw<'_>) -> String {
 }
 
 fn answers(call: &str, output: &str, sink: &mut Sink<'_>) {
-    for (id, answer) in parse::<Raw<'_>>(output).unwrap_or_default().field("answers").fields() {
-        let said: Vec<String> = answer.field("answers").or_default();
+    let answers = parse::<Raw<'_>>(output).unwrap_or_default().field("answers");
+    if !answers.json().starts_with('{') && !output.starts_with("aborted") && !has_failed(output) {
+        sink.context(output, Class::Unknown("answer", Role::Attached));
+    }
+    for (id, answer) in answers.fields() {
+        let said: Vec<String> =
+            answer.field("answers").parse().unwrap_or_else(|| vec![answer.display()]);
         let said = said.iter().map(|text| text.strip_prefix("user_note: ").unwrap_or(text));
         sink.answer(call, &id, said.collect::<Vec<_>>().join("\n"));
     }
@@ -204,6 +240,13 @@ const FAILURES: &[&str] = &[
     "failed to ",
     "unsupported call",
 ];
+
+/// Whether the engine says that it could not carry out the call.
+fn has_failed(output: &str) -> bool {
+    let first = output.lines().next().unwrap_or_default();
+    FAILURES.iter().any(|start| first.starts_with(start))
+        || [" is not allowed in ", " is unavailable in "].iter().any(|why| first.contains(why))
+}
 
 /// The rest of the line that starts with `name`, among those that the engine puts before the output.
 fn header<'a>(text: &'a str, name: &str) -> Option<&'a str> {

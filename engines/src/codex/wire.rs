@@ -42,6 +42,8 @@ pub(super) struct Payload<'a> {
     pub(super) action: Raw<'a>,
     pub(super) output: Raw<'a>,
     pub(super) command: Raw<'a>,
+    pub(super) cwd: Raw<'a>,
+    pub(super) target: Raw<'a>,
     pub(super) source: Raw<'a>,
     pub(super) status: Raw<'a>,
     pub(super) exit_code: Option<i64>,
@@ -66,6 +68,8 @@ pub(super) struct Payload<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Part<'a> {
+    #[serde(rename = "type")]
+    pub(super) kind: Text<'a>,
     pub(super) text: Text<'a>,
     pub(super) image_url: Raw<'a>,
 }
@@ -108,6 +112,11 @@ pub(super) struct Meta {
     /// For a sub-agent, the thread that the user is talking to.
     pub(super) session_id: Option<String>,
     pub(super) history_base: Option<Base>,
+    /// How the thread's history is stored.
+    pub(super) history_mode: Option<String>,
+    /// For a sub-agent, the first ordinal that is not a copy of its parent's history.
+    pub(super) subagent_history_start_ordinal: Option<u64>,
+    pub(super) cli_version: Option<String>,
     thread_source: Option<String>,
     originator: Option<String>,
     source: serde_json::Value,

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod ask;
+mod copies;
 mod find;
 mod hook;
 mod launch;

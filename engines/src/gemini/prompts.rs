@@ -38,6 +38,11 @@ impl Prompts {
         self.0.push(Prompt { message, entry, words, is_answered: false });
     }
 
+    pub(super) fn has(&self, message: &str) -> bool {
+        let message = short_digest(message);
+        self.0.iter().any(|prompt| prompt.message == message)
+    }
+
     pub(super) fn is_last(&self, words: &str) -> bool {
         self.0.last().is_some_and(|last| last.words == short_digest(words))
     }
@@ -48,7 +53,7 @@ impl Prompts {
         }
     }
 
-    /// A compression has copied a prompt under a new id, which a later rewind will use.
+    /// The engine has copied a prompt under a new id, which a later rewind will use.
     pub(super) fn rename(&mut self, words: &str, message: &str) {
         let words = short_digest(words);
         if let Some(prompt) = self.0.iter_mut().rfind(|prompt| prompt.words == words) {

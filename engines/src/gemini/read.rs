@@ -6,26 +6,24 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::copies::{self, Copies};
 use super::prompts::{Dropped, Prompts};
+use super::speech::{self, Sifted};
+use super::tools;
 use super::wire::{Record, visible};
-use super::{speech, tools};
 use crate::reading::document::{self, Header};
-use crate::reading::files;
 use crate::reading::json::{Raw, parse};
-use crate::reading::log::{self, Format};
-use crate::reading::sink::Sink;
 use crate::reading::text::short_digest;
+use crate::reading::{Class, Format, Role, Sink, files, log};
 use crate::{Cursor, EntryKind, Omission, Outcome, ReadError, Via};
 
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const INTERRUPTION: &str = "[The previous response was interrupted before it completed.]";
 const FAILED_REQUEST: &str =
     "The last request failed. Gemini CLI doesn't record why; a rate limit leaves this trace.";
-/// A compression writes its summary and its copies in one go.
-const COPYING_TIME: SignedDuration = SignedDuration::from_secs(2);
 
 pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
     let path = &sink.conversation.path;
@@ -65,8 +63,11 @@ struct Reader {
     /// The last response, which is written again as its calls move on, and what it has reported.
     response: (String, BTreeSet<String>),
     latest: Option<Timestamp>,
-    /// Whether a compression is writing copies of the messages that it keeps.
-    is_copying: bool,
+    copies: Copies,
+    /// The ids and texts of repeated prompts, until a later record tells whether they are copies.
+    #[serde(skip)]
+    in_doubt: Vec<(String, String)>,
+    is_sub_agent: bool,
     /// Whether the last compression has been reported, though its notice is still to come.
     is_compacted: bool,
     is_cancelled: bool,
@@ -74,15 +75,22 @@ struct Reader {
 
 impl Format for Reader {
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
-        let record: Record<'_> = serde_json::from_str(line)?;
+        let record = Record::parse(line)?;
         if let Some(message) = record.rewind_to.filled() {
+            self.resolve_doubt(false, sink);
             self.rewind(message, sink);
         } else if record.patch.is_present() {
-            self.is_copying = false;
+            // A burst ends by removing the originals.
+            let removed: Vec<String> = record.patch.field("removeIds").or_default();
+            let is_kept = self.in_doubt.iter().all(|(id, _)| !removed.contains(id));
+            self.resolve_doubt(is_kept && removed.iter().any(|id| self.prompts.has(id)), sink);
+            self.copies.is_copying = false;
         } else if record.set.is_present() {
             self.replace_list(record.set.field("messages"), sink)?;
         } else if !record.kind.is_empty() || record.session_id.is_empty() {
             self.message(&record, sink);
+        } else {
+            self.is_sub_agent = &*record.owner.text() == "subagent";
         }
         Ok(())
     }
@@ -101,78 +109,111 @@ impl Reader {
         sink.emit(happening);
     }
 
-    /// Of a whole new list, only the messages that are later than all before it are news.
+    /// Of a whole new list, only later messages and prompts that the file lacks are news.
     fn replace_list(&mut self, list: Raw<'_>, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         if list.is_present() {
             let known = self.latest;
-            for message in serde_json::from_str::<Vec<Record<'_>>>(list.json())? {
-                if known.is_none() || message.timestamp.time() > known {
+            for message in serde_json::from_str::<Vec<Raw<'_>>>(list.json())? {
+                let message = Record::parse(message.json())?;
+                let is_unseen = &*message.kind == "user"
+                    && !self.copies.has(&Sifted::of(&message.content.0).prompt());
+                if known.is_none() || message.timestamp.time() > known || is_unseen {
                     self.message(&message, sink);
                 }
             }
-            self.is_copying = false;
+            self.copies.is_copying = false;
         }
         Ok(())
+    }
+
+    fn resolve_doubt(&mut self, are_copies: bool, sink: &mut Sink<'_>) {
+        for (id, prompt) in std::mem::take(&mut self.in_doubt).into_iter().rev() {
+            sink.settle(&id, !are_copies);
+            if are_copies {
+                self.prompts.pop();
+                self.prompts.rename(&prompt, &id);
+                self.copies.is_copying = true;
+            }
+        }
     }
 
     fn message(&mut self, message: &Record<'_>, sink: &mut Sink<'_>) {
         let at = message.timestamp.time();
         let pause = at.zip(self.latest).map(|(at, latest)| at.duration_since(latest));
-        self.is_copying &= message.tokens.is_none()
-            && message.display_content.0.is_empty()
-            && matches!(&*message.kind, "user" | "gemini")
-            && pause.is_none_or(|pause| pause < COPYING_TIME);
+        let is_close = copies::is_close_behind(message, pause);
+        if !self.in_doubt.is_empty() && (!is_close || &*message.kind != "user") {
+            self.resolve_doubt(is_close && copies::is_copied_reply(message), sink);
+        }
+        self.copies.follow(message, pause);
         self.latest = self.latest.max(at);
         sink.begin(&[&message.id, &message.timestamp], at);
         match &*message.kind {
-            "user" if self.is_copying => {
-                self.prompts.rename(&speech::sift(&message.content.0).words, &message.id);
-            }
-            "gemini" if self.is_copying => {}
+            "gemini" if self.copies.is_copying => {}
             "user" => self.user(message, sink),
             "gemini" => self.gemini(message, sink),
             "info" | "warning" | "error" => self.notice(message, sink),
-            unknown => sink.unknown(unknown),
+            "" => {
+                let fields = parse::<Raw<'_>>(message.json).unwrap_or_default().fields();
+                let edit = fields.keys().find(|name| name.starts_with('$'));
+                sink.unknown_record(edit.map_or("", String::as_str), message.json);
+            }
+            unknown => sink.unknown_record(unknown, message.json),
         }
     }
 
     fn user(&mut self, message: &Record<'_>, sink: &mut Sink<'_>) {
-        let sent = speech::sift(&message.content.0);
-        let shown = speech::sift(&message.display_content.0).words;
-        if let Some(summary) = speech::snapshot(&sent.words).filter(|_| shown.is_empty()) {
+        let sent = Sifted::of(&message.content.0);
+        let (prompt, shown) = (sent.prompt(), Sifted::of(&message.display_content.0).prompt());
+        let is_repeat = self.copies.is_repeat(&prompt) || prompt.is_empty();
+        if is_repeat && self.copies.is_copying {
+            return self.prompts.rename(&prompt, &message.id);
+        }
+        if let Some(summary) = speech::snapshot(&prompt).filter(|_| shown.is_empty()) {
             return self.compacted(summary, sink);
         }
-        if let Some((command, output)) = speech::shell(&sent.words) {
-            sink.user_command(&message.id, command);
-            return sink.result(&message.id, output.to_owned(), Outcome::Unknown);
+        self.copies.is_copying &= prompt.is_empty();
+        for hook in &sent.hooks {
+            let class = Class::Context("<hook_context>", Role::Background);
+            sink.context(&super::hook::unescaped(hook), class);
         }
-        sent.injected.iter().for_each(|text| sink.injected(&super::hook::unescaped(text)));
-        let is_result = message.content.0.iter().any(|part| part.function_response.is_present());
-        for part in message.content.0.iter().filter(|part| part.inline_data.is_present()) {
-            if !is_result {
-                sink.omitted(Omission::Image, part.inline_data.bytes());
-            }
-        }
-        if sent.is_hint {
-            return drop(sink.user(&sent.words, Via::MidTurn));
-        }
-        let was_rewritten = !shown.is_empty() && shown != sent.words;
+        report_other_parts(message, sink);
+        let is_rewritten = !shown.is_empty() && shown != prompt && !sent.is_hint;
         // A command or an attachment rewrites a prompt too, and the user may send one twice.
-        let may_be_typed = shown.starts_with('/') || sent.words.starts_with(&shown);
-        if was_rewritten && !may_be_typed && self.prompts.is_last(&shown) {
-            // A hook made the engine go on: it sent the hook's reason, and shows the last prompt.
-            return sink.injected(&sent.words);
+        let may_be_typed = (shown.starts_with('/') || prompt.starts_with(&shown))
+            && !matches!(prompt.as_str(), "" | speech::CONTINUE);
+        let (partition, via) = if let Some((command, output)) = speech::shell(&prompt) {
+            sink.user_command(&message.id, command);
+            sink.result(&message.id, output.to_owned(), Outcome::Unknown);
+            (sent.with_prompt_as(Class::COPY), Via::Prompt)
+        } else if self.is_sub_agent {
+            (sent.with_prompt_as(Class::Context("parent's task", Role::Prompt)), Via::Prompt)
+        } else if sent.is_hint {
+            return drop(sink.message(sent.with_prompt_as(Class::Words), Via::MidTurn));
+        } else if !is_rewritten {
+            (sent.with_prompt_as(Class::Words), Via::Prompt)
+        } else if !may_be_typed && self.prompts.is_last(&shown) {
+            // The engine or a hook made the model go on, and the last prompt is shown again.
+            (sent.with_prompt_as(Class::Context("nudge", Role::Background)), Via::Prompt)
+        } else {
+            (
+                sent.with_typed(&shown),
+                if shown.starts_with('/') { Via::Command } else { Via::Prompt },
+            )
+        };
+        let is_in_doubt = is_repeat && !prompt.is_empty() && copies::could_be_copy(message);
+        if !is_in_doubt && !prompt.is_empty() {
+            self.resolve_doubt(false, sink);
         }
-        let via = if was_rewritten && shown.starts_with('/') { Via::Command } else { Via::Prompt };
-        let words = if was_rewritten { &shown } else { &sent.words };
-        if let Some(entry) = sink.user(words, via) {
-            self.prompts.push(&message.id, entry, words);
-            self.is_cancelled = false;
-        }
+        let report = |sink: &mut Sink<'_>| sink.message(partition, via);
+        let entry = if is_in_doubt { sink.tentatively(&message.id, report) } else { report(sink) };
+        let Some(entry) = entry else { return sink.settle(&message.id, true) };
+        self.prompts.push(&message.id, entry, if is_rewritten { &shown } else { &prompt });
+        self.is_cancelled = false;
+        self.in_doubt.extend(is_in_doubt.then(|| (message.id.to_string(), prompt.clone())));
     }
 
     fn compacted(&mut self, summary: &str, sink: &mut Sink<'_>) {
-        (self.is_copying, self.is_compacted) = (true, true);
+        (self.copies.is_copying, self.is_compacted) = (true, true);
         sink.emit(EntryKind::Compacted { summary: summary.to_owned() });
     }
 
@@ -214,21 +255,37 @@ impl Reader {
     }
 
     fn notice(&mut self, message: &Record<'_>, sink: &mut Sink<'_>) {
-        const LIMITS: [&str; 5] =
-            ["429", "quota", "resource_exhausted", "usage limit", "rate limit"];
         let text = visible(&message.content);
         let was_compacted = std::mem::take(&mut self.is_compacted);
-        if &*message.kind == "error" {
-            let folded = text.to_lowercase();
-            if LIMITS.iter().any(|wording| folded.contains(wording)) {
-                sink.emit(EntryKind::Limit { text, resets_at: None, resumes: false });
-            }
+        if &*message.kind == "error" && speech::is_limit(&text) {
+            sink.emit(EntryKind::limit(text));
         } else if text == "Request cancelled." {
             self.is_cancelled = true;
             sink.emit(EntryKind::Interrupted);
-        } else if text.is_empty() && !was_compacted {
+        } else if !text.is_empty() {
+            sink.context(&text, Class::Context("engine notice", Role::Background));
+        } else if !was_compacted && message.content.0.iter().all(|it| !it.inline_data.is_present())
+        {
             // In older versions this is all that a compression leaves.
-            sink.emit(EntryKind::Compacted { summary: String::new() });
+            sink.emit(EntryKind::compacted(String::new()));
+        }
+    }
+}
+
+/// Reports the parts of the user's message that hold no text.
+fn report_other_parts(message: &Record<'_>, sink: &mut Sink<'_>) {
+    let parts = &message.content.0;
+    let is_result = parts.iter().any(|part| part.function_response.is_present());
+    if is_result || parts.iter().all(|part| !part.text.is_empty()) {
+        return;
+    }
+    let content = parse::<Raw<'_>>(message.json).unwrap_or_default().field("content");
+    for part in content.parse().unwrap_or_else(|| vec![content]) {
+        let fields = part.fields();
+        if let Some(media) = fields.get("inlineData").or(fields.get("fileData")) {
+            sink.media(&media.field("mimeType").text(), media.bytes());
+        } else if let Some(name) = fields.keys().next().filter(|_| !fields.contains_key("text")) {
+            sink.unknown_record(&format!("user/{name}"), part.json());
         }
     }
 }

@@ -1,76 +1,144 @@
 //! Tells what the user typed from what Gemini CLI wrote under the user's role.
 
 use super::wire::Part;
-use crate::reading::text::{append_line, inside, opening_tag, peel};
+use crate::reading::element::opening_tag;
+use crate::reading::text::inside;
+use crate::reading::{Class, Element, Partition, Role};
 
-const WRAPPERS: &[&str] = &["hook_context", "session_context"];
 const FILES_START: &str = "--- Content from referenced files ---";
+const FILES: Class<'static> = Class::Context("referenced files", Role::Background);
+/// What the engine sends, showing the last prompt again, when the model stopped too soon.
+pub(super) const CONTINUE: &str = "Please continue.";
 
 /// How the engine's own messages start.
 const NOTICES: &[&str] = &[
-    "System: Potential loop detected",
-    "System: Please continue.",
+    "- **Workspace Directories:**\n",
+    "Background execution update:\n<background_output>",
+    "Here is a summary of changes in the user's editor context, in JSON format.",
+    "Here is the user's editor context as a JSON object.",
+    "I'm currently working in the directory: ",
+    "I'm currently working in the following directories:\n",
+    "System: Potential loop detected.",
     "This is the Gemini CLI. We are setting up the context",
-    "Here is the user's editor context as a JSON object",
-    "Here is a summary of changes in the user's editor context",
-    "User has manually exited Plan Mode.",
+    "User has manually exited Plan Mode. Switching to",
     "[Function Response",
+    "[System: You previously ",
 ];
 
-/// A message under the user's role, taken apart.
-#[derive(Default)]
+/// A message under the user's role, with all that the engine is known to add marked.
 pub(super) struct Sifted<'a> {
-    pub(super) words: String,
-    /// Whether the words were typed while the assistant was working.
+    message: Partition<'a>,
+    /// What is left, which is the prompt as it was sent.
+    plain: Vec<&'a str>,
+    /// What hooks added, as the engine escaped it.
+    pub(super) hooks: Vec<&'a str>,
+    /// Whether it has words that were typed while the assistant was working.
     pub(super) is_hint: bool,
-    pub(super) injected: Vec<&'a str>,
 }
 
-pub(super) fn sift<'a>(parts: &'a [Part<'_>]) -> Sifted<'a> {
-    let mut sifted = Sifted::default();
-    let is_result = parts.iter().any(|part| part.function_response.is_present());
-    let mut in_files = false;
-    for whole in parts.iter().filter_map(|part| part.text.filled()) {
-        if in_files {
-            sifted.injected.push(whole);
-            continue;
+impl<'a> Sifted<'a> {
+    pub(super) fn of(parts: &'a [Part<'_>]) -> Self {
+        let (message, plain, hooks) = (Partition::new(), Vec::new(), Vec::new());
+        let mut sifted = Self { message, plain, hooks, is_hint: false };
+        let is_result = parts.iter().any(|part| part.function_response.is_present());
+        let mut in_files = false;
+        for whole in parts.iter().filter_map(|part| part.text.filled()) {
+            sifted.message.add(whole);
+            let (text, files) = match in_files {
+                true if Element::only(whole).is_some_and(|it| it.tag == "hook_context") => {
+                    (whole, "")
+                }
+                true => ("", whole),
+                false => split_files(whole),
+            };
+            in_files |= !files.is_empty();
+            sifted.message.mark(files, FILES);
+            sifted.text(text, is_result);
         }
-        let (text, files) = split_files(whole);
-        in_files = files.is_some();
-        let (text, wrappers) = peel(text, WRAPPERS);
-        sifted.injected.extend(wrappers.into_iter().chain(files));
+        // What the user types is one part, so an element in a part of its own was added to it.
+        if sifted.plain.iter().any(|text| Element::only(text).is_none()) {
+            for added in sifted.plain.extract_if(.., |text| Element::only(text).is_some()) {
+                sifted.message.mark(added, Class::Unknown("part", Role::Attached));
+            }
+        }
+        sifted
+    }
+
+    fn text(&mut self, text: &'a str, is_result: bool) {
+        let text = self.message.mark_wrappers(text, |element| match element.tag {
+            "hook_context" => {
+                self.hooks.push(element.whole);
+                Some(Class::COPY)
+            }
+            "session_context" => Some(Class::Context("<session_context>", Role::Background)),
+            "loaded_context" => Some(Class::Context("<loaded_context>", Role::Background)),
+            _ => None,
+        });
         if let Some(hint) = hint(text) {
-            sifted.is_hint = true;
-            append_line(&mut sifted.words, hint);
-        } else if is_result || NOTICES.iter().any(|start| text.starts_with(start)) {
-            sifted.injected.push(text);
-        } else {
-            append_line(&mut sifted.words, text);
+            self.is_hint = true;
+            self.message.mark(hint, Class::Words);
+            self.message.mark(text, Class::Context("steering instruction", Role::Background));
+        } else if let Some(class) = notice(text) {
+            self.message.mark(text, class);
+        } else if is_result {
+            self.message.mark(text, Class::Context("beside a tool's result", Role::Background));
+        } else if !text.is_empty() {
+            self.plain.push(text);
         }
     }
-    sifted
+
+    /// The prompt as it was sent.
+    pub(super) fn prompt(&self) -> String {
+        self.plain.join("\n")
+    }
+
+    /// The message, with the prompt in this class.
+    pub(super) fn with_prompt_as(mut self, class: Class<'a>) -> Partition<'a> {
+        self.plain.iter().for_each(|text| self.message.mark(text, class));
+        self.message
+    }
+
+    /// The message, given that the user typed `typed` and the engine sent something else.
+    pub(super) fn with_typed(mut self, typed: &'a str) -> Partition<'a> {
+        let sent = self.plain.first().filter(|sent| sent.starts_with(typed));
+        self.message.mark(sent.map_or(typed, |sent| &sent[..typed.len()]), Class::Words);
+        self.with_prompt_as(match typed.starts_with('/') {
+            true => Class::Context("command's template", Role::Background),
+            false => Class::Unknown("added-to-prompt", Role::Background),
+        })
+    }
+}
+
+fn notice(text: &str) -> Option<Class<'static>> {
+    if text == "System: Please continue." {
+        return Some(Class::Boilerplate("request to continue"));
+    }
+    let start = NOTICES.iter().find(|start| text.trim_start().starts_with(**start))?;
+    let role =
+        if text.contains("\"selectedText\": \"") { Role::Attached } else { Role::Background };
+    Some(Class::Context(start.lines().next().unwrap_or_default().trim_end(), role))
 }
 
 /// Splits a text where the content of the files that it names begins.
-fn split_files(text: &str) -> (&str, Option<&str>) {
+fn split_files(text: &str) -> (&str, &str) {
     match text.split_once(FILES_START) {
-        Some((before, files)) if before.is_empty() || before.ends_with('\n') => {
-            (before.strip_suffix('\n').unwrap_or(before), Some(files))
+        Some((before, _)) if before.is_empty() || before.ends_with('\n') => {
+            text.split_at(before.strip_suffix('\n').unwrap_or(before).len())
         }
-        _ => (text, None),
+        _ => (text, ""),
     }
 }
 
 fn hint(text: &str) -> Option<&str> {
     let is_hint = text.starts_with("User steering update:\n") || text.starts_with("User hints:\n");
-    inside(text, "user_input").filter(|_| is_hint).map(|hint| hint.trim_matches('\n'))
+    is_hint.then(|| inside(text, "user_input"))?.map(|hint| hint.trim_matches('\n'))
 }
 
 /// The summary, if the text is a compression's.
 pub(super) fn snapshot(text: &str) -> Option<&str> {
     let opens = matches!(opening_tag(text), Some("state_snapshot" | "scratchpad"))
         || text.starts_with("```xml\n<state_snapshot>");
-    inside(text, "state_snapshot").filter(|_| opens).map(str::trim)
+    opens.then(|| inside(text, "state_snapshot"))?.map(str::trim)
 }
 
 /// The command and its output, if the text reports one that the user ran.
@@ -79,4 +147,21 @@ pub(super) fn shell(text: &str) -> Option<(&str, &str)> {
     let (command, output) =
         rest.split_once("\n```\n\nThis produced the following result:\n```\n")?;
     Some((command, output.trim_end().trim_end_matches("```")))
+}
+
+/// Whether an error is the model's API refusing at a usage or rate limit.
+pub(super) fn is_limit(error: &str) -> bool {
+    const OF_THE_API: [&str; 3] = ["quota", "rate limit", "too many requests"];
+    const CERTAIN: [&str; 5] = [
+        "resource_exhausted",
+        "exhausted your",
+        "usage limit",
+        "daily quota",
+        "quota exceeded for",
+    ];
+    let error = error.to_lowercase();
+    let says = |wordings: &[&str]| wordings.iter().any(|wording| error.contains(wording));
+    let has_status = error.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "429");
+    let is_refusal = says(&["api error"]) && (has_status || says(&OF_THE_API));
+    (is_refusal || says(&CERTAIN)) && !says(&["disk quota", "edquot"])
 }

@@ -4,9 +4,9 @@ use super::find::project_of;
 use super::wire::ToolCall;
 use crate::reading::files::saved_output;
 use crate::reading::json::{Raw, parse};
-use crate::reading::sink::Sink;
-use crate::reading::text::{append_line, peel};
-use crate::reading::tools::{Asked, exit_outcome, plan, progress};
+use crate::reading::text::append_line;
+use crate::reading::tools::{Asked, edit_change, exit_outcome, plan, progress};
+use crate::reading::{Class, Partition, Role, Sink};
 use crate::{Action, EntryKind, Omission, Outcome, Step, Via};
 
 const SHELL: &str = "run_shell_command";
@@ -20,9 +20,13 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
     let arguments = call.args.fields();
     let argument = |name: &str| arguments.get(name).copied().unwrap_or_default();
     let action = match &*call.name {
-        SHELL => return sink.command(id, SHELL, &argument("command").text()),
+        SHELL => {
+            let folder = [argument("dir_path"), argument("directory")].map(Raw::display).concat();
+            return sink.command_in(id, SHELL, &argument("command").text(), &folder);
+        }
         // A list that the engine refused changes no plan, so it counts with its result.
         "write_todos" => return,
+        "ask_user" if &*call.status == "error" => return,
         "ask_user" => {
             let questions: Vec<Asked<'_>> = argument("questions").or_default();
             for (index, asked) in questions.iter().enumerate() {
@@ -30,7 +34,11 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
             }
             return;
         }
-        "write_file" | "replace" | "edit" => sink.writing([&*argument("file_path").text()]),
+        "write_file" | "replace" | "edit" => {
+            let (input, path) = (call.args.json().to_owned(), argument("file_path").text());
+            let changes = |_: &str| edit_change(call.args).into_iter().collect();
+            return sink.write(id, &call.name, input, [&*path], changes);
+        }
         "read_file"
         | "read_many_files"
         | "list_directory"
@@ -58,6 +66,9 @@ pub(super) fn result(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
         }
         "ask_user" => {
             let answers = parse::<Raw<'_>>(&output).unwrap_or_default().field("answers").fields();
+            if is_done && answers.is_empty() && !output.contains("dismissed") {
+                sink.context(&output, Class::Unknown("answer", Role::Attached));
+            }
             return answers.iter().for_each(|(key, answer)| sink.answer(id, key, answer.display()));
         }
         agent if is_done && AGENTS.contains(&agent) => {
@@ -87,8 +98,12 @@ fn output(call: &ToolCall<'_>, sink: &mut Sink<'_>) -> String {
     if whole.is_empty() {
         whole = call.result_display.text().into_string();
     }
-    let (text, from_hooks) = peel(&whole, &["hook_context"]);
-    from_hooks.into_iter().for_each(|context| sink.injected(&super::hook::unescaped(context)));
+    let text = Partition::of(&whole).mark_wrappers(&whole, |element| {
+        let class = Class::Context("<hook_context>", Role::Background);
+        let context =
+            (element.tag == "hook_context").then(|| super::hook::unescaped(element.whole));
+        context.map(|context| sink.context(&context, class)).map(|()| Class::COPY)
+    });
     unwrapped(restored(unwrapped(text), sink).as_deref().unwrap_or(text)).to_owned()
 }
 
@@ -153,5 +168,11 @@ fn verdict(output: &str, sink: &Sink<'_>) -> Option<EntryKind> {
     let named = output.split_once("The approved implementation plan is stored at: ")?.1;
     let own = sink.conversation.session.replace(['/', '\\', '.'], "_");
     let folder = project_of(&sink.conversation.path)?.join(own).join("plans");
-    Some(EntryKind::PlanApproved { text: saved_output(&folder, named.lines().next()?)? })
+    let gone = || EntryKind::Missing {
+        what: "the plan that the user approved, whose file is gone".into(),
+    };
+    Some(
+        saved_output(&folder, named.lines().next()?)
+            .map_or_else(gone, |text| EntryKind::PlanApproved { text }),
+    )
 }

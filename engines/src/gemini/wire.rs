@@ -9,6 +9,12 @@ use crate::reading::spend::{Amount, Count};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a, 'a: 'de"))]
 pub(super) struct Record<'a> {
+    /// The whole record.
+    #[serde(skip)]
+    pub(super) json: &'a str,
+    /// In a header, whose chat it is.
+    #[serde(rename = "kind")]
+    pub(super) owner: Raw<'a>,
     pub(super) id: Text<'a>,
     pub(super) timestamp: Text<'a>,
     #[serde(rename = "type")]
@@ -40,6 +46,12 @@ pub(super) struct Part<'a> {
 impl<'a> From<Text<'a>> for Part<'a> {
     fn from(text: Text<'a>) -> Self {
         Self { text, ..Self::default() }
+    }
+}
+
+impl<'a> Record<'a> {
+    pub(super) fn parse(json: &'a str) -> serde_json::Result<Self> {
+        Ok(Self { json, ..serde_json::from_str(json)? })
     }
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// Raised whenever a reader's saved state changes its meaning.
-const VERSION: u32 = 1;
+/// Raised whenever a reader comes to find words that it missed, or its saved state changes its
+/// meaning. Conversations that an earlier version imported are then read again from their start.
+pub const READER_VERSION: u32 = 2;
 
 /// How many prompts or open calls a reader remembers, so that a cursor stays small.
 pub(crate) const REMEMBERED: usize = 64;
@@ -22,13 +23,13 @@ pub struct Cursor(serde_json::Value);
 impl Cursor {
     /// A cursor that holds a reader's state.
     pub fn pack(saved: &impl Serialize) -> Self {
-        Self(serde_json::to_value((VERSION, saved)).unwrap_or_default())
+        Self(serde_json::to_value((READER_VERSION, saved)).unwrap_or_default())
     }
 
     /// The state that [`Cursor::pack`] was given, unless the reader must start again.
     pub fn unpack<T: DeserializeOwned>(&self) -> Option<T> {
         let (version, saved) = <(u32, T)>::deserialize(&self.0).ok()?;
-        (version == VERSION).then_some(saved)
+        (version == READER_VERSION).then_some(saved)
     }
 }
 
@@ -70,6 +71,12 @@ impl<T> Recent<T> {
 
     pub(crate) fn take_if(&mut self, wanted: impl Fn(&str, &T) -> bool) -> Option<T> {
         let index = self.0.iter().position(|(key, value)| wanted(key, value))?;
+        Some(self.0.remove(index).1)
+    }
+
+    /// Removes the newest value of this key.
+    pub(crate) fn take_last(&mut self, key: &str) -> Option<T> {
+        let index = self.0.iter().rposition(|(known, _)| known == key)?;
         Some(self.0.remove(index).1)
     }
 

@@ -8,6 +8,7 @@ use super::error::ReadError;
 use super::json::mend;
 use super::limits::{MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES};
 use super::lines::{Lines, excerpt};
+use super::salvage::{Piece, salvage};
 use super::text::digest;
 use crate::Environment;
 
@@ -37,7 +38,7 @@ pub(crate) fn name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
 
-/// The first thing that `pick` makes of one of the file's first lines.
+/// The first thing that `pick` makes of a record on one of the file's first lines.
 pub(crate) fn in_head<T>(
     path: &Path,
     mut pick: impl FnMut(&str) -> Option<T>,
@@ -45,9 +46,18 @@ pub(crate) fn in_head<T>(
     let mut lines = Lines::open(path, 0)?.up_to(MAX_LINE_BYTES);
     for _ in 0..HEAD_LINES {
         let Some(line) = lines.next()? else { break };
-        let record = str::from_utf8(line.bytes).ok().filter(|text| text.starts_with('{'));
-        if let Some(picked) = record.and_then(|text| pick(&mend(text))) {
+        let text = String::from_utf8_lossy(line.bytes);
+        let text = mend(&text);
+        if let Some(picked) = text.starts_with('{').then(|| pick(&text)).flatten() {
             return Ok(Some(picked));
+        }
+        for piece in salvage(&text) {
+            if let Piece::Record(record) = piece
+                && record.len() < text.len()
+                && let Some(picked) = pick(record)
+            {
+                return Ok(Some(picked));
+            }
         }
     }
     Ok(None)
@@ -65,13 +75,18 @@ pub(crate) fn stamp(path: &Path) -> Result<String, ReadError> {
     Ok(digest(&[format!("{} {:?}", metadata.len(), metadata.modified().ok())]))
 }
 
-/// An output that the engine saved in `folder`. Only the last part of the path that the
-/// transcript gives is used, and no link is followed, so a transcript can't name another file.
+/// An output that the engine saved in `folder`.
 pub(crate) fn saved_output(folder: &Path, named: &str) -> Option<String> {
+    read_within(folder, named, MAX_SAVED_OUTPUT_BYTES)
+}
+
+/// A file in `folder` of at most `limit` bytes. Only the last part of the path that the transcript
+/// gives is used, and no link is followed, so a transcript can't name another file.
+pub(crate) fn read_within(folder: &Path, named: &str, limit: u64) -> Option<String> {
     let path = folder.join(named.trim().rsplit(['/', '\\']).next()?);
     let metadata = path.symlink_metadata().ok()?;
     let is_own = folder.symlink_metadata().ok()?.is_dir() && metadata.is_file();
-    if !is_own || metadata.len() > MAX_SAVED_OUTPUT_BYTES {
+    if !is_own || metadata.len() > limit {
         return None;
     }
     Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())

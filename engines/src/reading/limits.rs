@@ -11,3 +11,6 @@ pub const MAX_DOCUMENT_BYTES: u64 = 512 << 20;
 
 /// The largest output, saved aside by an engine, that is read. Past it the engine's preview stands.
 pub(crate) const MAX_SAVED_OUTPUT_BYTES: u64 = 64 << 20;
+
+/// The largest paste or goal, kept in a file of its own, that is read. A larger one is named.
+pub(crate) const MAX_ATTACHMENT_BYTES: u64 = 8 << 20;

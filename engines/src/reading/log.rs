@@ -1,5 +1,6 @@
 //! Reads a JSON Lines transcript that grows at its end, picking up where the last read stopped.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -10,6 +11,7 @@ use super::error::ReadError;
 use super::json::mend;
 use super::limits::MAX_LINE_BYTES;
 use super::lines::{Line, Lines, excerpt};
+use super::salvage::{Piece, salvage};
 use super::sink::Sink;
 use super::text::digest;
 
@@ -19,7 +21,8 @@ const WITNESS_BYTES: u64 = 4 << 10;
 /// A reader of JSON Lines. Its fields are what it remembers between records, and go into the
 /// cursor, so they must hold none of the conversation's text.
 pub trait Format: Default + Serialize + DeserializeOwned {
-    /// Reports what one line says, or why it can't be read.
+    /// Reports what one record says. If `line` is not one JSON value, it must fail before it
+    /// reports anything: the whole records on that line then come one at a time.
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()>;
 }
 
@@ -65,26 +68,35 @@ pub(crate) fn read_from(
     let size = path.metadata().map_err(ReadError::io(path))?.len();
     let mut lines = Lines::open(path, place.offset)?;
     place.packed |= lines.is_packed();
-    sink.unfinished_bytes = 0;
+    let mut unfinished = None;
     while !sink.is_stopped() {
         let Some(line) = lines.next()? else { break };
         if !line.ended && !is_whole(&line) {
-            sink.unfinished_bytes = if line.bytes.is_empty() { 0 } else { line.size };
+            unfinished = Some((String::from_utf8_lossy(line.bytes).into_owned(), line.size));
             break;
         }
         place.offset += line.size;
         sink.position = place.offset.min(size);
-        if let Err(cause) = read_line(&line, format, sink) {
-            let text = String::from_utf8_lossy(line.bytes);
-            sink.unreadable(format!("line {}", place.lines + 1), cause, &text);
-        }
+        read_line(&line, place.lines + 1, format, sink);
         place.lines += u64::from(line.ended);
     }
     if place.packed {
         place.offset = size;
     }
     place.witness = place.witness(path).unwrap_or_default();
-    Ok(Cursor::pack(&(place, &*format)))
+    let cursor = Cursor::pack(&(&place, &*format));
+    sink.unfinished_bytes = 0;
+    // The cursor stays before a last line that may yet grow, so its whole records come again.
+    if let Some((text, size)) = unfinished {
+        for piece in salvage(&mend(&text)) {
+            let Piece::Record(record) = piece else {
+                sink.unfinished_bytes = size;
+                break;
+            };
+            read_record(record, place.lines + 1, format, sink);
+        }
+    }
+    Ok(cursor)
 }
 
 /// Whether a last line that lacks its line feed is a whole record all the same.
@@ -92,17 +104,38 @@ fn is_whole(line: &Line<'_>) -> bool {
     line.bytes.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line.bytes).is_ok()
 }
 
-fn read_line(line: &Line<'_>, format: &mut impl Format, sink: &mut Sink<'_>) -> Result<(), String> {
+fn read_line(line: &Line<'_>, number: u64, format: &mut impl Format, sink: &mut Sink<'_>) {
+    // `from_utf8` is several times faster than `from_utf8_lossy` on text that is valid.
+    let text =
+        str::from_utf8(line.bytes).map_or_else(|_| String::from_utf8_lossy(line.bytes), Cow::from);
     if line.cut {
-        return Err(format!("its {} bytes are past the limit of {MAX_LINE_BYTES}", line.size));
+        let cause = format!("its {} bytes are past the limit of {MAX_LINE_BYTES}", line.size);
+        return sink.unreadable(format!("line {number}"), cause, &text);
     }
-    match str::from_utf8(line.bytes) {
-        Ok("") => Ok(()),
-        Ok(text) if text.starts_with('{') => {
-            format.line(&mend(text), sink).map_err(|error| describe(&error))
+    let text = mend(&text);
+    if text.starts_with('{') {
+        let Err(error) = format.line(&text, sink) else { return };
+        if serde_json::from_str::<IgnoredAny>(&text).is_ok() {
+            return sink.unreadable(format!("line {number}"), describe(&error), &text);
         }
-        Ok(_) => Err("it is not a JSON object".to_owned()),
-        Err(_) => Err("it is not UTF-8".to_owned()),
+    }
+    for piece in salvage(&text) {
+        match piece {
+            Piece::Record(record) => read_record(record, number, format, sink),
+            Piece::Damage(rest) => {
+                sink.unreadable(
+                    format!("line {number}"),
+                    "it is no whole JSON object".into(),
+                    rest,
+                );
+            }
+        }
+    }
+}
+
+fn read_record(record: &str, number: u64, format: &mut impl Format, sink: &mut Sink<'_>) {
+    if let Err(error) = format.line(record, sink) {
+        sink.unreadable(format!("line {number}"), describe(&error), record);
     }
 }
 

@@ -14,11 +14,13 @@ pub(crate) mod limits;
 pub(crate) mod lines;
 pub(crate) mod log;
 mod partition;
+mod salvage;
 pub(crate) mod sink;
 pub(crate) mod spend;
 pub(crate) mod text;
 pub(crate) mod tools;
 
+pub use cursor::READER_VERSION;
 pub use element::Element;
 pub use log::{Format, read as read_lines};
 pub use partition::{Class, Partition};

@@ -51,6 +51,9 @@ impl Class<'_> {
 #[must_use = "a message is lost unless it is given to the sink"]
 pub struct Partition<'a> {
     texts: Vec<Marked<'a>>,
+    /// How many bytes at the start of the words have been reported before.
+    repeated: usize,
+    pub(super) identity: Option<&'a str>,
 }
 
 #[derive(Debug)]
@@ -83,7 +86,9 @@ impl<'a> Partition<'a> {
 
     /// Adds the message's next text, unmarked.
     pub fn add(&mut self, text: &'a str) {
-        self.texts.push(Marked { text, spans: BTreeMap::new() });
+        if !text.is_empty() {
+            self.texts.push(Marked { text, spans: BTreeMap::new() });
+        }
     }
 
     /// Gives `class` to the bytes of `slice` that have none yet.
@@ -102,6 +107,17 @@ impl<'a> Partition<'a> {
         }
     }
 
+    /// Marks the first `bytes` of the words as boilerplate, such as a copy of words reported earlier.
+    pub fn mark_repeated(&mut self, bytes: usize) {
+        self.repeated = bytes;
+    }
+
+    /// Derives the message's id from `text` instead of its words, which depend on files that may
+    /// be gone at the next read.
+    pub fn identify_by(&mut self, text: &'a str) {
+        self.identity = Some(text);
+    }
+
     /// Marks the elements at either end of `text` for as long as `classify` knows them, and gives
     /// what lies between.
     ///
@@ -116,10 +132,11 @@ impl<'a> Partition<'a> {
             while let Some((element, padded, rest)) = split(text) {
                 let Some(class) = classify(element) else { break };
                 if class == Class::Words {
-                    self.mark(element.inner, class);
+                    self.mark(element.inner.trim_matches('\n'), class);
                     self.mark(element.whole, Class::MARKUP);
                 }
-                self.mark(padded, class);
+                // As context, the white space keeps the words on its two sides apart.
+                self.mark(padded, if class == Class::Words { Class::UNMARKED } else { class });
                 text = rest;
             }
         }
@@ -145,7 +162,10 @@ impl<'a> Partition<'a> {
                 Class::Context(..) | Class::Unknown(..) => is_parted = true,
             });
         }
-        words
+        match words.get(self.repeated..) {
+            Some(rest) if self.repeated > 0 => rest.to_owned().into(),
+            _ => words,
+        }
     }
 
     /// Visits every piece, in order.

@@ -1,6 +1,6 @@
 //! Where a reader puts what it finds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -14,6 +14,8 @@ use crate::{Conversation, Entry, EntryKind, Omission, Role, SEED_MARK, Via};
 
 /// The longest name of a record type, origin, tag or version that is passed on.
 const MAX_NAME_CHARS: usize = 64;
+/// How many entries may wait behind a tentative one before it is taken as confirmed.
+const MAX_WAITING: usize = 256;
 
 /// Takes what a reader finds, gives each entry its id and time, and passes it on.
 pub struct Sink<'a> {
@@ -31,6 +33,10 @@ pub struct Sink<'a> {
     at: Option<Timestamp>,
     /// How many entries of each kind the record has given.
     given: Vec<(&'static str, u32)>,
+    last_id: String,
+    /// A tentative entry and all after it, each with the key that settles it if it is tentative.
+    waiting: VecDeque<(Option<String>, Entry)>,
+    tentative: Option<String>,
 }
 
 impl<'a> Sink<'a> {
@@ -49,6 +55,9 @@ impl<'a> Sink<'a> {
             record: String::new(),
             at: None,
             given: Vec::new(),
+            last_id: String::new(),
+            waiting: VecDeque::new(),
+            tentative: None,
         }
     }
 
@@ -67,6 +76,31 @@ impl<'a> Sink<'a> {
     /// Passes on one entry of the record, and gives its id.
     pub fn emit(&mut self, what: EntryKind) -> String {
         let (kind, words) = identity(&what);
+        let id = self.next_id(kind, words);
+        self.send(id, what)
+    }
+
+    /// Reports entries that a later record may show to be void, such as the plan of a call that
+    /// then fails. They stand unless [`Sink::settle`] voids `key` within the same read.
+    pub fn tentatively<T>(&mut self, key: &str, report: impl FnOnce(&mut Self) -> T) -> T {
+        self.tentative = Some(key.to_owned());
+        let reported = report(self);
+        self.tentative = None;
+        reported
+    }
+
+    /// Confirms or voids the tentative entries of this key, if there are any.
+    pub fn settle(&mut self, key: &str, stands: bool) {
+        self.waiting.retain_mut(|(held, _)| held.take_if(|held| held == key).is_none() || stands);
+        self.release(MAX_WAITING);
+    }
+
+    /// The id of the last entry.
+    pub fn last_id(&self) -> &str {
+        &self.last_id
+    }
+
+    fn next_id(&mut self, kind: &'static str, words: &str) -> String {
         let index = self.given.iter().position(|(given, _)| *given == kind).unwrap_or_else(|| {
             self.given.push((kind, 0));
             self.given.len() - 1
@@ -74,12 +108,27 @@ impl<'a> Sink<'a> {
         self.given[index].1 += 1;
         let nth = self.given[index].1.to_le_bytes();
         let engine = self.conversation.engine.name().as_bytes();
-        let id = digest(&[engine, self.record.as_bytes(), kind.as_bytes(), &nth, words.as_bytes()]);
-        if !self.stopped {
-            let entry = Entry { id: id.clone(), at: self.at, position: self.position, what };
-            self.stopped = (self.receiver)(entry).is_break();
-        }
+        digest(&[engine, self.record.as_bytes(), kind.as_bytes(), &nth, words.as_bytes()])
+    }
+
+    fn send(&mut self, id: String, what: EntryKind) -> String {
+        self.last_id.clone_from(&id);
+        let entry = Entry { id: id.clone(), at: self.at, position: self.position, what };
+        self.waiting.push_back((self.tentative.clone(), entry));
+        self.release(MAX_WAITING);
         id
+    }
+
+    /// Passes on entries in order, until a tentative one has no more than `room` behind it.
+    fn release(&mut self, room: usize) {
+        while self
+            .waiting
+            .front()
+            .is_some_and(|(key, _)| key.is_none() || self.waiting.len() > room)
+            && let Some((_, entry)) = self.waiting.pop_front()
+        {
+            self.stopped = self.stopped || (self.receiver)(entry).is_break();
+        }
     }
 
     /// Passes on a message under the user's role: the user's words as one entry, whose id this
@@ -96,8 +145,13 @@ impl<'a> Sink<'a> {
         branch_point: Option<String>,
     ) -> Option<String> {
         let words = Some(message.words()).filter(|words| !words.trim().is_empty());
-        let id =
-            words.map(|text| self.emit(EntryKind::User { text: text.into(), via, branch_point }));
+        let id = words.map(|text| {
+            let id = match message.identity {
+                Some(identity) => self.next_id("attaching", identity),
+                None => self.next_id("user", &text),
+            };
+            self.send(id, EntryKind::User { text: text.into(), via, branch_point })
+        });
         message.each_piece(|text, class| self.piece(text, class));
         id
     }
@@ -118,13 +172,19 @@ impl<'a> Sink<'a> {
     }
 
     fn piece(&mut self, text: &str, class: Class<'_>) {
+        match class {
+            Class::Context(..) | Class::Unknown(..) if text.contains(SEED_MARK) => {
+                self.emit(EntryKind::Injected { text: text.to_owned() });
+            }
+            _ => self.keep(text.trim(), class),
+        }
+    }
+
+    fn keep(&mut self, text: &str, class: Class<'_>) {
         let (shape, role, unknown) = match class {
-            _ if text.trim().is_empty() => return,
+            _ if text.is_empty() => return,
             Class::Words => return,
             Class::Boilerplate(name) => return *self.boilerplate.entry(name).or_default() += 1,
-            _ if text.contains(SEED_MARK) => {
-                return drop(self.emit(EntryKind::Injected { text: text.to_owned() }));
-            }
             Class::Context(shape, role) => (shape.to_owned(), role, false),
             Class::Unknown(place, role) => {
                 let tag = opening_tag(text).map(|tag| format!(" <{}>", name(tag)));
@@ -132,19 +192,18 @@ impl<'a> Sink<'a> {
             }
         };
         let version = (unknown && !self.version.is_empty()).then(|| name(&self.version));
-        self.emit(EntryKind::Context {
-            text: text.trim().to_owned(),
-            shape,
-            role,
-            unknown,
-            version,
-        });
+        self.emit(EntryKind::Context { text: text.to_owned(), shape, role, unknown, version });
     }
 
     /// Keeps a record, or a part of one, of a type that the reader doesn't know.
     pub fn unknown_record(&mut self, kind: &str, json: &str) {
         let place = format!("record:{}", if kind.is_empty() { "untyped" } else { kind });
-        self.piece(&unescaped(json), Class::Unknown(&place, Role::Background));
+        self.record(json, Class::Unknown(&place, Role::Background));
+    }
+
+    /// Keeps a whole record as context. A seed in it is no receipt: the model may not have got it.
+    pub fn record(&mut self, json: &str, class: Class<'_>) {
+        self.keep(&unescaped(json), class);
     }
 
     /// Notes the version of the engine that wrote what follows.
@@ -159,17 +218,6 @@ impl<'a> Sink<'a> {
         if !text.trim().is_empty() {
             self.emit(EntryKind::Assistant { text: text.to_owned() });
         }
-    }
-
-    /// Passes on what the engine told the model, if it holds a seed.
-    pub(crate) fn injected(&mut self, text: &str) {
-        if text.contains(SEED_MARK) {
-            self.emit(EntryKind::Injected { text: text.to_owned() });
-        }
-    }
-
-    pub(crate) fn unknown(&mut self, kind: &str) {
-        self.unknown_record(kind, "{}");
     }
 
     /// Notes content that is not kept.
@@ -204,14 +252,17 @@ impl<'a> Sink<'a> {
         self.stopped
     }
 
-    pub(crate) fn finish(self, cursor: Cursor) -> Reading {
+    pub(crate) fn finish(mut self, cursor: Cursor) -> Reading {
+        let was_stopped = self.stopped;
+        self.release(0);
+        let cursor = if self.stopped == was_stopped { cursor } else { Cursor::default() };
         Reading { cursor, boilerplate: self.boilerplate, unfinished_bytes: self.unfinished_bytes }
     }
 }
 
 /// As much of a name from a transcript as can't be prose.
 fn name(text: &str) -> String {
-    let is_name = |c: &char| c.is_ascii_alphanumeric() || "-_.:/$+".contains(*c);
+    let is_name = |c: &char| c.is_ascii_alphanumeric() || "-_.:/$+*".contains(*c);
     text.chars().take_while(is_name).take(MAX_NAME_CHARS).collect()
 }
 
@@ -238,6 +289,8 @@ fn identity(what: &EntryKind) -> (&'static str, &str) {
         EntryKind::Limit { .. } => ("limit", ""),
         EntryKind::Interrupted => ("interrupted", ""),
         EntryKind::Rewound { to } => ("rewound", to),
+        EntryKind::Withdrawn { entry } => ("withdrawn", entry),
+        EntryKind::BranchPoint { point } => ("branch", point),
         EntryKind::Restored { prompt } => ("restored", prompt),
         EntryKind::Omitted { what: Omission::Image, .. } => ("image", ""),
         EntryKind::Omitted { what: Omission::Reasoning, .. } => ("reasoning", ""),

@@ -1,8 +1,6 @@
-//! Digests, and the tags that engines wrap their own text in.
+//! Digests, and small helpers for text.
 
 use sha2::{Digest, Sha256};
-
-pub(crate) use super::element::opening_tag;
 
 /// 128 bits of SHA-256 over the parts and their lengths, in hex.
 pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
@@ -30,30 +28,6 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 pub(crate) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
     Some(rest.rsplit_once(&format!("</{tag}>"))?.0)
-}
-
-/// Splits off the elements named in `tags` that stand before and after the rest of `text`.
-pub(crate) fn peel<'a>(mut text: &'a str, tags: &[&str]) -> (&'a str, Vec<&'a str>) {
-    let mut peeled = Vec::new();
-    while let Some(tag) = opening_tag(text).filter(|tag| tags.contains(tag)) {
-        let close = format!("</{tag}>");
-        let Some(end) = text.find(&close) else { break };
-        let (element, rest) = text.split_at(end + close.len());
-        peeled.push(element);
-        text = rest.trim_start();
-    }
-    while let Some(start) = trailing_element(text, tags) {
-        let (rest, element) = text.split_at(start);
-        peeled.push(element);
-        text = rest.trim_end();
-    }
-    (text, peeled)
-}
-
-/// Where the element that ends `text` starts, if that is at the start of a line.
-fn trailing_element(text: &str, tags: &[&str]) -> Option<usize> {
-    let (body, tag) = text.trim_end().strip_suffix('>')?.rsplit_once("</")?;
-    tags.contains(&tag).then(|| body.rfind(&format!("\n<{tag}>")))?
 }
 
 /// Adds `more` to `text`, on a line of its own.

@@ -19,21 +19,21 @@ pub(crate) fn says(text: &str) -> Value {
     reply(&format!("msg_{}", text.len()), json!({"type": "text", "text": text}), 5)
 }
 
-fn calls(id: &str, tool: &str, input: Value) -> Value {
+pub(crate) fn calls(id: &str, tool: &str, input: Value) -> Value {
     reply(id, json!({"type": "tool_use", "id": id, "name": tool, "input": input}), 5)
 }
 
-fn returns(id: &str, content: &str, is_error: bool) -> Value {
+pub(crate) fn returns(id: &str, content: &str, is_error: bool) -> Value {
     user(
         json!([{"type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error}]),
     )
 }
 
-fn queue(operation: &str, content: Option<&str>) -> Value {
+pub(crate) fn queue(operation: &str, content: Option<&str>) -> Value {
     json!({"type": "queue-operation", "operation": operation, "content": content})
 }
 
-fn attached(attachment: Value) -> Value {
+pub(crate) fn attached(attachment: Value) -> Value {
     json!({"type": "attachment", "attachment": attachment})
 }
 

@@ -84,7 +84,7 @@ pub(crate) fn eventful() -> Vec<Value> {
     let ran = json!({"id": "c2", "command": ["bash", "-lc", "make"], "exit_code": 2, "aggregated_output": "no rule"});
     rollout([
         event("task_started", json!({})),
-        marked("agents_md.instructions", "Always lint."),
+        marked("agents_md.instructions", "# AGENTS.md instructions\nAlways lint."),
         marked("user.text", "Add receipts. 領収書"),
         typed("Add receipts. 領収書"),
         calls("c1", "request_user_input", json!({"questions": [question]})),
@@ -195,6 +195,7 @@ fn older_versions_mark_nothing_and_may_record_a_message_in_one_place() {
     let expected = [
         "Prompt: yes",
         "Prompt: yes",
+        "unknown message <div>",
         "Prompt: <div>Why is this wide?</div>",
         "Prompt: Fix it.",
         "Prompt: Typed while it worked.",

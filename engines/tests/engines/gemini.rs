@@ -9,7 +9,7 @@ pub(crate) fn header(session: &str) -> Value {
     json!({"sessionId": session, "projectHash": "abc"})
 }
 
-fn message(id: &str, kind: &str, content: Value) -> Value {
+pub(crate) fn message(id: &str, kind: &str, content: Value) -> Value {
     json!({"id": id, "timestamp": "2026-03-01T10:00:00Z", "type": kind, "content": content})
 }
 
@@ -17,11 +17,11 @@ pub(crate) fn user(id: &str, texts: &[&str]) -> Value {
     message(id, "user", texts.iter().map(|text| json!({"text": text})).collect())
 }
 
-fn shown(id: &str, sent: &str, shown: &str) -> Value {
+pub(crate) fn shown(id: &str, sent: &str, shown: &str) -> Value {
     with(user(id, &[sent]), json!({"displayContent": [{"text": shown}]}))
 }
 
-fn says(id: &str, text: &str) -> Value {
+pub(crate) fn says(id: &str, text: &str) -> Value {
     let tokens = json!({"input": 100, "output": 5, "cached": 80, "thoughts": 2, "tool": null});
     with(message(id, "gemini", json!(text)), json!({"tokens": tokens}))
 }
@@ -34,7 +34,7 @@ fn calls(id: &str, tool: &str, args: Value, output: Option<&str>) -> Value {
     with(says(id, ""), json!({"toolCalls": [call]}))
 }
 
-fn chat(records: impl IntoIterator<Item = Value>) -> Vec<Value> {
+pub(crate) fn chat(records: impl IntoIterator<Item = Value>) -> Vec<Value> {
     [header("s1")].into_iter().chain(records).collect()
 }
 

@@ -4,6 +4,7 @@
 mod ask_command;
 mod ask_endpoint;
 mod ask_engine;
+mod channels;
 mod claude;
 mod codex;
 mod escaping;

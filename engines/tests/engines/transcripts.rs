@@ -68,8 +68,15 @@ pub(crate) fn entries(records: &[Value]) -> Vec<Entry> {
     read(&Home::new().open("transcript.jsonl", jsonl(records)))
 }
 
-/// A line for each entry, spend aside. A rewind shows the words that it takes back.
+/// A line for each entry but spend and background context.
 pub(crate) fn told(entries: &[Entry]) -> Vec<String> {
+    let mut lines = told_in_full(entries);
+    lines.retain(|line| !line.starts_with("Background "));
+    lines
+}
+
+/// A line for each entry but spend. A rewind shows the words that it takes back.
+pub(crate) fn told_in_full(entries: &[Entry]) -> Vec<String> {
     entries.iter().filter_map(|entry| line(&entry.what, entries)).collect()
 }
 
@@ -85,7 +92,7 @@ fn line(what: &EntryKind, all: &[Entry]) -> Option<String> {
         })
     };
     Some(match what {
-        EntryKind::Usage(_) => return None,
+        EntryKind::Usage(_) | EntryKind::BranchPoint { .. } => return None,
         EntryKind::User { text, via, .. } => format!("{via:?}: {text}"),
         EntryKind::Assistant { text, .. } => format!("assistant: {text}"),
         EntryKind::Injected { .. } => "injected".to_owned(),
@@ -111,6 +118,12 @@ fn line(what: &EntryKind, all: &[Entry]) -> Option<String> {
         EntryKind::Rewound { to, .. } => {
             let first = all.iter().find(|entry| entry.id == *to).unwrap();
             format!("rewound {}", line(&first.what, all)?)
+        }
+        EntryKind::Withdrawn { entry } => {
+            format!(
+                "withdrawn {}",
+                line(&all.iter().find(|it| it.id == *entry).unwrap().what, all)?
+            )
         }
         EntryKind::Omitted { what, .. } => format!("{what:?}"),
         EntryKind::Unreadable { place, .. } => format!("unreadable {place}"),

@@ -1,11 +1,15 @@
 //! Takes each entry once, and deals with seeds and rewinds before capture sees the rest.
 
-use std::path::Path;
+use jiff::Timestamp;
+use noloss_engines::reading::READER_VERSION;
+use noloss_engines::{Conversation, Entry, EntryKind, Reading, Role, Via};
+use noloss_ledger::{
+    Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Span, Tags, Writer,
+};
 
-use noloss_engines::{Entry, EntryKind, Reading, Role, Via};
-use noloss_ledger::{Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Tags, Writer};
-
+use super::backfill::Backfill;
 use super::marks::Marks;
+use super::unknown::Shapes;
 use super::{Origin, Resume, rewind, seeds};
 use crate::capture::{Capture, Tracker};
 use crate::error::Result;
@@ -24,7 +28,9 @@ pub(super) struct Fold<'a> {
     capture: Capture<'a>,
     forked_at: u64,
     marks: Marks,
-    heard_the_user: bool,
+    has_request: bool,
+    shapes: Shapes,
+    backfill: Backfill,
     arrivals: seeds::Arrivals,
 }
 
@@ -34,12 +40,13 @@ impl<'a> Fold<'a> {
         joined: &Joined,
         resume: Resume,
         origin: &Origin,
-        folder: Option<&Path>,
+        backfill: Backfill,
+        conversation: &Conversation,
     ) -> Result<Self> {
         let mut tags = Tags::default();
         (tags.engine, tags.session) = (Some(joined.engine.clone()), Some(joined.session.clone()));
         let mut capture = Capture::resume(Tracker::new(writer, tags), resume.memory)?;
-        capture.set_folder(folder);
+        capture.set_folder(conversation.cwd.as_deref());
         if matches!(origin, Origin::Fork(_)) {
             capture.inherit();
         }
@@ -48,7 +55,9 @@ impl<'a> Fold<'a> {
             capture,
             forked_at: joined.forked_at,
             marks: Marks::new(!is_new),
-            heard_the_user: false,
+            has_request: false,
+            shapes: resume.shapes,
+            backfill,
             arrivals: seeds::Arrivals::after(
                 resume.arrival,
                 matches!(origin, Origin::SecondReceiver(_)),
@@ -56,12 +65,26 @@ impl<'a> Fold<'a> {
         })
     }
 
-    pub(super) fn has_heard_the_user(&self) -> bool {
-        self.heard_the_user || self.arrivals.any()
+    /// Whether anyone has asked anything of the assistant, or sent it a seed.
+    pub(super) fn has_request(&self) -> bool {
+        self.has_request || self.arrivals.any()
+    }
+
+    pub(super) fn unknown_records(&self) -> u64 {
+        self.shapes.total()
     }
 
     pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
-        self.heard_the_user |= matches!(what, EntryKind::User { .. } | EntryKind::Answer { .. });
+        self.has_request |= matches!(
+            what,
+            EntryKind::User { .. }
+                | EntryKind::Answer { .. }
+                | EntryKind::Missing { .. }
+                | EntryKind::Context { role: Role::Prompt, .. }
+        );
+        if self.backfill.advance() {
+            return self.take_again(&id, at, what);
+        }
         let mark = entry_mark(&id);
         if self.marks.has(&self.capture.tracker.writer, mark)? {
             return Ok(());
@@ -72,20 +95,74 @@ impl<'a> Fold<'a> {
             EntryKind::User { text, via, branch_point, .. } => {
                 before = self.hear(&id, text, via, branch_point)?
             }
-            EntryKind::Injected { text, .. } => {
-                drop(self.arrivals.sift(&self.capture.tracker.writer, text)?)
+            other => self.record(&id, other)?,
+        }
+        self.marks.add(&self.capture.tracker.writer, mark, before)
+    }
+
+    /// Takes an entry from the part that an earlier reader imported.
+    fn take_again(&mut self, id: &str, at: Option<Timestamp>, what: EntryKind) -> Result<()> {
+        let (mark, tracker) = (entry_mark(id), &mut self.capture.tracker);
+        tracker.at = at.or(tracker.at);
+        if let Some(span) = self.marks.span_of(&tracker.writer, mark)? {
+            self.backfill.seq = span.after;
+            let is_no_rewind = matches!(what, EntryKind::User { branch_point: None, .. });
+            let is_undone = is_no_rewind && self.backfill.is_unrestored(id);
+            return if is_undone { self.restore(id) } else { Ok(()) };
+        }
+        let seq = self.backfill.seq;
+        match self.backfill.missed(tracker.ledger(), what, at) {
+            Some(EntryKind::User { text, via, .. }) => {
+                let text = self.arrivals.sift(&tracker.writer, text)?;
+                self.capture.record_words(text, via)?;
+            }
+            Some(other) => self.record(id, other)?,
+            None => {
+                return Ok(tracker.writer.insert_mark(mark, Span { before: seq, after: seq })?);
+            }
+        }
+        self.marks.add(&self.capture.tracker.writer, mark, seq)
+    }
+
+    /// Records any entry but the user's words.
+    fn record(&mut self, id: &str, what: EntryKind) -> Result<()> {
+        self.shapes.note(&what);
+        let (now, writer) = (self.seq(), &self.capture.tracker.writer);
+        match what {
+            EntryKind::Injected { text } => {
+                let rest = self.arrivals.sift(writer, text)?;
+                self.keep(Context::new(rest.trim(), "around a seed", ContextRole::Background))
             }
             EntryKind::Context { text, shape, role, unknown, version, .. } => {
                 let mut context = Context::new(text, shape, context_role(role));
                 (context.unknown, context.version) = (unknown, version);
-                self.capture.tracker.append(By::System, Body::Context(context))?;
+                self.keep(context)
             }
-            EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what))?,
-            EntryKind::Rewound { to, .. } => self.rewind(&id, entry_mark(&to))?,
-            EntryKind::Restored { prompt, .. } => self.restore(&prompt)?,
-            other => self.capture.take(other)?,
+            EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what)),
+            EntryKind::Rewound { to } => self.rewind(id, entry_mark(&to)),
+            EntryKind::BranchPoint { point } => {
+                self.marks.add(writer, self.branch_mark(&point), now)
+            }
+            EntryKind::Withdrawn { entry } => {
+                if let Some(span) = self.marks.span_of(writer, entry_mark(&entry))? {
+                    rewind::withdraw(&mut self.capture.tracker, span)?;
+                }
+                self.marks.add(&self.capture.tracker.writer, retraction_mark(id), now)
+            }
+            EntryKind::Restored { prompt } => self.restore(&prompt),
+            other => self.capture.take(other),
         }
-        self.marks.add(&self.capture.tracker.writer, mark, before)
+    }
+
+    fn keep(&mut self, context: Context) -> Result<()> {
+        if !context.text.is_empty() {
+            self.capture.tracker.append(By::System, Body::Context(context))?;
+        }
+        Ok(())
+    }
+
+    fn branch_mark(&self, point: &str) -> Mark {
+        Mark::of(&["branch", self.capture.lineage().as_str(), point])
     }
 
     /// Records the user's words, and gives the `seq` that a rewind to them goes back to.
@@ -96,8 +173,7 @@ impl<'a> Fold<'a> {
         via: Via,
         branch_point: Option<String>,
     ) -> Result<u64> {
-        let lineage = self.capture.lineage().as_str();
-        let branch = branch_point.map(|point| Mark::of(&["branch", lineage, &point]));
+        let branch = branch_point.map(|point| self.branch_mark(&point));
         if let Some(branch) = branch {
             self.rewind(id, branch)?;
         }
@@ -125,8 +201,9 @@ impl<'a> Fold<'a> {
     /// Says again what this prompt took back, if anything.
     fn restore(&mut self, prompt: &str) -> Result<()> {
         let tracker = &mut self.capture.tracker;
-        if let Some(before) = self.marks.start_of(&tracker.writer, retraction_mark(prompt))? {
-            rewind::bring_back(tracker, before)?;
+        let span = self.marks.span_of(&tracker.writer, retraction_mark(prompt))?;
+        if let Some(span) = span {
+            rewind::bring_back(tracker, span)?;
         }
         Ok(())
     }
@@ -145,7 +222,15 @@ impl<'a> Fold<'a> {
             tracker.append(By::System, Body::Received(arrived))?;
         }
         let Reading { cursor, unfinished_bytes, .. } = reading;
-        let resume = Resume { cursor, memory, arrival, unfinished_bytes };
+        let resume = Resume {
+            reader: READER_VERSION,
+            cursor,
+            memory,
+            arrival,
+            unfinished_bytes,
+            shapes: self.shapes,
+            gone: false,
+        };
         Ok((tracker.writer, resume, findings))
     }
 }

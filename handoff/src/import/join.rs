@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use noloss_engines::{Conversation, Cursor, EntryKind};
-use noloss_ledger::{Joined, Ledger, Thread};
+use noloss_ledger::{Joined, Ledger, Order, Thread};
 use serde::Deserialize;
 
 use super::fold::entry_mark;
@@ -20,19 +20,19 @@ const OPENING_ENTRIES: usize = 200;
 const SHORT_SESSION: usize = 8;
 
 /// Finds or makes the conversation's thread, and locks it.
-pub(super) fn seat<'a>(
+pub(super) fn target<'a>(
     ledger: &'a Ledger,
     conversation: &Conversation,
     placement: &Placement,
 ) -> Result<ImportTarget<'a>> {
-    if let Some(seat) = known(ledger, conversation)? {
-        return Ok(seat);
+    if let Some(target) = known(ledger, conversation)? {
+        return Ok(target);
     }
-    // One lock for all newcomers, so that two can't both take a thread for free.
+    // One lock for all new conversations, so that two can't both take the same free thread.
     ledger.lock_conversation("", "")?;
     match known(ledger, conversation)? {
-        Some(seat) => Ok(seat),
-        None => newcomer(ledger, conversation, placement),
+        Some(target) => Ok(target),
+        None => first_seen(ledger, conversation, placement),
     }
 }
 
@@ -48,7 +48,7 @@ fn known<'a>(ledger: &'a Ledger, conversation: &Conversation) -> Result<Option<I
     }))
 }
 
-fn newcomer<'a>(
+fn first_seen<'a>(
     ledger: &'a Ledger,
     conversation: &Conversation,
     placement: &Placement,
@@ -69,7 +69,7 @@ fn newcomer<'a>(
             (names.for_copy(placement)?, copied, Origin::SecondReceiver(sent.thread))
         }
         (None, Some(sent)) => (sent.thread, None, Origin::New),
-        (None, None) => (names.for_stranger(placement)?, None, Origin::New),
+        (None, None) => (names.for_unrelated(placement)?, None, Origin::New),
     };
     let mut writer = ledger.write(&name)?;
     if let Some((parent, seq)) = &copied {
@@ -103,8 +103,12 @@ impl Opening {
         let (mut opening, mut entries) = (Self::default(), 0);
         let mut sharing: Vec<Thread> = Vec::new();
         read(conversation, &Cursor::default(), |entry| {
-            // What counts as context differs between versions, so it can't show a fork.
-            if matches!(entry.what, EntryKind::Context { .. } | EntryKind::Missing { .. }) {
+            // These differ between versions, or between a fork and its parent.
+            use EntryKind::{BranchPoint, Context, Missing, Withdrawn};
+            if matches!(
+                entry.what,
+                Context { .. } | Missing { .. } | BranchPoint { .. } | Withdrawn { .. }
+            ) {
                 return Ok(ControlFlow::Continue(()));
             }
             let mark = entry_mark(&entry.id);
@@ -145,12 +149,24 @@ struct Names<'a> {
 }
 
 impl Names<'_> {
-    fn for_stranger(&self, placement: &Placement) -> Result<String> {
-        let current = placement.current.as_deref().unwrap_or(FIRST_THREAD);
-        match placement.named.as_deref().or(self.is_free(current).then_some(current)) {
-            Some(name) => Ok(name.to_owned()),
-            None => self.fresh(),
+    fn for_unrelated(&self, placement: &Placement) -> Result<String> {
+        if let Some(named) = &placement.named {
+            return Ok(named.clone());
         }
+        let current = placement.current.as_deref().unwrap_or(FIRST_THREAD);
+        if self.holds_only_notes(current)? { Ok(current.to_owned()) } else { self.fresh() }
+    }
+
+    /// A thread that was unpacked from elsewhere holds a conversation without listing it.
+    fn holds_only_notes(&self, name: &str) -> Result<bool> {
+        let mut is_free = self.is_free(name);
+        if let Some(thread) = self.ledger.find_thread(name)?.filter(|_| is_free) {
+            self.ledger.events(&thread, Order::After(0), |event| {
+                is_free = event.tags.session.is_none();
+                if is_free { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })?;
+        }
+        Ok(is_free)
     }
 
     /// A copy needs an empty thread, so it takes the user's name for it only if that is unused.

@@ -31,14 +31,18 @@ impl Marks {
     pub(super) fn has(&self, writer: &Writer<'_>, mark: Mark) -> Result<bool> {
         match self.some_are_stored {
             true => Ok(self.start_of(writer, mark)?.is_some()),
-            false => Ok(self.held_start(mark).is_some()),
+            false => Ok(self.held_span(mark).is_some()),
         }
     }
 
     /// Where the thread stood before it last imported this entry.
     pub(super) fn start_of(&self, writer: &Writer<'_>, mark: Mark) -> Result<Option<u64>> {
-        match self.held_start(mark) {
-            None => Ok(writer.ledger().marked(writer.thread(), mark)?.map(|span| span.before)),
+        Ok(self.span_of(writer, mark)?.map(|span| span.before))
+    }
+
+    pub(super) fn span_of(&self, writer: &Writer<'_>, mark: Mark) -> Result<Option<Span>> {
+        match self.held_span(mark) {
+            None => Ok(writer.ledger().marked(writer.thread(), mark)?),
             held => Ok(held),
         }
     }
@@ -51,9 +55,9 @@ impl Marks {
         Ok(())
     }
 
-    fn held_start(&self, mark: Mark) -> Option<u64> {
-        let (&(last, before), _) = self.held.range(..=(mark, u64::MAX)).next_back()?;
-        (last == mark).then_some(before)
+    fn held_span(&self, mark: Mark) -> Option<Span> {
+        let (&(last, before), &after) = self.held.range(..=(mark, u64::MAX)).next_back()?;
+        (last == mark).then_some(Span { before, after })
     }
 }
 

@@ -1,18 +1,21 @@
 //! Reads what is new in a conversation into its thread.
 
 mod ahead;
+mod backfill;
 mod fold;
 mod join;
 mod marks;
+mod refresh;
 mod rewind;
 mod seeds;
+mod unknown;
 
-use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use noloss_engines::{Conversation, Cursor, EngineRef, Entry, ReadError, Reading, Registry};
+use noloss_engines::reading::READER_VERSION;
+use noloss_engines::{Conversation, Cursor, EngineRef, Entry, ReadError, Reading};
 use noloss_ledger::{Joined, Ledger, Thread, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,7 +24,12 @@ use serde_json::Value;
 use crate::capture::Memory;
 use crate::error::{Error, Result};
 use crate::receipt::{Arrival, Receipt};
+use backfill::Backfill;
 use fold::Fold;
+pub(crate) use refresh::gone_transcripts;
+pub use refresh::refresh;
+use unknown::Shapes;
+pub use unknown::{UnknownShape, unknown_shapes};
 
 /// Where a conversation goes if it is seen for the first time, and is no fork and holds no seed.
 #[derive(Clone, Debug)]
@@ -29,7 +37,7 @@ use fold::Fold;
 pub struct Placement {
     /// The thread that the user named.
     pub named: Option<String>,
-    /// The current thread, which it joins if no conversation has yet. `main` unless set.
+    /// The current thread, which it joins if that holds only notes. `main` unless set.
     pub current: Option<String>,
     folder: PathBuf,
 }
@@ -66,12 +74,17 @@ pub struct Imported {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Resume {
+    /// The [`READER_VERSION`] that imported the conversation.
+    reader: u32,
     cursor: Cursor,
     memory: Memory,
     /// The parts of a seed that has yet to arrive whole.
     arrival: Option<Arrival>,
     /// The size of a half-written last line.
     unfinished_bytes: u64,
+    shapes: Shapes,
+    /// Whether the transcript could not be found since.
+    gone: bool,
 }
 
 /// A conversation's place in the ledger, under its thread's write lock.
@@ -96,7 +109,7 @@ enum Origin {
 ///
 /// A conversation that is seen for the first time gets a thread of its own if it is a fork, and
 /// else joins the thread of the seed that it holds, the one that `placement` names, the current
-/// one if that is free, or a new one. `progress` gets the number of bytes read so far.
+/// one if that holds only notes, or a new one. `progress` gets the number of bytes read so far.
 pub fn import(
     ledger: &Ledger,
     conversation: &Conversation,
@@ -105,16 +118,27 @@ pub fn import(
 ) -> Result<Imported, Error> {
     let transaction = ledger.transaction()?;
     let ImportTarget { writer, mut joined, mut resume, origin } =
-        join::seat(ledger, conversation, placement)?;
+        join::target(ledger, conversation, placement)?;
     let before = writer.thread().head.seq;
-    let cursor = std::mem::take(&mut resume.cursor);
-    let mut fold = Fold::new(writer, &joined, resume, &origin, conversation.cwd.as_deref())?;
+    let (mut cursor, mut backfill) = (std::mem::take(&mut resume.cursor), Backfill::default());
+    if matches!(origin, Origin::Known(_)) && resume.reader < READER_VERSION {
+        cursor = Cursor::default();
+        backfill = Backfill::of(ledger, writer.thread(), &joined, conversation)?;
+    }
+    let mut fold = Fold::new(writer, &joined, resume, &origin, backfill, conversation)?;
     let reading = ahead::read(conversation, &cursor, |entry| {
         progress(entry.position);
         fold.take(entry)
     })?;
-    if !matches!(origin, Origin::Known(_)) && !fold.has_heard_the_user() {
-        return Err(Error::NoUserTurn(conversation.path.clone()));
+    if !matches!(origin, Origin::Known(_)) && !fold.has_request() {
+        return Err(match fold.unknown_records() {
+            0 => Error::NoUserTurn(conversation.path.clone()),
+            count => {
+                let cause =
+                    format!("it has no message that can be read, and {count} unknown records");
+                ReadError::too_new(&conversation.path, cause).into()
+            }
+        });
     }
     let unfinished_bytes = reading.unfinished_bytes;
     let (mut writer, resume, findings) = fold.finish(reading)?;
@@ -139,29 +163,6 @@ pub fn import(
     };
     let (engine, session) = (conversation.engine.clone(), joined.session);
     Ok(Imported { thread, engine, session, events, forked_from, receipts, unfinished_bytes })
-}
-
-/// Imports what is new in every conversation of a thread, and gives the number of events added.
-///
-/// A transcript that the engine has moved is followed. One that has been deleted, or whose file
-/// now holds something else, has nothing new.
-pub fn refresh(ledger: &Ledger, engines: &Registry, thread: &str) -> Result<u64, Error> {
-    let mut events = 0;
-    for (_, joined) in ledger.conversations()?.into_iter().rev().filter(|(name, _)| name == thread)
-    {
-        let Some(engine) = engines.get(&joined.engine) else { continue };
-        let conversation = match engine.reopen(&joined.session, &joined.path) {
-            Ok(Some(conversation)) => conversation,
-            Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => continue,
-            Err(error @ (ReadError::Io { .. } | ReadError::TooLarge { .. })) => {
-                return Err(error.into());
-            }
-            Ok(None) | Err(_) => continue,
-        };
-        events +=
-            import(ledger, &conversation, &Placement::new(joined.folder), &mut |_| {})?.events;
-    }
-    Ok(events)
 }
 
 /// How much of a thread's transcripts was half-written when they were last read.

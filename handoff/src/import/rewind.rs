@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Lapsed, Notice, Opened, Order};
+use noloss_ledger::{Body, By, Event, Id, ItemKind, Lapsed, Notice, Opened, Order, Span};
 
 use crate::capture::Tracker;
 use crate::error::Result;
@@ -24,8 +24,13 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
     let (mut said, mut spared) = (Vec::new(), HashSet::new());
     // Each item that was closed or lapsed, with the `seq` of that event.
     let mut ended: Vec<(Id, u64)> = Vec::new();
+    let mut began = None;
     ledger.events(&thread, Order::After(seq), |event| {
+        // Words that a later reader found were said before the events that precede them.
+        let is_words = matches!(event.body, Body::Message(_) | Body::Context(_)) && is_own(&event);
         match &event.body {
+            _ if is_words && event.by != By::Agent && event.at < *began.get_or_insert(event.at) => {
+            }
             Body::Retracted { retracts } => spared.extend(retracts.iter().copied()),
             Body::Started { starts } if !is_own(&event) => _ = spared.insert(*starts),
             body if is_own(&event) && is_talk(body) => {
@@ -64,12 +69,29 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
     Ok(())
 }
 
-/// Records anew the messages, and the items still open, that were retracted straight after `seq`.
-pub(super) fn bring_back(tracker: &mut Tracker<'_>, seq: u64) -> Result<()> {
+/// Retracts the user's message that was imported in `span`, and nothing else.
+pub(super) fn withdraw(tracker: &mut Tracker<'_>, span: Span) -> Result<()> {
+    let mut retracts = Vec::new();
+    tracker.ledger().events(tracker.writer.thread(), Order::After(span.before), |event| {
+        if event.seq > span.after {
+            return ControlFlow::Break(());
+        }
+        let is_words = event.by == By::User && matches!(event.body, Body::Message(_));
+        retracts.extend(is_words.then_some(event.id));
+        ControlFlow::Continue(())
+    })?;
+    if !retracts.is_empty() {
+        tracker.append(By::System, Body::Retracted { retracts })?;
+    }
+    Ok(())
+}
+
+/// Records anew the messages, and the items still open, that were retracted at the start of `span`.
+pub(super) fn bring_back(tracker: &mut Tracker<'_>, span: Span) -> Result<()> {
     let (ledger, thread) = (tracker.ledger(), tracker.writer.thread().clone());
     let mut gone = Vec::new();
-    ledger.events(&thread, Order::After(seq), |event| match event.body {
-        Body::Retracted { retracts } => {
+    ledger.events(&thread, Order::After(span.before), |event| match event.body {
+        Body::Retracted { retracts } if event.seq <= span.after => {
             gone.extend(retracts);
             ControlFlow::Continue(())
         }
@@ -86,7 +108,9 @@ pub(super) fn bring_back(tracker: &mut Tracker<'_>, seq: u64) -> Result<()> {
                 if let Some(blob) = message.blob {
                     message.text = ledger.blob(&thread, blob)?;
                 }
+                let now = tracker.at.replace(event.at);
                 tracker.append(event.by, Body::Message(message))?;
+                tracker.at = now;
             }
             _ => {}
         }
@@ -97,7 +121,9 @@ pub(super) fn bring_back(tracker: &mut Tracker<'_>, seq: u64) -> Result<()> {
 fn is_talk(body: &Body) -> bool {
     match body {
         Body::Opened(opened) => opened.item != ItemKind::Artifact,
-        Body::Noted(noted) => matches!(noted.what, Notice::Compaction | Notice::Interrupt),
+        Body::Noted(noted) => {
+            matches!(noted.what, Notice::Compaction | Notice::Interrupt | Notice::Missing)
+        }
         Body::Message(_)
         | Body::Context(_)
         | Body::Call(_)

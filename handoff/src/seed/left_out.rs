@@ -80,6 +80,14 @@ fn unseen(subject: &Subject<'_>) -> Vec<LeftOut> {
     let missing = survey.history.missing.iter().map(|(id, noted)| {
         LeftOut::new(one_line(&noted.text, MISSING_CHARS), noted.bytes, subject.show(*id))
     });
+    let gone = survey.gone.iter().map(|joined| {
+        let (engine, session) = (label(&joined.engine), label(&joined.session));
+        let what = format!(
+            "anything said after {:.0} in the {engine} conversation {session}, whose transcript is gone",
+            joined.active
+        );
+        LeftOut::new(what, 0, subject.on_thread("status", ""))
+    });
     let unreadable = survey.history.unreadable.iter().map(|(id, noted)| {
         let place = label(noted.text.split([':', '\n']).next().unwrap_or_default());
         let what = format!("a part of the transcript that could not be read ({place})");
@@ -93,7 +101,7 @@ fn unseen(subject: &Subject<'_>) -> Vec<LeftOut> {
         let what = format!("a question that waits for a person ({})", label(&ask.question));
         LeftOut::new(what, 0, subject.command("asks"))
     });
-    missing.chain(unreadable).chain(half_written).chain(asks).collect()
+    missing.chain(gone).chain(unreadable).chain(half_written).chain(asks).collect()
 }
 
 fn counted(subject: &Subject<'_>, lacks: &Lacks, inlined: bool) -> impl Iterator<Item = LeftOut> {

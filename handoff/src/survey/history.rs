@@ -302,14 +302,10 @@ impl Reader {
     }
 
     fn rewind(&mut self, gone: &HashSet<Id>, at: Timestamp) {
-        let missing = self.history.missing.len();
         self.history.missing.retain(|(id, _)| !gone.contains(id));
-        // A transcript that has come back retracts only the notice that it was gone.
-        if missing - self.history.missing.len() < gone.len() {
-            let bytes = self.remove(gone).bytes;
-            self.history.rewinds.add(1, bytes);
-            self.current = self.turns_before(at).checked_sub(1);
-        }
+        let bytes = self.remove(gone).bytes;
+        self.history.rewinds.add(1, bytes);
+        self.current = self.turns_before(at).checked_sub(1);
     }
 
     /// Takes these events out of their turns. A turn goes too once nothing that was said is left of it.

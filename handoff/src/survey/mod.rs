@@ -48,6 +48,8 @@ pub(crate) struct Survey {
     pub(crate) last_calls: Vec<String>,
     /// The half-written ends of its transcripts, which are in no event yet.
     pub(crate) unfinished_bytes: u64,
+    /// The conversations whose transcripts have vanished since they were imported.
+    pub(crate) gone: Vec<noloss_ledger::Joined>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -95,6 +97,7 @@ impl Survey {
                 last_calls: last_calls(ledger, &thread, &history),
                 history,
                 unfinished_bytes: unfinished_bytes(ledger, &thread).unwrap_or_default(),
+                gone: crate::import::gone_transcripts(ledger, &thread).unwrap_or_default(),
                 thread,
             })
         })

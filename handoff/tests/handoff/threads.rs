@@ -75,6 +75,7 @@ fn a_refresh_reads_what_is_new_and_passes_over_a_deleted_transcript() {
     std::fs::remove_file(desk.save(&gone)).unwrap();
     desk.save(live.user("And the receipts."));
     assert_eq!(refresh(&desk.ledger, &Registry::builtin(), "main").unwrap(), 1);
+    assert_eq!(desk.said("main").last().unwrap(), "And the receipts.");
 }
 
 #[test]

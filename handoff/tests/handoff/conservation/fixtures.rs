@@ -1,0 +1,107 @@
+//! Each engine's way of writing the records of the conservation property.
+
+use serde_json::{Value, json};
+
+use super::{Channel, File, Fixture};
+
+pub(super) const ALL: &[Fixture] = &[
+    Fixture { engine: "claude", record: claude, file: File::Lines(|| json!({"type": "mode"})) },
+    Fixture { engine: "codex", record: codex, file: File::Lines(codex_header) },
+    Fixture { engine: "gemini", record: gemini, file: File::Lines(gemini_header) },
+    Fixture {
+        engine: "opencode",
+        record: opencode,
+        file: File::Document(|all| export("1.0.0", all)),
+    },
+    Fixture { engine: "kilo", record: opencode, file: File::Document(|all| export("7.0.0", all)) },
+];
+
+fn time(place: usize) -> String {
+    format!("2026-03-01T10:{place:02}:00Z")
+}
+
+fn wrapped(tag: &str, text: &str) -> String {
+    format!("<{tag}>\n{text}\n</{tag}>")
+}
+
+fn merged(mut record: Value, more: Value) -> Value {
+    record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    record
+}
+
+fn claude(channel: &Channel, text: &str, place: usize) -> Value {
+    let user = |content: Value, more| {
+        merged(json!({"type": "user", "message": {"role": "user", "content": content}}), more)
+    };
+    let row = match channel {
+        Channel::Typed => user(json!(text), json!({"origin": {"kind": "human"}})),
+        Channel::Wrapper(tag) => user(json!(wrapped(tag, text)), json!({"isMeta": true})),
+        Channel::Origin(kind) => user(json!(text), json!({"origin": {"kind": kind}})),
+        Channel::Part(kind) => user(json!([{"type": kind, "note": text}]), json!({})),
+        Channel::Record(kind) => json!({"type": kind, "content": text}),
+    };
+    let (uuid, parent) = (format!("row-{place}"), format!("row-{}", place - 1));
+    merged(
+        row,
+        json!({"uuid": uuid, "parentUuid": parent, "sessionId": "s1", "timestamp": time(place)}),
+    )
+}
+
+fn codex_header() -> Value {
+    json!({"timestamp": time(0), "type": "session_meta", "payload": {"id": "s1", "cwd": "/srv"}})
+}
+
+fn codex(channel: &Channel, text: &str, place: usize) -> Value {
+    let message = |part: Value, kind: &str| {
+        let metadata = json!({"content_item_kinds": [kind]});
+        let fields = json!({"type": "message", "role": "user", "content": [part]});
+        merged(fields, json!({"internal_chat_message_metadata_passthrough": metadata}))
+    };
+    let input = |text: &str| json!({"type": "input_text", "text": text});
+    let payload = match channel {
+        Channel::Typed => message(input(text), "user.text"),
+        Channel::Wrapper(tag) => message(input(&wrapped(tag, text)), "unknown"),
+        Channel::Origin(kind) => message(input(text), kind),
+        Channel::Part(kind) => message(json!({"type": kind, "note": text}), "unknown"),
+        Channel::Record(kind) => json!({"type": kind, "message": text}),
+    };
+    json!({"timestamp": time(place), "type": "response_item", "payload": payload})
+}
+
+fn gemini_header() -> Value {
+    json!({"sessionId": "s1", "projectHash": "abc"})
+}
+
+fn gemini(channel: &Channel, text: &str, place: usize) -> Value {
+    let shown = json!({"text": "Look."});
+    let beside =
+        |part| json!({"type": "user", "content": [shown, part], "displayContent": [shown]});
+    let message = match channel {
+        Channel::Typed => json!({"type": "user", "content": [{"text": text}]}),
+        Channel::Wrapper(tag) => beside(json!({"text": wrapped(tag, text)})),
+        // Gemini CLI names no origins. What it adds is sent and not shown.
+        Channel::Origin(_) => beside(json!({"text": text})),
+        Channel::Part(kind) => json!({"type": "user", "content": [{kind: {"note": text}}]}),
+        Channel::Record(kind) => json!({"type": kind, "content": text}),
+    };
+    merged(message, json!({"id": format!("m{place}"), "timestamp": time(place)}))
+}
+
+fn export(version: &str, messages: Vec<Value>) -> Value {
+    let time = json!({"created": 0, "updated": 0});
+    json!({"info": {"id": "ses_1", "directory": "/srv", "version": version, "time": time}, "messages": messages})
+}
+
+fn opencode(channel: &Channel, text: &str, place: usize) -> Value {
+    let (role, part) = match channel {
+        Channel::Typed => ("user", json!({"type": "text", "text": text})),
+        Channel::Wrapper(tag) => {
+            ("user", json!({"type": "text", "synthetic": true, "text": wrapped(tag, text)}))
+        }
+        Channel::Origin(role) => (role.as_str(), json!({"type": "text", "text": text})),
+        Channel::Part(kind) => ("user", json!({"type": kind, "note": text})),
+        Channel::Record(kind) => ("assistant", json!({"type": kind, "text": text})),
+    };
+    let time = json!({"created": place * 1000, "completed": place * 1000});
+    json!({"info": {"id": format!("msg_{place}"), "role": role, "time": time}, "parts": [part]})
+}
