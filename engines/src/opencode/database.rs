@@ -177,12 +177,11 @@ impl<'a> Database<'a> {
         for table in self.tables.iter().filter(|table| !is_known(table)) {
             let has = |column| self.has_column(table, column);
             let is_named = ["session", "message", "part"].iter().any(|it| table.starts_with(it));
+            let has_content =
+                has("data") || is_named && ["payload", "text", "content"].into_iter().any(has);
             let key = if self.session_tables().any(|sessions| sessions == table) {
                 "id"
-            } else if is_named
-                && has("session_id")
-                && ["data", "payload", "text"].map(has).contains(&true)
-            {
+            } else if has("session_id") && has_content {
                 "session_id"
             } else {
                 continue;

@@ -10,16 +10,17 @@ const TIMEOUT_MS = 60_000
  * @param {"request" | "idle"} event
  * @param {string} session
  * @param {string} cwd
+ * @param {string} [prompt] The message that starts a turn, if that has yet to be stored.
  * @returns {Promise<{forModel?: string, forUser?: string}>}
  */
-const hook = (event, session, cwd) =>
+const hook = (event, session, cwd, prompt) =>
   new Promise((resolve, reject) => {
     const options = { cwd, timeout: TIMEOUT_MS, maxBuffer: Infinity }
     const child = execFile(COMMAND[0], COMMAND.slice(1), options, (error, stdout) =>
       error ? reject(error) : resolve(stdout),
     )
     child.stdin?.on("error", () => {})
-    child.stdin?.end(JSON.stringify({ hook_event_name: `ENGINE.${event}`, session_id: session, cwd }))
+    child.stdin?.end(JSON.stringify({ hook_event_name: `ENGINE.${event}`, session_id: session, cwd, prompt }))
   })
     .then((stdout) => JSON.parse(stdout || "{}"))
     .then((reply) => ({ forModel: reply.hookSpecificOutput?.additionalContext, forUser: reply.systemMessage }))
@@ -64,14 +65,13 @@ const server = async ({ directory, client }) => {
 const setup = async ({ session, location }) => {
   if (!session) return
   // A plugin in the server can't show a toast, but the conversation shows a description.
-  const call = async (sessionID) => {
-    const { forModel, forUser } = await hook("request", sessionID, location.directory)
+  const call = async (sessionID, prompt) => {
+    const { forModel, forUser } = await hook("request", sessionID, location.directory, prompt)
     return { text: forModel ?? forUser, description: forUser ?? "noloss: the open items" }
   }
   // Only here is it stored: at any other time the model would answer it in a turn of its own.
   await session.hook("prompt", async ({ sessionID, prompt }) => {
-    if (prompt.text.startsWith("[noloss seed ")) return
-    const { text, description } = await call(sessionID)
+    const { text, description } = await call(sessionID, prompt.text)
     const store = async () => {
       const history = await session.context({ sessionID })
       if (history.some((message) => message.text === text)) return

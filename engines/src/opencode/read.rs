@@ -29,6 +29,7 @@ pub(super) fn read(
         busy_until: 0,
         has_reported_end: false,
         plan: Plan::default(),
+        last_prompt: None,
         unfinished_reply: None,
         unfinished_task: None,
         next: None,
@@ -88,7 +89,9 @@ pub(super) struct Reader<'a> {
     /// Whether the last reply has said why the turn ended early.
     pub(super) has_reported_end: bool,
     pub(super) plan: Plan,
-    /// When the last reply was created, if it is still being written.
+    /// When the last prompt was created, if no reply has followed it.
+    last_prompt: Option<i64>,
+    /// Where the next read must start, if the last reply is still being written.
     unfinished_reply: Option<i64>,
     /// When the first command or compaction that is still running was created.
     unfinished_task: Option<i64>,
@@ -146,6 +149,7 @@ impl Reader<'_> {
         sink: &mut Sink<'_>,
     ) {
         let usual = if created < self.busy_until { Via::MidTurn } else { Via::Prompt };
+        self.last_prompt = Some(created);
         let prompts = &mut self.saved.prompts;
         if let Some(entry) = sink.message(message, via.unwrap_or(usual))
             && prompts.last().is_none_or(|(last, _)| *last < created)
@@ -156,7 +160,9 @@ impl Reader<'_> {
 
     /// Notes the start of a reply by `agent`.
     pub(super) fn reply(&mut self, created: i64, has_ended: bool, agent: &str) {
-        self.unfinished_reply = (!has_ended).then_some(created);
+        // A plugin can add to a prompt, as ours adds a seed, after the reply to it has been created.
+        let since = self.last_prompt.take().unwrap_or(created);
+        self.unfinished_reply = (!has_ended).then_some(since);
         self.plan.is_proposed = false;
         if self.plan.text.is_none() || !matches!(agent, "plan" | "architect" | "compaction") {
             self.plan = Plan { since: created, ..Plan::default() };

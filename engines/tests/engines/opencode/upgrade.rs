@@ -82,7 +82,8 @@ fn an_old_message_that_was_never_copied_is_kept() {
 fn a_session_that_goes_on_in_an_unknown_table_is_refused() {
     for (table, columns, row) in [
         ("session_v3", super::SESSION_COLUMNS, "NULL, '/srv/shop', '', '3.0.0', NULL, 200"),
-        ("session_message_v3", "session_id, data", "'{}'"),
+        ("turn", "session_id, data", "'{}'"),
+        ("message_v3", "session_id, content", "'{}'"),
         ("session_message", "session_id, type, time_created, data", "'user', 200, '{}'"),
     ] {
         let (engine, conversation) = written_by_version_1();

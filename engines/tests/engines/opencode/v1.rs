@@ -331,3 +331,12 @@ fn sessions_in_subfolders_are_found_and_a_headless_one_is_known_as_such() {
     drivers.sort();
     assert_eq!(drivers, [(Driver::Person, "typed".into()), (Driver::Program, "scripted".into())]);
 }
+
+#[test]
+fn a_seed_that_is_added_to_a_prompt_once_its_reply_has_begun_is_read() {
+    let (engine, mut importer) = (Store::new(), Importer::default());
+    let begun = reply(20, json!({"time": {"created": 20}}), &[]);
+    importer.news(&engine.save("s1", &[user(10, &[text("Go on.")]), begun]));
+    let conversation = engine.save("s1", &[user(10, &[text("Go on."), synthetic(SEED)])]);
+    assert_eq!(importer.news(&conversation), ["injected"]);
+}
