@@ -7,10 +7,10 @@ use std::ops::ControlFlow::Continue;
 use std::path::Path;
 
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
-use noloss_engines::{Cursor, Registry};
-use noloss_handoff::{Placement, floor_brief, import};
-use noloss_ledger::{By, Draft, ItemKind, Ledger, Opened, Order};
-use noloss_verifier::{RangeDigest, verify};
+use noloss::engines::{Cursor, Registry};
+use noloss::handoff::{Placement, floor_brief, import};
+use noloss::ledger::{By, Draft, ItemKind, Ledger, Opened, Order};
+use noloss::verifier::{RangeDigest, verify};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/claude-at-its-limit.jsonl");
 const EVENTS: u64 = 20_000;
@@ -54,7 +54,7 @@ fn events(criterion: &mut Criterion) {
     let (brief, mut export) = (floor_brief(&ledger, "main").unwrap(), Vec::new());
     let lines = ledger.lines(&ledger.thread("main").unwrap(), Order::After(0), |line| {
         export.extend(line.iter().chain(b"\n"));
-        Ok::<_, noloss_ledger::Error>(Continue(()))
+        Ok::<_, noloss::ledger::Error>(Continue(()))
     });
     lines.unwrap();
 

@@ -1,13 +1,13 @@
 //! The command line's global shape, and its help.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, GROUPS};
-use crate::error::{Message, without_passwords};
+use crate::error::{Exit, Message, without_passwords};
 use crate::output::{BOLD, HEADING, Output};
 
 const EXAMPLES: &[(&str, &str)] = &[
@@ -64,26 +64,26 @@ pub(crate) fn command() -> clap::Command {
     command.help_template(help)
 }
 
-pub(crate) fn parse() -> Result<Cli, clap::Error> {
-    Cli::from_arg_matches(&command().try_get_matches()?)
+pub(crate) fn parse(args: &[OsString]) -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&command().try_get_matches_from(args)?)
 }
 
 /// Whether the arguments are those of `hook`, however wrong they are otherwise.
-pub(crate) fn name_the_hook() -> bool {
-    let matches = Cli::command().ignore_errors(true).try_get_matches();
+pub(crate) fn name_the_hook(args: &[OsString]) -> bool {
+    let matches = Cli::command().ignore_errors(true).try_get_matches_from(args);
     matches.is_ok_and(|matches| matches.subcommand_name() == Some("hook"))
 }
 
 /// Prints help, or what is wrong with the arguments.
-pub(crate) fn report(error: &clap::Error) -> ExitCode {
-    let wants_json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+pub(crate) fn report(args: &[OsString], error: &clap::Error) -> Exit {
+    let wants_json = args.iter().take_while(|arg| *arg != "--").any(|arg| arg == "--json");
     let message = error.render().to_string();
     if error.use_stderr() && (wants_json || without_passwords(&message) != message) {
         let failure = Message::new("usage", message.trim().trim_start_matches("error: "));
-        return Output::new(wants_json).finish(Err(failure)).into();
+        return Output::new(wants_json).finish(Err(failure));
     }
     let _ = error.print();
-    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    if error.use_stderr() { Exit::Failed } else { Exit::Done }
 }
 
 #[cfg(test)]

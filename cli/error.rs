@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io;
 use std::path::Path;
-use std::process::ExitCode;
 
 use regex::Regex;
 use serde::Serialize;
@@ -24,12 +23,6 @@ pub(crate) enum Exit {
 impl Exit {
     pub(crate) fn passed(passed: bool) -> Self {
         if passed { Self::Done } else { Self::Refused }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
     }
 }
 

@@ -1,33 +1,5 @@
-//! Move a working conversation between AI engines, and prove that nothing open was lost.
-//!
-//! A [`Project`] has one call for each thing that the `noloss` command can do.
-//!
-//! ```
-//! use noloss::ledger::{ItemKind, Status};
-//! use noloss::{HandoffRequest, Note, Project};
-//!
-//! let folder = tempfile::tempdir()?;
-//! let project = Project::builder(folder.path()).open()?;
-//! let rule = project.note(Note::new(ItemKind::Constraint, "It has to work offline"))?;
-//!
-//! let handoff = project.handoff(HandoffRequest::to("reviewer"))?;
-//!
-//! assert_eq!(handoff.status, Status::Accepted);
-//! assert!(project.seed(handoff.id)?.contains(&rule.written.id.to_string()));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! The library never prints, prompts or reads the process's environment: give those to the
-//! [`Builder`]. To teach it another engine, implement [`engines::Engine`].
-//!
-//! | Feature | Adds |
-//! |---|---|
-//! | `postgres` | Ledgers on PostgreSQL |
-//! | `http` | OpenAI-compatible endpoints as writers, extractors and judges |
-//! | `cli` | The `noloss` command |
-//! | `mcp` | Its MCP server |
-//!
-//! All are on by default. A library user wants `default-features = false`.
+//! `noloss::Project`: settings, trust, which conversation and thread, and each thing that a user can
+//! do, as one call. Use it through the crate `noloss`.
 
 mod call;
 mod conversations;
@@ -50,6 +22,7 @@ pub use noloss_handoff::Handoff;
 pub use operations::asks::{AnswerRequest, Answered, Decision};
 pub use operations::audit::Audited;
 pub use operations::client::TOOL_NAME_MARK;
+pub use operations::compact::{Compacted, TAIL_BYTES};
 pub use operations::doctor::{Diagnosis, EngineHealth, EngineProblem, LastSeed};
 pub use operations::erase::{EraseReport, ErasedBundle, ErasureRecord, ToErase};
 pub use operations::handoff::HandoffRequest;

@@ -4,9 +4,9 @@ use std::error::Error;
 use std::io::{self, BufRead};
 use std::ops::ControlFlow::Continue;
 
-use noloss_handoff::{Options, hand_off};
-use noloss_ledger::gate::Gate;
-use noloss_ledger::{By, Draft, Ledger, Line, Order, Rule, Violation};
+use noloss::handoff::{Options, hand_off};
+use noloss::ledger::gate::Gate;
+use noloss::ledger::{By, Draft, Ledger, Line, Order, Rule, Violation};
 use rusqlite::Connection;
 
 type Result = std::result::Result<(), Box<dyn Error>>;

@@ -1,5 +1,8 @@
 //! `install` and `uninstall`.
 
+use std::io;
+use std::path::PathBuf;
+
 use clap::Args;
 use noloss::engines::{Addition, Edit, EngineRef, Scope};
 use noloss::{Error, InstallTarget, Project, Remaining, SettingsChange};
@@ -43,8 +46,13 @@ struct Report {
 }
 
 impl Install {
-    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
-        let executable = std::env::current_exe().map_err(|error| {
+    pub(super) fn run(
+        self,
+        project: &Project,
+        out: &Output,
+        executable: io::Result<PathBuf>,
+    ) -> Result<Exit> {
+        let executable = executable.map_err(|error| {
             Failure::new("io", format!("noloss can't find its own file ({error}); put it on PATH"))
         })?;
         let additions = if self.no_mcp { &[Addition::Hooks] } else { Addition::ALL };

@@ -28,6 +28,9 @@ mod transfer;
 mod trust;
 mod verify;
 
+use std::io;
+use std::path::PathBuf;
+
 use clap::Subcommand;
 use noloss::Project;
 
@@ -140,7 +143,12 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+    pub(crate) fn run(
+        self,
+        project: &Project,
+        out: &Output,
+        executable: io::Result<PathBuf>,
+    ) -> Result<Exit> {
         match self {
             Self::Handoff(command) => command.run(project, out),
             Self::Launch(command) => command.run(project, out),
@@ -148,7 +156,7 @@ impl Command {
             Self::Asks(command) => command.run(project, out),
             Self::Answer(command) => command.run(project, out),
             Self::Receipt(command) => command.run(project, out),
-            Self::Install(command) => command.run(project, out),
+            Self::Install(command) => command.run(project, out, executable),
             Self::Uninstall(command) => command.uninstall(project, out),
             Self::Doctor => doctor::run(project, out),
             Self::Hook(command) => command.run(project, out),

@@ -7,6 +7,7 @@ impl Registry {
     pub fn builtin() -> Self {
         // A later engine is asked first, so one whose files resemble another's goes after it.
         Self::empty()
+            .with(crate::messages::Messages(None))
             .with(crate::claude::Claude)
             .with(crate::codex::Codex)
             .with(crate::gemini::Gemini)

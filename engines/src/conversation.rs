@@ -56,6 +56,17 @@ pub trait Transcripts: Send + Sync {
 
     /// Reports to `sink` what happened in its conversation after `cursor`, and gives the next cursor.
     fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError>;
+
+    /// Whether conversations have ids. One that has none is a snapshot: the importer gives it an
+    /// id, and never looks for it again.
+    fn has_ids(&self) -> bool {
+        true
+    }
+
+    /// Whether this snapshot carries on the conversation that was read up to `cursor`.
+    fn continues(&self, _cursor: &Cursor) -> bool {
+        false
+    }
 }
 
 /// Who gave a conversation its prompts. The likeliest to be meant sorts first.
@@ -175,6 +186,11 @@ impl Conversation {
 }
 
 impl EngineRef {
+    /// See [`Transcripts::has_ids`].
+    pub fn has_ids(&self) -> bool {
+        self.transcripts().is_none_or(Transcripts::has_ids)
+    }
+
     /// Its conversations that began or last worked in the scope, newest first.
     ///
     /// Sub-agents' logs are left out, and so are conversations in which nothing was said.

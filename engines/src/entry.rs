@@ -67,6 +67,13 @@ pub enum EntryKind {
         /// A noun phrase that names it.
         what: String,
     },
+    /// What an agent's maker tells it in the system role. It is carried as a rule.
+    Instructions {
+        /// The words.
+        text: String,
+        /// Whether this is the system prompt, which replaces the one before.
+        is_prompt: bool,
+    },
     /// The assistant's visible prose.
     Assistant {
         /// The words.

@@ -23,6 +23,7 @@ mod setup;
 mod claude;
 mod codex;
 mod gemini;
+mod messages;
 mod opencode;
 
 pub use conversation::{Conversation, Driver, Transcripts};
@@ -35,6 +36,7 @@ pub use escaping::{Escaping, UnknownEscaping};
 pub use finding::SearchScope;
 pub use hook::{HOOK_CAP_BYTES, HookCall, HookEvent, HookInput, Hooks, NotAHookCall, Retention};
 pub use launch::{Habits, Launch, LaunchError, Launcher, Placeholder, Running, Start, Surface};
+pub use messages::{History, Kept};
 pub use model::{
     Access, INSIDE_MODEL, Interrupt, Model, ModelError, ModelRef, PendingReply, Reply, Request,
 };

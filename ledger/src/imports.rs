@@ -70,6 +70,17 @@ impl Ledger {
         Ok(all)
     }
 
+    /// The conversations of the thread of this name, the one last imported first.
+    pub fn joined_to(&self, thread: &str) -> Result<Vec<Joined>> {
+        let mut joined: Vec<Joined> = self.store.all(
+            "SELECT c.about FROM threads t JOIN conversations c ON c.thread = t.id WHERE t.project = ?1 AND t.name = ?2",
+            params![&self.project, thread],
+            |row| row.json(0),
+        )?;
+        joined.sort_by_key(|joined| std::cmp::Reverse(joined.touched));
+        Ok(joined)
+    }
+
     /// A thread's conversations, each with what its importer saved to resume from.
     pub fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
         self.store.all(

@@ -91,6 +91,11 @@ pub struct Closure {
 }
 
 impl Item {
+    /// Whether it is the user's, or a rule that the agent was given. No agent can end such an item.
+    pub fn binds_the_agent(&self) -> bool {
+        self.by == By::User || (self.by == By::System && self.kind == ItemKind::Constraint)
+    }
+
     /// Whether it must be carried.
     pub fn is_open(&self) -> bool {
         self.state == State::Open

@@ -6,8 +6,9 @@ mod search;
 mod workplace;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use noloss_engines::{Conversation, EngineRef};
+use noloss_engines::{Conversation, EngineRef, History};
 use noloss_ledger::Joined;
 
 use crate::call::Call;
@@ -16,13 +17,15 @@ pub(crate) use describe::{began_from, title};
 pub(crate) use search::Search;
 
 /// Where a conversation is to be found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Source {
     /// Among this engine's conversations in the project.
     Engine(String),
     /// In this transcript, whose format is told by its content.
     File(PathBuf),
+    /// In this message history.
+    History(Arc<History>),
 }
 
 impl Call<'_> {
@@ -43,6 +46,9 @@ impl Call<'_> {
     ) -> Result<Option<Conversation>> {
         let only = match source {
             Some(Source::File(path)) => return self.in_file(path, session).map(Some),
+            Some(Source::History(history)) => {
+                return Ok(Some(history.conversation(self.project.now())));
+            }
             Some(Source::Engine(name)) => Some(self.project.engine(name)?),
             None => None,
         };

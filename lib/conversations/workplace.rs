@@ -81,11 +81,11 @@ impl Call<'_> {
 
     /// One that can't be read is passed over: importing it is what reports that.
     fn last_conversation(&self, thread: &str) -> Result<Option<Conversation>> {
-        let mut joined = self.ledger_if_any()?.conversations()?;
-        joined.retain(|(name, _)| name == thread);
-        joined.sort_by_key(|(_, it)| Reverse(it.active));
-        Ok(joined.iter().find_map(|(_, it)| {
-            self.project.engines.get(&it.engine)?.reopen(&it.session, &it.path).ok()?
+        let mut joined = self.ledger_if_any()?.joined_to(thread)?;
+        joined.sort_by_key(|it| Reverse(it.active));
+        Ok(joined.iter().find_map(|it| {
+            let engine = self.project.engines.get(&it.engine).filter(|engine| engine.has_ids())?;
+            engine.reopen(&it.session, &it.path).ok()?
         }))
     }
 }

@@ -37,6 +37,8 @@ pub struct HandoffRequest {
     pub note: Option<String>,
     /// Tells the successor to read the seed and start nothing.
     pub wait: bool,
+    /// Says nothing of the project's git checkout, for an agent that doesn't work on its files.
+    pub without_git_state: bool,
     /// The writers and the extractor.
     pub models: Models,
     /// The phase of the work, for the audit.
@@ -101,7 +103,11 @@ impl Project {
 
 impl Call<'_> {
     /// Brings the thread that a request is about up to date, and gives the options to hand it off.
-    fn prepare_handoff(&self, request: &HandoffRequest, models: &Models) -> Result<Options> {
+    pub(super) fn prepare_handoff(
+        &self,
+        request: &HandoffRequest,
+        models: &Models,
+    ) -> Result<Options> {
         let (to, role) = self.successor(request)?;
         let out = request.out.as_ref().map(|out| self.project.folders.here.join(out));
         // A bundle that is there may be this key's own, or a crash's; the ladder can tell.
@@ -109,6 +115,7 @@ impl Call<'_> {
         let (thread, from) = self.thread_to_hand_off(request)?;
         let mut options = self.options_with(models, &thread, &to)?;
         (options.from, options.role, options.out, options.wait) = (from, role, out, request.wait);
+        options.git_state.take_if(|_| request.without_git_state);
         options.phase.clone_from(&request.phase);
         options.reason.clone_from(&request.reason);
         options.key.clone_from(&request.key);
@@ -117,7 +124,7 @@ impl Call<'_> {
         Ok(options)
     }
 
-    fn add_note(&self, request: &HandoffRequest, thread: &str) -> Result<()> {
+    pub(super) fn add_note(&self, request: &HandoffRequest, thread: &str) -> Result<()> {
         let Some(note) = request.note.as_ref().filter(|note| !note.trim().is_empty()) else {
             return Ok(());
         };
@@ -202,8 +209,8 @@ impl Call<'_> {
     /// The rule files that the thread's engines have been reading, relative to the project's root.
     fn rule_files(&self, thread: &str, root: &Path) -> Result<Vec<String>> {
         let engines = &self.project.engines;
-        let joined = self.ledger()?.conversations()?.into_iter().filter(|(name, _)| name == thread);
-        let engines = joined.filter_map(|(_, joined)| engines.get(&joined.engine));
+        let joined = self.ledger()?.joined_to(thread)?.into_iter();
+        let engines = joined.filter_map(|joined| engines.get(&joined.engine));
         let files = BTreeSet::from_iter(engines.flat_map(|engine| engine.spec().rule_files));
         Ok(files
             .into_iter()

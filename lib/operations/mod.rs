@@ -5,6 +5,7 @@ pub(crate) mod asks;
 mod attend;
 pub(crate) mod audit;
 pub(crate) mod client;
+pub(crate) mod compact;
 pub(crate) mod doctor;
 pub(crate) mod erase;
 pub(crate) mod handoff;

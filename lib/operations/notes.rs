@@ -100,7 +100,7 @@ impl Project {
             opened.refs = note.refs.iter().map(item).collect::<Result<_, _>>()?;
             opened.supersedes = note.supersedes.as_ref().map(item).transpose()?;
             if let Some(replaced) = opened.supersedes {
-                call.refuse_setting(&writer, replaced)?;
+                call.check_may_end(&writer, by, replaced)?;
             } else if note.reuse_same
                 && let Some(Item { id, seq, text, .. }) =
                     ledger.open_items(writer.thread())?.into_iter().find(|it| says(it, &opened))
@@ -125,7 +125,7 @@ impl Project {
     ) -> Result<Vec<Changed>> {
         self.change_each(ids, author, |call, writer, by, reference| {
             let id = writer.ledger().resolve_item(writer.thread(), reference)?;
-            call.refuse_setting(writer, id)?;
+            call.check_may_end(writer, by, id)?;
             Ok((id, Draft::close(by, id, note.map(str::to_owned))))
         })
     }
@@ -220,11 +220,14 @@ impl Project {
 }
 
 impl Call<'_> {
-    /// Refuses to end an item that the settings would open again.
-    fn refuse_setting(&self, writer: &Writer<'_>, id: Id) -> Result<()> {
+    /// Refuses to end an item that the settings would open again, or a rule by the agent that it binds.
+    fn check_may_end(&self, writer: &Writer<'_>, by: By, id: Id) -> Result<()> {
         match writer.ledger().find_item(writer.thread(), id)? {
             Some(item) if is_from_settings(&item) && self.settings()?.has_term(&item.text) => {
                 Err(Error::FromSettings(id))
+            }
+            Some(item) if by == By::Agent && item.binds_the_agent() => {
+                Err(noloss_ledger::Error::UsersOwn(id).into())
             }
             _ => Ok(()),
         }

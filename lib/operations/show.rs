@@ -9,7 +9,7 @@ use super::history::Logged;
 use crate::call::Call;
 use crate::error::{Error, Result};
 use crate::project::Project;
-use crate::threads::{View, threads_holding};
+use crate::threads::{View, resolve, threads_holding};
 
 /// What an id names.
 #[derive(Clone, Debug, Serialize)]
@@ -54,11 +54,7 @@ impl Project {
         self.call(|call| {
             let ledger = call.ledger_if_any()?;
             if let Some((view, id)) = call.find_event(reference)? {
-                let (event, now) =
-                    (ledger.event(&view.thread, id)?, ledger.find_item(&view.thread, id)?);
-                let rewound = view.rewound_after(event.seq)?;
-                let logged = view.logged(event, &rewound, true)?;
-                Ok(Shown::Event(Box::new(ShownEvent { logged, thread: view.thread.name, now })))
+                Ok(Shown::Event(Box::new(view.shown(id)?)))
             } else if let Some(handoff) = find_handoff(ledger, reference)? {
                 let briefs = handoff.attempts.iter().map(|it| handoff.brief_text(ledger, it));
                 let briefs = briefs.collect::<Result<_, _>>()?;
@@ -70,9 +66,31 @@ impl Project {
         })
     }
 
+    /// The event of the current thread that an id, or the end of one, names.
+    pub fn event(&self, reference: &str) -> Result<ShownEvent> {
+        self.call(|call| {
+            let view = call.view()?;
+            let id = resolve(view.ledger, &view.thread, reference)?;
+            view.shown(id)
+        })
+    }
+
     /// The seed of the handoff that an id, or the end of one, names.
     pub fn seed(&self, handoff: impl ToString) -> Result<String> {
         self.read_ledger(|ledger| Ok(Handoff::load(ledger, handoff)?.seed_text(ledger)?))
+    }
+}
+
+impl View<'_> {
+    fn shown(self, id: Id) -> Result<ShownEvent> {
+        let (event, now) =
+            (self.ledger.event(&self.thread, id)?, self.ledger.find_item(&self.thread, id)?);
+        let rewound = self.rewound_after(event.seq)?;
+        Ok(ShownEvent {
+            logged: self.logged(event, &rewound, true)?,
+            thread: self.thread.name,
+            now,
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 use noloss_engines::{Caller, Conversation, EngineRef};
 use noloss_ledger::{Id, Joined, Ledger, Thread};
 
+use super::first::MAIN;
 use super::terms::Purpose;
 use crate::call::Call;
 use crate::conversations::is_record_of;
@@ -122,7 +123,7 @@ impl Call<'_> {
     /// The thread that a write goes to. New conversations join first, so that a note lands with its own.
     pub(crate) fn thread_to_write(&self) -> Result<String> {
         if let Some(named) = &self.project.thread {
-            if *named == self.first_thread(self.ledger()?)? {
+            if named == MAIN && self.first_thread(self.ledger()?)? == MAIN {
                 self.claim_first_thread()?;
             }
             return Ok(named.clone());
@@ -200,13 +201,25 @@ impl Call<'_> {
 pub(crate) fn threads_holding(ledger: &Ledger, reference: &str) -> Result<Vec<(Thread, Id)>> {
     let mut holding = Vec::new();
     for thread in ledger.threads()? {
-        let id = match ledger.resolve_event(&thread, reference) {
-            Err(noloss_ledger::Error::UnknownId { .. }) => continue,
-            // Items are far fewer than events, so a short suffix may still name just one.
-            Err(ambiguous) => ledger.resolve_item(&thread, reference).map_err(|_| ambiguous)?,
-            Ok(id) => id,
-        };
-        holding.push((thread, id));
+        match resolve(ledger, &thread, reference) {
+            Err(noloss_ledger::Error::UnknownId { .. }) => {}
+            id => holding.push((thread, id?)),
+        }
     }
     Ok(holding)
+}
+
+/// The event that an id, or the end of one, names in a thread.
+pub(crate) fn resolve(
+    ledger: &Ledger,
+    thread: &Thread,
+    reference: &str,
+) -> Result<Id, noloss_ledger::Error> {
+    match ledger.resolve_event(thread, reference) {
+        // Items are far fewer than events, so a short suffix may still name just one.
+        Err(ambiguous @ noloss_ledger::Error::AmbiguousId { .. }) => {
+            ledger.resolve_item(thread, reference).map_err(|_| ambiguous)
+        }
+        resolved => resolved,
+    }
 }

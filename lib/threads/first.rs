@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::folders::digest;
 use crate::store::Store;
 
-const MAIN: &str = "main";
+pub(super) const MAIN: &str = "main";
 const NAME_CHARS: usize = 40;
 
 impl Call<'_> {

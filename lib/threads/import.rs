@@ -1,6 +1,5 @@
 //! Bringing conversations into their threads.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow::{Break, Continue};
 
 use jiff::{SignedDuration, Timestamp};
@@ -42,7 +41,9 @@ impl Call<'_> {
         let ledger = self.ledger()?;
         let mut placement = Placement::new(self.root_of(conversation));
         placement.named.clone_from(&self.project.thread);
-        placement.current = Some(self.first_thread_for_conversation(ledger)?);
+        if placement.named.is_none() {
+            placement.current = Some(self.first_thread_for_conversation(ledger)?);
+        }
         let imported = import(ledger, conversation, &placement, report)?;
         self.apply_settings(&imported.thread, purpose)?;
         Ok(imported)
@@ -64,16 +65,13 @@ impl Call<'_> {
     /// `since`. Gives whether there were any.
     pub(crate) fn import_successors(&self, since: Timestamp, purpose: Purpose) -> Result<bool> {
         let (ledger, mut any) = (self.ledger()?, false);
-        let joined = ledger.conversations()?.into_iter();
-        let joined: HashSet<_> = joined.map(|(_, it)| (it.engine, it.session)).collect();
         for conversation in self.conversations(None)?.iter().rev() {
             let written = conversation.path.metadata().and_then(|file| file.modified()).ok();
             let written = written.and_then(|written| Timestamp::try_from(written).ok());
             // What a running engine writes to a database stays in the log beside that file.
             let written = written.map(|written| written.max(conversation.updated));
-            let key = (conversation.engine.name().to_owned(), conversation.session.clone());
             if written.is_none_or(|written| since.duration_since(written) < FILE_TIME_SLACK)
-                && !joined.contains(&key)
+                && ledger.conversation(conversation.engine.name(), &conversation.session)?.is_none()
                 && let Some(handoff) = began_from(conversation)
                 && find_handoff(ledger, &handoff.to_string())?.is_some()
             {

@@ -79,3 +79,6 @@ SELECT project, thread, event ->> 'subject' AS subject, event ->> 'at' AS at,
        event ->> 'producer' AS producer, rtrim(event ->> 'at', 'Z') AS sort_time
 FROM gate_events
 WHERE kind = 'reviewed' AND event ->> 'gate' <> '';
+
+-- A fleet has a thread for each conversation, and each call is about one.
+CREATE INDEX conversations_by_thread ON conversations (thread);

@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow::Continue;
 
-use noloss_ledger::gate::{Gate, GateEvent};
-use noloss_ledger::{By, Order, Rule, Violation};
+use noloss::ledger::gate::{Gate, GateEvent};
+use noloss::ledger::{By, Order, Rule, Violation};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, column, text};

@@ -21,6 +21,7 @@ mod erase;
 mod folders;
 mod gate_record;
 mod gate_work;
+mod histories;
 mod hook;
 mod import;
 mod install;

@@ -240,13 +240,7 @@ impl Tool for Show {
     type Output = Shown;
 
     fn call(self, project: &Project, _: Author) -> Result<Shown> {
-        let noloss::Shown::Event(shown) = project.show(&self.id)? else {
-            return Err(Error::UnknownId(self.id));
-        };
-        // Another thread is another conversation's.
-        if project.named_thread() != Some(&shown.thread) {
-            return Err(Error::UnknownId(self.id));
-        }
+        let shown = project.event(&self.id)?;
         let (logged, whole) =
             (&shown.logged, shown.logged.full_text.as_deref().unwrap_or_default());
         let end = whole.floor_char_boundary(self.offset.saturating_add(PAGE_BYTES));

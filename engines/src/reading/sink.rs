@@ -275,6 +275,7 @@ fn identity(what: &EntryKind) -> (&'static str, &str) {
         EntryKind::Injected { text } => ("injected", text),
         EntryKind::Context { text, .. } => ("context", text),
         EntryKind::Missing { what } => ("missing", what),
+        EntryKind::Instructions { text, .. } => ("instructions", text),
         EntryKind::Assistant { text } => ("assistant", text),
         EntryKind::Report { text } => ("report", text),
         EntryKind::Call { .. } => ("call", ""),

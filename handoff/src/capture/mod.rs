@@ -9,6 +9,7 @@ mod calls;
 mod checklist;
 mod checks;
 mod inferred;
+mod instructions;
 mod lapse;
 pub(crate) mod likeness;
 mod plan;
@@ -169,6 +170,9 @@ impl<'a> Capture<'a> {
                 self.memory.calls.note_activity();
                 self.memory.has_replied = true;
                 self.read_reply(&text)
+            }
+            EntryKind::Instructions { text, is_prompt } => {
+                self.record_instructions(&text, is_prompt)
             }
             EntryKind::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
             EntryKind::Call { call, tool, input, action, folder, mut edits, .. } => {

@@ -255,11 +255,11 @@ impl<'a> Tracker<'a> {
         Ok(())
     }
 
-    /// Closes, on evidence, those of the items that are open or lapsed and not the user's.
+    /// Closes, on evidence, those of the items that are open or lapsed and an agent may end.
     pub(super) fn close(&mut self, ids: impl IntoIterator<Item = Id>, note: &str) -> Result<()> {
         for id in ids {
             let Some(item) =
-                self.item(id)?.filter(|item| item.is_closable() && item.by != By::User)
+                self.item(id)?.filter(|item| item.is_closable() && !item.binds_the_agent())
             else {
                 continue;
             };

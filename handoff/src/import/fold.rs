@@ -138,6 +138,10 @@ impl<'a> Fold<'a> {
                 (context.unknown, context.version) = (unknown, version);
                 self.keep(context)
             }
+            EntryKind::Instructions { text, is_prompt } => {
+                let text = self.arrivals.sift(writer, text)?;
+                self.capture.take(EntryKind::Instructions { text, is_prompt })
+            }
             EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what)),
             EntryKind::Rewound { to } => self.rewind(id, entry_mark(&to)),
             EntryKind::BranchPoint { point } => {

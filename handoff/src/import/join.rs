@@ -56,6 +56,13 @@ fn first_seen<'a>(
     let Opening { memory, parent, seed } = Opening::of(ledger, conversation)?;
     let others = ledger.conversations()?;
     let names = Names { ledger, conversation, others: &others };
+    // A history with no ids can be found again only in the thread that its caller names.
+    let is_pinned_elsewhere = |sent: &Sent| {
+        !conversation.engine.has_ids()
+            && placement.named.as_ref().is_some_and(|it| *it != sent.thread)
+    };
+    let can_copy = placement.named.as_deref().map_or(Ok(true), |named| names.is_empty(named))?;
+    let seed = seed.filter(|sent| can_copy || !is_pinned_elsewhere(sent));
     let received = seed.as_ref().map(|sent| sent.handoff());
     let (name, copied, origin) = match (parent, seed) {
         (Some((parent, shared)), _) => {
@@ -63,7 +70,10 @@ fn first_seen<'a>(
                 (ledger.quiet_until(&parent, shared)?, Origin::Fork(parent.name.clone()));
             (names.for_copy(placement)?, Some((parent, seq)), origin)
         }
-        (None, Some(sent)) if others.iter().any(|(_, other)| other.received == received) => {
+        (None, Some(sent))
+            if is_pinned_elsewhere(&sent)
+                || others.iter().any(|(_, it)| it.received == received) =>
+        {
             let parent = ledger.thread(&sent.thread)?;
             let copied = Some((parent, sent.outcome.head.seq));
             (names.for_copy(placement)?, copied, Origin::SecondReceiver(sent.thread))
@@ -131,7 +141,10 @@ impl Opening {
                 opening.memory.recall(ledger, &entry.what);
                 return Ok(ControlFlow::Continue(()));
             }
-            if let EntryKind::User { text, .. } | EntryKind::Injected { text, .. } = &entry.what {
+            if let EntryKind::User { text, .. }
+            | EntryKind::Injected { text, .. }
+            | EntryKind::Instructions { text, .. } = &entry.what
+            {
                 opening.seed = seeds::newest_known(ledger, text)?;
             }
             let settled =

@@ -3,6 +3,7 @@
 mod ahead;
 mod backfill;
 mod fold;
+mod identify;
 mod join;
 mod marks;
 mod refresh;
@@ -117,6 +118,7 @@ pub fn import(
     progress: &mut dyn FnMut(u64),
 ) -> Result<Imported, Error> {
     let transaction = ledger.transaction()?;
+    let conversation = &*identify::with_id(ledger, conversation, placement)?;
     let ImportTarget { writer, mut joined, mut resume, origin } =
         join::target(ledger, conversation, placement)?;
     let before = writer.thread().head.seq;

@@ -16,9 +16,8 @@ use crate::error::{Error, Result};
 /// now holds something else, is marked as gone, so that a handoff names it.
 pub fn refresh(ledger: &Ledger, engines: &Registry, thread: &str) -> Result<u64, Error> {
     let mut events = 0;
-    for (_, joined) in ledger.conversations()?.into_iter().rev().filter(|(name, _)| name == thread)
-    {
-        let Some(engine) = engines.get(&joined.engine) else { continue };
+    for joined in ledger.joined_to(thread)?.into_iter().rev() {
+        let Some(engine) = engines.get(&joined.engine).filter(|it| it.has_ids()) else { continue };
         let found = match engine.reopen(&joined.session, &joined.path) {
             Err(ReadError::Io { cause, .. })
                 if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>

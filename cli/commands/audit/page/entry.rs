@@ -29,7 +29,7 @@ pub(super) struct Listing {
 }
 
 #[derive(Template)]
-#[template(path = "entry.html", config = "cli/askama.toml")]
+#[template(path = "entry.html")]
 struct Entry<'a> {
     handoff: &'a Handoff,
     ending: Key,

@@ -32,7 +32,7 @@ use trend::Trends;
 const MAX_ROWS: usize = 16;
 
 #[derive(Template)]
-#[template(path = "page.html", config = "cli/askama.toml")]
+#[template(path = "page.html")]
 struct Page {
     project: String,
     /// The thread and the times, if they were given.

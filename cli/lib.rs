@@ -10,7 +10,9 @@ mod remarks;
 mod summary;
 mod table;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use noloss::Project;
@@ -20,23 +22,30 @@ use args::{Cli, Global};
 use error::{Exit, Failure, Result};
 use output::Output;
 
-fn main() -> ExitCode {
-    let exit = match args::parse() {
+/// Runs a command line, whose first word is the program's name, and gives the exit status.
+///
+/// `executable` is the program that `install` has engines run.
+pub fn run(args: Vec<OsString>, executable: io::Result<PathBuf>) -> u8 {
+    let exit = match args::parse(&args) {
         Ok(cli) => {
             let out = Arc::new(Output::new(cli.global.json));
-            out.finish(run(cli, &out).map_err(|failure| out.describe(&failure))).into()
+            out.finish(dispatch(cli, &out, executable).map_err(|failure| out.describe(&failure)))
         }
-        Err(error) => args::report(&error),
+        Err(error) => args::report(&args, &error),
     };
     // Engines take a hook's other statuses as an order to stop.
-    if exit != ExitCode::SUCCESS && args::name_the_hook() { ExitCode::SUCCESS } else { exit }
+    if exit != Exit::Done && args::name_the_hook(&args) { Exit::Done as u8 } else { exit as u8 }
 }
 
-fn run(Cli { global, command }: Cli, out: &Arc<Output>) -> Result<Exit> {
+fn dispatch(
+    Cli { global, command }: Cli,
+    out: &Arc<Output>,
+    executable: io::Result<PathBuf>,
+) -> Result<Exit> {
     let project = open(&global, out)?;
     out.locate(&project, global.db.as_deref());
     let exit = match command {
-        Some(command) => command.run(&project, out)?,
+        Some(command) => command.run(&project, out, executable)?,
         None => commands::status::or_help(&project, out)?,
     };
     if let redacted @ 1.. = project.secrets_redacted() {
