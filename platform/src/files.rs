@@ -31,6 +31,11 @@ pub fn make_private(file: &Path) -> io::Result<()> {
     system::restrict(file)
 }
 
+/// Whether only the user can read or write a file. On Windows any file is taken to be, as libpq takes it.
+pub fn is_private(file: &Path) -> bool {
+    system::is_private(file)
+}
+
 /// Makes `link` lead to the file or folder `original`.
 pub fn link(original: &Path, link: &Path) -> io::Result<()> {
     system::link(original, link)
@@ -60,6 +65,10 @@ mod system {
         parent: &Path,
     ) -> io::Result<TempDir> {
         builder.permissions(Permissions::from_mode(FOLDER_MODE)).tempdir_in(parent)
+    }
+
+    pub(super) fn is_private(file: &Path) -> bool {
+        file.metadata().is_ok_and(|file| file.permissions().mode() & 0o077 == 0)
     }
 
     pub(super) fn restrict(file: &Path) -> io::Result<()> {
@@ -96,6 +105,10 @@ mod system {
     ) -> io::Result<TempDir> {
         let folder = builder.tempdir_in(parent)?;
         restrict(folder.path()).map(|()| folder)
+    }
+
+    pub(super) fn is_private(file: &Path) -> bool {
+        file.exists()
     }
 
     /// Replaces the inherited access list. The system's own tool spares us unsafe code.

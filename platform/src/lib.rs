@@ -11,11 +11,12 @@ mod user;
 
 pub use environment::Environment;
 pub use files::{
-    create_private_file, create_private_folder, link, make_private, private_temp_folder, real_path,
+    create_private_file, create_private_folder, is_private, link, make_private,
+    private_temp_folder, real_path,
 };
 #[cfg(feature = "process")]
 pub use process::{
     Foreground, ProcessGroup, StopSignal, StopSignals, command, defer_stop_signals,
     end_process_tree, ended_by_interrupt, find_program,
 };
-pub use user::{cache_folder, data_folder, home_folder, user_name};
+pub use user::{cache_folder, data_folder, home_folder, temp_folder, user_name};

@@ -19,6 +19,13 @@ pub fn cache_folder(environment: &Environment) -> Option<PathBuf> {
     base_folder(environment, "XDG_CACHE_HOME", ".cache")
 }
 
+/// Where temporary files go.
+pub fn temp_folder(environment: &Environment) -> PathBuf {
+    environment
+        .path(if cfg!(windows) { "TEMP" } else { "TMPDIR" })
+        .unwrap_or_else(std::env::temp_dir)
+}
+
 fn base_folder(environment: &Environment, variable: &str, in_home: &str) -> Option<PathBuf> {
     let absolute = |name| environment.path(name).filter(|path| path.is_absolute());
     absolute(variable)

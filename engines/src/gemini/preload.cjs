@@ -3,7 +3,7 @@
 const { readFileSync } = require("node:fs")
 
 // The first process only starts a second, and would pass the seed to it as an argument.
-if (process.env.GEMINI_CLI_NO_RELAUNCH) {
+if (process.env.GEMINI_CLI_NO_RELAUNCH || process.env.SANDBOX) {
   const { placeholder, seed, nodeOptions } = JSON.parse(readFileSync(`${__dirname}/seed.json`, "utf8"))
   const at = process.argv.indexOf(placeholder)
   if (at >= 0) process.argv[at] = seed

@@ -6,6 +6,7 @@ use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
+use noloss_platform::{private_temp_folder, temp_folder};
 use tempfile::TempDir;
 
 use crate::{EngineRef, Environment, Escaping, SEED_MARK};
@@ -142,7 +143,7 @@ impl Start<'_> {
     pub fn seed_on_stdin(&self, command: &mut Command) -> io::Result<()> {
         let Some(seed) = self.seed else { return Ok(()) };
         // Unlike a pipe, a file needs nobody to keep writing while the engine starts.
-        let mut file = tempfile::tempfile()?;
+        let mut file = tempfile::tempfile_in(temp_folder(self.environment))?;
         file.write_all(seed.as_bytes())?;
         file.rewind()?;
         command.stdin(file);
@@ -154,7 +155,7 @@ impl Start<'_> {
         if let Some(folder) = self.folder.get() {
             return Ok(folder.path());
         }
-        let folder = noloss_platform::private_temp_folder(&std::env::temp_dir(), "noloss-")?;
+        let folder = private_temp_folder(&temp_folder(self.environment), "noloss-")?;
         Ok(self.folder.get_or_init(|| folder).path())
     }
 

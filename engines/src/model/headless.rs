@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use noloss_platform::{private_temp_folder, temp_folder};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
@@ -19,10 +20,8 @@ pub(crate) const SYSTEM_PROMPT: &str =
 pub(crate) struct Scratch(TempDir);
 
 impl Scratch {
-    fn new() -> Result<Self, ModelError> {
-        noloss_platform::private_temp_folder(&std::env::temp_dir(), "noloss-")
-            .map(Self)
-            .map_err(Self::unusable)
+    fn new(environment: &Environment) -> Result<Self, ModelError> {
+        private_temp_folder(&temp_folder(environment), "noloss-").map(Self).map_err(Self::unusable)
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -46,7 +45,7 @@ impl Scratch {
 
 /// The engine's program, ready to run in a folder of its own. Keep the folder until it has run.
 pub(crate) fn job(engine: &Spec, environment: &Environment) -> Result<(Job, Scratch), ModelError> {
-    let scratch = Scratch::new()?;
+    let scratch = Scratch::new(environment)?;
     let missing = || ModelError::Missing { program: engine.program_name().to_owned() };
     let program = engine.program(scratch.path(), environment).ok_or_else(missing)?;
     Ok((Job::of(&program, scratch.path(), environment), scratch))

@@ -7,6 +7,7 @@ mod ask_engine;
 mod channels;
 mod claude;
 mod codex;
+mod conformance;
 mod escaping;
 mod finding;
 mod gemini;

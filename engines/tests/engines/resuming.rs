@@ -1,15 +1,13 @@
 //! Reading a transcript in several goes.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use noloss_engines::{Cursor, Entry, EntryKind};
+use noloss_engines::Cursor;
 use proptest::prelude::*;
-use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::transcripts::{Home, ids, jsonl, read, read_on, told};
+use crate::transcripts::{Home, jsonl, read, read_on, told};
 use crate::{claude, codex, gemini};
 
 pub(crate) fn logs() -> [String; 3] {
@@ -18,35 +16,6 @@ pub(crate) fn logs() -> [String; 3] {
 
 pub(crate) fn seeded() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
-}
-
-/// The entries as an importer keeps them: each once, wherever in the file it was found.
-fn kept(entries: Vec<Entry>) -> Vec<(String, EntryKind)> {
-    let mut seen = BTreeSet::new();
-    let fresh = entries.into_iter().filter(|entry| seen.insert(entry.id.clone()));
-    fresh.map(|entry| (entry.id, entry.what)).collect()
-}
-
-proptest! {
-    #![proptest_config(seeded())]
-
-    #[test]
-    fn cuts_at_any_bytes_give_what_one_read_gives(engine in 0..3_usize, cuts: [Index; 3]) {
-        let (home, whole) = (Home::new(), logs()[engine].clone().into_bytes());
-        let conversation = home.open("t.jsonl", &whole);
-        let at_once = read(&conversation);
-        let mut ends = cuts.map(|cut| cut.index(whole.len())).to_vec();
-        ends.sort_unstable();
-        let (mut cursor, mut in_goes) = (Cursor::default(), Vec::new());
-        for end in ends.into_iter().chain([whole.len()]) {
-            home.write("t.jsonl", &whole[..end]);
-            let (entries, reading) = read_on(&conversation, &cursor);
-            in_goes.extend(entries);
-            cursor = reading.cursor;
-        }
-        prop_assert_eq!(BTreeSet::from_iter(ids(&at_once)).len(), at_once.len());
-        prop_assert_eq!(kept(in_goes), kept(at_once));
-    }
 }
 
 #[test]

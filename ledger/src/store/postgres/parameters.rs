@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -141,8 +140,8 @@ impl Parameters {
 
     /// The password that the file has for every host. The driver sends one password to them all.
     fn password_in(&self, file: &str) -> Option<String> {
-        let is_private = fs::metadata(file).ok()?.permissions().mode() & 0o077 == 0;
-        let text = fs::read_to_string(file).ok().filter(|_| is_private)?;
+        let text =
+            fs::read_to_string(file).ok().filter(|_| noloss_platform::is_private(file.as_ref()))?;
         let [database, user] = ["dbname", "user"].map(|it| self.get(it).unwrap_or_default());
         let hosts = self.get("host").or(self.get("hostaddr"))?.split(',');
         let mut passwords = hosts.zip(self.get("port")?.split(',').cycle()).map(|(host, port)| {
