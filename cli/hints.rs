@@ -102,6 +102,7 @@ fn fixed_hint(error: &Error) -> Option<&'static str> {
         Error::NoneChosen => "name one with --session",
         Error::AmbiguousThread(_) => "name one with --thread",
         Error::UnknownCaller(_) => "name its thread with --thread (`noloss threads` lists them)",
+        Error::NoEarlierConversation(_) => "`noloss handoff --to ENGINE` starts a new one",
         Error::EmptyThread(_) => "`noloss import` reads a conversation into it",
         Error::UnknownId(_) => "`noloss items --all` and `noloss log` list the ids",
         Error::SeveralThreads(..) => "give each thread's ids in a command of their own",

@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use noloss::handoff::Extracted;
 use noloss::handoff::wording::count;
 use noloss::verifier::quote::excerpt;
-use noloss::{Candidate, Choice, Error, Frontend, Progress, Remark, WindDown};
+use noloss::{Candidate, Choice, Error, Frontend, NotResumed, Progress, Remark, WindDown};
 
 use crate::output::{Output, local_time, safe, short_session};
 use crate::summary::{self, TITLE_CHARS};
@@ -52,6 +52,14 @@ impl Frontend for Output {
             Remark::SeedCut { handoff, engine } => self.remark(format!(
                 "{engine} got only a part of its seed; `noloss show {handoff}` names the rest."
             )),
+            Remark::NotResumed { engine, cause } => {
+                let cause = match cause {
+                    NotResumed::NoConversation => format!("{engine} has no conversation in this thread"),
+                    NotResumed::Gone => format!("{engine} no longer has the earlier conversation"),
+                    NotResumed::Unsupported => format!("noloss can't resume {engine}'s conversations"),
+                };
+                self.remark(format!("{cause}, so a new one gets a whole seed."));
+            }
             Remark::MayResume(engine) => self.remark_after_result(format!(
                 "If {engine} is still open, it will resume by itself when its limit resets. \
                  Close it, or two engines will work at once."

@@ -34,6 +34,10 @@ pub(crate) fn handoff(
     };
     out.say(format!("{style}{verdict:<10}{style:#}{}, thread {}", route(handoff), handoff.thread));
     field(out, "From", taken.into_iter().flat_map(conversation));
+    let resumes = handoff.resumes.iter().map(|session| {
+        format!("conversation {}, which is told only what it hasn't seen", short_session(session))
+    });
+    field(out, "Resumes", resumes);
     let yielded = handoff.yielded.iter().map(|yielded| {
         format!("{}: {}", excerpt(&yielded.writer, WRITER_CHARS), excerpt(&yielded.cause, 200))
     });

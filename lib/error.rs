@@ -84,6 +84,8 @@ pub enum Error {
     AmbiguousSession(String),
     #[error("{} conversations are live in this project", .0.len())]
     SeveralLive(Vec<Candidate>),
+    #[error("thread `{0}` has no earlier conversation to go back to")]
+    NoEarlierConversation(String),
     #[error("no conversation was chosen")]
     NoneChosen,
     #[error("conversations in several threads are live here ({})", .0.join(", "))]
@@ -166,6 +168,7 @@ impl Error {
             Self::NoPostgres => "store",
             Self::NoConversation { .. }
             | Self::OtherSession { .. }
+            | Self::NoEarlierConversation(_)
             | Self::UnknownSession(_)
             | Self::AmbiguousSession(_) => "no_conversation",
             Self::SeveralLive(_) => "ambiguous_conversation",

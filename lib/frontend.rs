@@ -61,6 +61,8 @@ pub enum Remark<'a> {
     SeedOutdated(u64),
     /// The successor got only a part of its seed.
     SeedCut { handoff: Id, engine: &'a str },
+    /// The work goes back to this engine in a new conversation, with a whole seed.
+    NotResumed { engine: &'a str, cause: NotResumed },
     /// This engine, if it is still open, resumes by itself when its limit resets.
     MayResume(&'a str),
     /// A run has ended an engine.
@@ -73,6 +75,17 @@ pub enum Remark<'a> {
     HookFailed(&'a str),
     /// A hook's run could not be logged for [`Project::doctor`](crate::Project::doctor).
     HookNotLogged(&'a io::Error),
+}
+
+/// Why an earlier conversation is not resumed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotResumed {
+    /// The thread has none in that engine.
+    NoConversation,
+    /// The engine no longer has it.
+    Gone,
+    /// noloss can't resume that engine's conversations.
+    Unsupported,
 }
 
 /// Why a run ends an engine.

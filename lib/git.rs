@@ -91,6 +91,12 @@ impl<'a> Checkout<'a> {
         (!entries.is_empty()).then_some(entries)
     }
 
+    /// The folder's files, tracked or not, but for those that are ignored.
+    pub(crate) fn files(&self, environment: &Environment) -> Option<Vec<String>> {
+        let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+        Some(self.git(&list, environment)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
     fn git(&self, args: &[&str], environment: &Environment) -> Option<String> {
         let program = noloss_platform::find_program("git", self.folder, environment)?;
         let mut git = noloss_platform::command(&program, self.folder, environment);

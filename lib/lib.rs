@@ -17,7 +17,7 @@ mod trust;
 
 pub use conversations::Source;
 pub use error::{Error, Result};
-pub use frontend::{Candidate, Choice, Frontend, Progress, Remark, WindDown};
+pub use frontend::{Candidate, Choice, Frontend, NotResumed, Progress, Remark, WindDown};
 pub use noloss_handoff::Handoff;
 pub use operations::asks::{AnswerRequest, Answered, Decision};
 pub use operations::audit::Audited;

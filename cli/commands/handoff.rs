@@ -1,4 +1,4 @@
-//! `handoff`: the main job.
+//! `handoff`, the main job, and `back`.
 
 use std::path::PathBuf;
 
@@ -21,6 +21,15 @@ pub(crate) struct Handoff {
     /// The successor's role, whose engine is looked up under [roles] in noloss.toml
     #[arg(long, value_name = "ROLE")]
     to_role: Option<String>,
+    #[command(flatten)]
+    flags: HandoffFlags,
+}
+
+#[derive(Args)]
+pub(crate) struct Back {
+    /// The engine to go back to [default: the one that the work came from]
+    #[arg(value_name = "ENGINE")]
+    engine: Option<String>,
     #[command(flatten)]
     flags: HandoffFlags,
 }
@@ -83,6 +92,14 @@ impl Handoff {
         }
         let mut request = HandoffRequest::default();
         (request.to, request.role) = (self.to, self.to_role);
+        self.flags.run(project, out, request)
+    }
+}
+
+impl Back {
+    pub(super) fn run(self, project: &Project, out: &Output) -> Result<Exit> {
+        let mut request = HandoffRequest::back();
+        request.to = self.engine;
         self.flags.run(project, out, request)
     }
 }

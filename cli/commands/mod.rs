@@ -39,7 +39,7 @@ use crate::output::Output;
 
 /// How `--help` groups the commands.
 pub(crate) const GROUPS: &[(&str, &[&str])] = &[
-    ("Hand off", &["handoff", "launch", "asks", "answer", "receipt"]),
+    ("Hand off", &["handoff", "back", "launch", "asks", "answer", "receipt"]),
     ("Keep going", &["install", "uninstall", "doctor", "run", "hook", "mcp"]),
     ("Record", &["import", "note", "close", "reopen", "retire", "append"]),
     ("Look", &["status", "items", "log", "show", "search", "sessions", "threads", "export"]),
@@ -56,6 +56,8 @@ pub(crate) const GROUPS: &[(&str, &[&str])] = &[
 pub(crate) enum Command {
     /// Gate a conversation, write its seed and bundle, and start the successor
     Handoff(Box<handoff::Handoff>),
+    /// Resume the thread's earlier conversation, and tell it what happened meanwhile
+    Back(Box<handoff::Back>),
     /// Start the successor of an accepted handoff
     Launch(launch::Launch),
     /// Run an engine, and hand off by itself at a usage limit or a full context
@@ -151,6 +153,7 @@ impl Command {
     ) -> Result<Exit> {
         match self {
             Self::Handoff(command) => command.run(project, out),
+            Self::Back(command) => command.run(project, out),
             Self::Launch(command) => command.run(project, out),
             Self::Run(command) => command.run(project, out),
             Self::Asks(command) => command.run(project, out),

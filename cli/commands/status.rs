@@ -97,6 +97,9 @@ fn next_command(project: &Project, status: &Status) -> String {
     if status.asks > 0 {
         return format!("asks{thread}");
     }
+    if !status.earlier_engines.is_empty() {
+        return format!("back{thread}");
+    }
     let mut others = project.engines().iter().filter(|engine| {
         engine.launcher().is_some()
             && status.engine.as_deref() != Some(engine.name())

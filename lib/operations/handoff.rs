@@ -5,9 +5,10 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use noloss_handoff::{Handoff, Options, Preview, check_usable, hand_off, preview};
+use noloss_handoff::{Handoff, Options, Preview, Trigger, check_usable, hand_off, preview};
 use noloss_ledger::{Body, By, Draft, Ledger, Order, Thread};
 
+use super::back::Destination;
 use super::models::Models;
 use super::notes::Author;
 use crate::call::Call;
@@ -26,6 +27,10 @@ const NOTED_WITHIN: SignedDuration = SignedDuration::from_hours(24);
 pub struct HandoffRequest {
     /// The successor: an engine, or any other name. By default, the engine that plays `role`.
     pub to: Option<String>,
+    /// Resumes one of the thread's earlier conversations with a catch-up: the latest in the engine
+    /// `to` or, without one, in another engine than is at work. If it can't be resumed, a remark
+    /// says why, and the seed is a whole one.
+    pub back: bool,
     /// The successor's role, as under `[roles]` in the settings.
     pub role: Option<String>,
     /// Where the conversation is. By default: the named thread, else the newest conversation, else
@@ -59,6 +64,11 @@ impl HandoffRequest {
     /// A handoff to this engine, or to any other name.
     pub fn to(successor: impl Into<String>) -> Self {
         Self { to: Some(successor.into()), ..Self::default() }
+    }
+
+    /// A handoff back to the conversation that the work came from.
+    pub fn back() -> Self {
+        Self { back: true, ..Self::default() }
     }
 
     /// The same, from this transcript.
@@ -108,12 +118,20 @@ impl Call<'_> {
         request: &HandoffRequest,
         models: &Models,
     ) -> Result<Options> {
-        let (to, role) = self.successor(request)?;
+        let successor = (!request.back).then(|| self.successor(request)).transpose()?;
         let out = request.out.as_ref().map(|out| self.project.folders.here.join(out));
         // A bundle that is there may be this key's own, or a crash's; the ladder can tell.
         out.as_deref().map(check_usable).transpose()?;
         let (thread, from) = self.thread_to_hand_off(request)?;
+        let (Destination { from, to, trigger }, role) = match successor {
+            Some((to, role)) => (Destination { from, to, trigger: Trigger::Request }, role),
+            None => {
+                let leaving = from.filter(|_| request.from.is_some() || request.session.is_some());
+                (self.way_back(&thread, request.to.as_deref(), leaving)?, request.role.clone())
+            }
+        };
         let mut options = self.options_with(models, &thread, &to)?;
+        options.trigger = trigger;
         (options.from, options.role, options.out, options.wait) = (from, role, out, request.wait);
         options.git_state.take_if(|_| request.without_git_state);
         options.phase.clone_from(&request.phase);

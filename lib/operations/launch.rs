@@ -70,6 +70,9 @@ impl Project {
             let exit =
                 call.attend(launch, |_| None::<Infallible>).map_err(not_launched(&handoff))?;
             call.import_successors(handoff.at, Purpose::Work)?;
+            if handoff.resumes.is_some() {
+                refresh(call.ledger()?, &self.engines, &handoff.thread)?;
+            }
             let received = call.with_receipt(&handoff)?;
             exit.check(&engine).map_err(not_launched(&handoff))?;
             Ok(received)
@@ -127,8 +130,12 @@ impl Call<'_> {
     ) -> Result<Launch> {
         let seed = handoff.seed_text(self.ledger()?)?;
         let folders = self.workplace(&handoff.thread)?.folders;
-        let launch =
-            self.launch_in(&folders, engine, start).and_then(|launch| Ok(launch.seeded(&seed)?));
+        let launch = self.launch_in(&folders, engine, start).and_then(|launch| {
+            Ok(match &handoff.resumes {
+                Some(session) => launch.resuming(session)?.seeded(&seed)?,
+                None => launch.seeded(&seed)?,
+            })
+        });
         launch.map_err(not_launched(handoff))
     }
 

@@ -4,6 +4,7 @@
 pub(crate) mod asks;
 mod attend;
 pub(crate) mod audit;
+mod back;
 pub(crate) mod client;
 pub(crate) mod compact;
 pub(crate) mod doctor;

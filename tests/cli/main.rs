@@ -14,6 +14,7 @@ mod sandbox;
 mod stand_in;
 
 mod audit;
+mod back;
 mod bundles;
 mod daily;
 mod docs;

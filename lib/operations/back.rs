@@ -1,0 +1,175 @@
+//! Going back to one of a thread's earlier conversations, which then gets a catch-up.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::Continue;
+use std::path::Path;
+
+use jiff::{SignedDuration, Timestamp};
+use noloss_engines::EngineRef;
+use noloss_handoff::{Trigger, handoffs};
+use noloss_ledger::{Body, By, Event, ItemKind, Line, Order, Status};
+
+use crate::call::Call;
+use crate::error::{Error, Result};
+use crate::frontend::{NotResumed, Remark};
+use crate::git::Checkout;
+use crate::threads::Purpose;
+
+/// How many changed files a catch-up names.
+const FILES_NAMED: usize = 40;
+/// A file that a conversation wrote may be dated a little after the record of that.
+const FILE_TIME_SLACK: SignedDuration = SignedDuration::from_secs(2);
+
+/// Between which engines a handoff goes, and whether it resumes a conversation.
+pub(super) struct Destination {
+    pub(super) from: Option<String>,
+    pub(super) to: String,
+    pub(super) trigger: Trigger,
+}
+
+/// An engine's last work in one conversation, or outside any that noloss can read.
+struct Activity {
+    engine: String,
+    session: Option<String>,
+    at: Timestamp,
+}
+
+impl Call<'_> {
+    /// Chooses the conversation to resume: the latest in the engine that is `named`, else the
+    /// latest in another engine than the work is leaving.
+    pub(super) fn way_back(
+        &self,
+        thread: &str,
+        named: Option<&str>,
+        leaving: Option<String>,
+    ) -> Result<Destination> {
+        let named = named.map(|name| self.project.engine(name)).transpose()?;
+        self.update_thread(thread, Purpose::Work)?;
+        let activity = self.activity(thread)?;
+        let from = leaving.or_else(|| Some(activity.first()?.engine.clone()));
+        let conversations = || activity.iter().filter(|it| it.session.is_some());
+        let earlier = match named {
+            Some(engine) => conversations().find(|it| it.engine == engine.name()),
+            None => match conversations().find(|it| Some(&it.engine) != from.as_ref()) {
+                // The successor may have left no trace, or never have been started.
+                None if conversations().count() > 1 || self.was_handed_off(thread)? => {
+                    conversations().take(2).last()
+                }
+                other => other,
+            },
+        };
+        let engine = match (named, earlier) {
+            (Some(engine), _) => engine,
+            (None, Some(earlier)) => self.project.engine(&earlier.engine)?,
+            (None, None) => return Err(Error::NoEarlierConversation(thread.to_owned())),
+        };
+        let trigger = match self.resumable(engine, earlier.and_then(|it| it.session.as_deref()))? {
+            Ok(session) => self.resuming(thread, engine, session)?,
+            Err(cause) => {
+                self.remark(Remark::NotResumed { engine: engine.title(), cause });
+                Trigger::Request
+            }
+        };
+        Ok(Destination { from, to: engine.name().to_owned(), trigger })
+    }
+
+    fn was_handed_off(&self, thread: &str) -> Result<bool> {
+        Ok(handoffs(self.ledger()?)?.iter().any(|it| {
+            it.thread == thread && it.status == Status::Accepted && it.from.as_ref() != Some(&it.to)
+        }))
+    }
+
+    /// The session, if the engine would find it when it is started from here.
+    fn resumable<'s>(
+        &self,
+        engine: &EngineRef,
+        session: Option<&'s str>,
+    ) -> Result<Result<&'s str, NotResumed>> {
+        Ok(match session {
+            None => Err(NotResumed::NoConversation),
+            Some(_) if !engine.can_resume() => Err(NotResumed::Unsupported),
+            Some(session) => engine
+                .find_session(&self.project.environment, session)?
+                .map_or(Err(NotResumed::Gone), |_| Ok(session)),
+        })
+    }
+
+    /// The trigger of a catch-up for this conversation, with the files that changed while it was away.
+    pub(super) fn resuming(
+        &self,
+        thread: &str,
+        engine: &EngineRef,
+        session: &str,
+    ) -> Result<Trigger> {
+        let is_it =
+            |it: &Activity| it.engine == engine.name() && it.session.as_deref() == Some(session);
+        let since = self.activity(thread)?.into_iter().find(is_it).map(|it| it.at);
+        let changed_files = since.map(|since| self.files_changed(thread, since)).transpose()?;
+        let (session, changed_files) = (session.to_owned(), changed_files.unwrap_or_default());
+        Ok(Trigger::Resume { session, changed_files })
+    }
+
+    /// The thread's conversations, the last at work first. A transcript's own time won't do, since
+    /// merely opening or closing it moves that.
+    fn activity(&self, thread: &str) -> Result<Vec<Activity>> {
+        let ledger = self.ledger()?;
+        let (thread, mut found) = (ledger.thread(thread)?, Vec::<Activity>::new());
+        // Events come in runs of one conversation, and only the last of a run need be parsed.
+        let mut run = None::<String>;
+        ledger.lines(&thread, Order::NewestFirst, |bytes| {
+            let is_work = |line: &Line<'_>| {
+                line.is_by(By::Agent) || line.is_by(By::Tool) || line.kind() == "received"
+            };
+            let in_run = |tag: &String| memchr::memmem::rfind(bytes, tag.as_bytes()).is_some();
+            let line = Line::read(bytes).filter(|line| is_work(line) && !run.iter().any(in_run));
+            if let Some(Event { at, tags, .. }) = line.and_then(|line| line.event::<Body>().ok())
+                && let Some(engine) = tags.engine
+            {
+                run = tags.session.as_ref().map(|session| format!(r#","session":"{session}""#));
+                if !found.iter().any(|it| it.engine == engine && it.session == tags.session) {
+                    found.push(Activity { engine, session: tags.session, at });
+                }
+            }
+            Ok::<_, Error>(Continue(()))
+        })?;
+        // A fork's thread starts with copies of its parent's events, and a conversation may have had no reply.
+        let joined = ledger.joined_to(&thread.name)?;
+        found.retain(|it| {
+            it.session.is_none()
+                || joined.iter().any(|own| it.session.as_ref() == Some(&own.session))
+        });
+        for joined in joined {
+            if found.iter().all(|it| it.session.as_ref() != Some(&joined.session)) {
+                found.push(Activity {
+                    engine: joined.engine,
+                    session: Some(joined.session),
+                    at: joined.active,
+                });
+            }
+        }
+        found.sort_by_key(|it| Reverse(it.at));
+        Ok(found)
+    }
+
+    /// The files that were modified after `since`, by whomever, the latest first.
+    fn files_changed(&self, thread: &str, since: Timestamp) -> Result<Vec<String>> {
+        let (ledger, root) = (self.ledger()?, &self.project.folders.root);
+        let written = ledger.open_items(&ledger.thread(thread)?)?.into_iter();
+        let written = written.filter(|item| item.kind == ItemKind::Artifact).map(|item| item.text);
+        let in_git = Checkout::around(root).and_then(|it| it.files(&self.project.environment));
+        let paths = BTreeSet::from_iter(written.chain(in_git.into_iter().flatten()));
+        let mut changed = Vec::from_iter(paths.into_iter().filter_map(|path| {
+            let modified = modified(&root.join(&path))?;
+            (modified.duration_since(since) > FILE_TIME_SLACK).then_some((Reverse(modified), path))
+        }));
+        changed.sort();
+        let more = changed.len().checked_sub(FILES_NAMED).filter(|&more| more > 0);
+        let named = changed.into_iter().take(FILES_NAMED).map(|(_, path)| path);
+        Ok(named.chain(more.map(|more| format!("and {more} more"))).collect())
+    }
+}
+
+fn modified(path: &Path) -> Option<Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
+}

@@ -1,0 +1,74 @@
+//! `back`: resuming an earlier conversation with a catch-up.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::conversations::{Rollout, Transcript};
+use crate::sandbox::{Sandbox, column, text};
+use crate::stand_in::playing;
+
+const OLD: &str = "Rename the column to match the billing export.";
+const NEW: &str = "From now on, log no card numbers.";
+
+/// Claude Code began the work in the conversation `home`, and Codex has taken it over.
+fn away(sandbox: Sandbox) -> (Sandbox, Transcript) {
+    let mut home = Transcript::new("home");
+    let cart = json!({"file_path": sandbox.project.join("cart.py")});
+    sandbox.claude(home.user(OLD).call("Write", cart).result(Ok("done")).say("It is renamed."));
+    let (_, seed) = sandbox.handoff(&[]);
+    sandbox.codex(Rollout::new(1).user(&seed).user(NEW).say("They are masked."));
+    (sandbox, home)
+}
+
+fn seed(sandbox: &Sandbox, handoff: &Value) -> String {
+    sandbox.read(text(&handoff["seed"]))
+}
+
+#[test]
+fn the_earlier_conversation_is_resumed_with_only_what_is_new_and_gives_a_receipt() {
+    let (sandbox, mut home) = away(playing(&[("claude", "cat > ~/got")]));
+    let handoff = sandbox.json(&["back", "--launch"]);
+    assert_eq!(
+        [&handoff["from"], &handoff["to"], &handoff["resumes"]],
+        ["codex", "claude", "home"]
+    );
+    assert!(sandbox.left("claude.1.args").windows(2).any(|pair| pair == ["--resume", "home"]));
+    let got = sandbox.read(sandbox.home.join("got"));
+    assert!(got.contains(NEW) && !got.contains(OLD), "{got}");
+
+    sandbox.claude(home.user(&got).say("Noted."));
+    sandbox.run(&["import", "claude"]).ok();
+    assert_eq!(column(&sandbox.json(&["handoffs"]), "delivery"), ["delivered"; 2]);
+    assert!(!seed(&sandbox, &sandbox.json(&["back", "claude"])).contains("They are masked."));
+}
+
+#[test]
+fn a_file_that_changed_meanwhile_is_named() {
+    let (sandbox, _) = away(Sandbox::new());
+    assert!(!sandbox.run(&["back", "--dry-run"]).ok().contains("meanwhile**"));
+    sandbox.write("cart.py", "total = 0");
+    assert!(sandbox.run(&["back", "--dry-run"]).ok().contains("(read them again)\n> cart.py\n"));
+}
+
+#[test]
+fn what_cannot_be_resumed_is_said_and_gets_a_whole_seed() {
+    let (sandbox, home) = away(Sandbox::new());
+    fs::remove_file(sandbox.claude(&home)).unwrap();
+    for (engine, cause) in [("claude", "no longer has"), ("gemini", "has no conversation")] {
+        let ran = sandbox.run(&["back", engine, "--json"]);
+        let (handoff, seed) = (ran.json(), seed(&sandbox, &ran.json()));
+        assert!(ran.stderr.contains(cause) && handoff["resumes"].is_null(), "{ran:?}");
+        assert!(seed.contains(OLD) && seed.contains(NEW));
+    }
+}
+
+#[test]
+fn with_nothing_to_go_back_to_it_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.claude(Transcript::new("home").user(OLD).say("It is renamed."));
+    sandbox.run(&["back"]).refused(&["no earlier conversation", "noloss handoff"]);
+    sandbox.run(&["back", "gemnii"]).refused(&["did you mean"]);
+    sandbox.handoff(&[]);
+    assert_eq!(sandbox.json(&["back"])["resumes"], "home");
+}
