@@ -145,6 +145,7 @@ fn wind_down(cause: WindDown) -> &'static str {
         WindDown::Silence => "got no response from its model, as at a usage limit",
         WindDown::ContextShare => "filled the set share of its context",
         WindDown::BudgetShare => "reached the set share of the budget",
+        WindDown::Reset => "makes way, as the first engine's limit has reset",
         WindDown::Cap => "spent the last of the budget",
     }
 }

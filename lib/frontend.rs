@@ -104,6 +104,8 @@ pub enum WindDown {
     BudgetShare,
     /// The whole of a cap is spent.
     Cap,
+    /// The first engine's limit has reset, and the run is to go back to it.
+    Reset,
 }
 
 /// A long step of a call.

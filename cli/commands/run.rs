@@ -24,6 +24,9 @@ pub(crate) struct Run {
     /// Begin with a handoff of the current thread
     #[arg(long)]
     carry: bool,
+    /// Go back to the first engine's conversation between two turns, once its limit has reset
+    #[arg(long)]
+    back: bool,
     /// Start a fresh conversation when this share of the context is full, such as 0.8
     #[arg(long, value_name = "SHARE")]
     context_share: Option<Share>,
@@ -48,7 +51,7 @@ impl Run {
         let mut request =
             RunRequest::new(runner(project, &self.first)?, start(out, self.first_args));
         request.then = self.then.iter().map(|line| runner(project, line)).collect::<Result<_>>()?;
-        (request.carry, request.phase) = (self.carry, self.phase);
+        (request.carry, request.back, request.phase) = (self.carry, self.back, self.phase);
         (request.context_share, request.budget_share) = (self.context_share, self.budget_share);
         request.max_wind_downs = self.max_wind_downs;
         request.models = self.drafting.models(project)?;

@@ -22,10 +22,10 @@ const FILES_NAMED: usize = 40;
 const FILE_TIME_SLACK: SignedDuration = SignedDuration::from_secs(2);
 
 /// Between which engines a handoff goes, and whether it resumes a conversation.
-pub(super) struct Destination {
-    pub(super) from: Option<String>,
-    pub(super) to: String,
-    pub(super) trigger: Trigger,
+pub(crate) struct Destination {
+    pub(crate) from: Option<String>,
+    pub(crate) to: String,
+    pub(crate) trigger: Trigger,
 }
 
 /// An engine's last work in one conversation, or outside any that noloss can read.
@@ -38,7 +38,7 @@ struct Activity {
 impl Call<'_> {
     /// Chooses the conversation to resume: the latest in the engine that is `named`, else the
     /// latest in another engine than the work is leaving.
-    pub(super) fn way_back(
+    pub(crate) fn way_back(
         &self,
         thread: &str,
         named: Option<&str>,
@@ -80,7 +80,7 @@ impl Call<'_> {
         }))
     }
 
-    /// The session, if the engine would find it when it is started from here.
+    /// The session, if the engine still has it.
     fn resumable<'s>(
         &self,
         engine: &EngineRef,
@@ -89,14 +89,14 @@ impl Call<'_> {
         Ok(match session {
             None => Err(NotResumed::NoConversation),
             Some(_) if !engine.can_resume() => Err(NotResumed::Unsupported),
-            Some(session) => engine
-                .find_session(&self.project.environment, session)?
-                .map_or(Err(NotResumed::Gone), |_| Ok(session)),
+            Some(session) => {
+                self.find_session(engine, session)?.map_or(Err(NotResumed::Gone), |_| Ok(session))
+            }
         })
     }
 
     /// The trigger of a catch-up for this conversation, with the files that changed while it was away.
-    pub(super) fn resuming(
+    pub(crate) fn resuming(
         &self,
         thread: &str,
         engine: &EngineRef,
@@ -154,7 +154,7 @@ impl Call<'_> {
 
     /// The files that were modified after `since`, by whomever, the latest first.
     fn files_changed(&self, thread: &str, since: Timestamp) -> Result<Vec<String>> {
-        let (ledger, root) = (self.ledger()?, &self.project.folders.root);
+        let (ledger, root) = (self.ledger()?, &self.workplace(thread)?.folders.root);
         let written = ledger.open_items(&ledger.thread(thread)?)?.into_iter();
         let written = written.filter(|item| item.kind == ItemKind::Artifact).map(|item| item.text);
         let in_git = Checkout::around(root).and_then(|it| it.files(&self.project.environment));

@@ -110,14 +110,31 @@ impl Project {
 impl Call<'_> {
     /// Plans to start an engine with no seed.
     pub(super) fn plain_launch(&self, engine: &EngineRef, start: &Start) -> Result<Launch> {
-        self.launch_in(&self.project.folders, engine, start)
+        self.launch_in(&self.project.folders, engine, start, None)
     }
 
-    fn launch_in(&self, folders: &Folders, engine: &EngineRef, start: &Start) -> Result<Launch> {
-        let (engines, environment) =
-            (&self.project.engines, self.project.successor_environment(folders));
-        let launch =
+    fn launch_in(
+        &self,
+        folders: &Folders,
+        engine: &EngineRef,
+        start: &Start,
+        resumes: Option<&str>,
+    ) -> Result<Launch> {
+        let mut environment = self.project.successor_environment(folders);
+        // The conversation may be another account's.
+        if let Some(session) = resumes
+            && engine.find_session(&environment, session)?.is_none()
+            && let Some(conversation) = self.find_session(engine, session)?
+            && let Some(home) = engine.transcripts().and_then(|it| it.home_of(&conversation.path))
+        {
+            environment = engine.account(&environment, home).unwrap_or(environment);
+        }
+        let engines = &self.project.engines;
+        let mut launch =
             Launch::new(engines, engine, start.surface, &start.args, &folders.here, &environment)?;
+        if let Some(session) = resumes {
+            launch = launch.resuming(session)?;
+        }
         Ok(if start.stdout_to_stderr { launch.stdout_to_stderr() } else { launch })
     }
 
@@ -130,13 +147,8 @@ impl Call<'_> {
     ) -> Result<Launch> {
         let seed = handoff.seed_text(self.ledger()?)?;
         let folders = self.workplace(&handoff.thread)?.folders;
-        let launch = self.launch_in(&folders, engine, start).and_then(|launch| {
-            Ok(match &handoff.resumes {
-                Some(session) => launch.resuming(session)?.seeded(&seed)?,
-                None => launch.seeded(&seed)?,
-            })
-        });
-        launch.map_err(not_launched(handoff))
+        let launch = self.launch_in(&folders, engine, start, handoff.resumes.as_deref());
+        launch.and_then(|launch| Ok(launch.seeded(&seed)?)).map_err(not_launched(handoff))
     }
 
     /// The handoff as it now stands, with a remark if its seed arrived cut.

@@ -15,6 +15,9 @@ pub(crate) struct RunSettings {
     pub(crate) context_share: Option<Share>,
     /// The share of a cap under [budget] at which the next engine starts.
     pub(crate) budget_share: Option<Share>,
+    /// Whether to go back to the first engine once its limit has reset, and to resume an engine's
+    /// earlier conversation whenever its turn comes again.
+    pub(crate) back: bool,
     /// How many wind-downs in a row, with no word from the user, stop the run.
     pub(crate) max_wind_downs: NonZeroU32,
     /// How long a silent model is waited for, in an engine that hides its limits. 0 is for ever.
@@ -28,6 +31,7 @@ impl Default for RunSettings {
         Self {
             context_share: None,
             budget_share: None,
+            back: false,
             max_wind_downs: const { NonZeroU32::new(5).unwrap() },
             silence_seconds: 300,
             context_tokens: BTreeMap::new(),

@@ -72,3 +72,23 @@ fn with_nothing_to_go_back_to_it_is_refused() {
     sandbox.handoff(&[]);
     assert_eq!(sandbox.json(&["back"])["resumes"], "home");
 }
+
+#[test]
+fn a_run_goes_back_with_the_first_message_after_the_reset() {
+    let sandbox = playing(&[
+        (
+            "claude.1",
+            &format!(
+                "echo $session > ~/first; hear '{OLD}'; say Renamed.; hear 'Now the totals, please.'; limit 1; exit 1"
+            ),
+        ),
+        ("codex", &format!("prompt; say Added.; hear '{NEW}'; idle")),
+        ("claude.2", "session=$(cat ~/first); prompt; say Masked."),
+    ]);
+    let report = sandbox.json(&["run", "claude", "--then", "codex", "--back"]);
+    assert_eq!(column(&report["handoffs"], "reason"), ["usage limit", "limit reset"]);
+    assert_eq!(column(&report["handoffs"], "delivery"), ["delivered"; 2]);
+    assert_eq!(report["handoffs"][1]["resumes"], sandbox.left("first")[0]);
+    let got = sandbox.left("claude.2.prompt").concat();
+    assert!(got.contains(NEW) && !got.contains(OLD), "{got}");
+}

@@ -66,7 +66,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
         frame::put_forcing(&mut page, reason, failed);
     }
     page.section("## Where things stand");
-    let (standing, shown) = standing::compose(subject, standing_bytes);
+    let (standing, mut shown) = standing::compose(subject, standing_bytes);
     page.put(standing);
     page.section("## Rules");
     let instructions = rules::put(&mut page, subject, &required, &shown);
@@ -80,7 +80,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
         "## What the user said\n\nIn order and word for word. Don't carry out an answered request again, \
          but keep to any rule in it. The replies follow, by number.",
     );
-    let messages = messages::put(&mut page, subject, &shown, room.by_reference);
+    let messages = messages::put(&mut page, subject, &mut shown, room.by_reference);
     page.section("## What the assistant said\n\nThe latest first.");
     let replies = replies::put(&mut page, subject, &shown, &messages.unlisted);
     page.section("## More that is probably settled");

@@ -27,7 +27,7 @@ pub(super) const ATTACHED_BYTES: usize = 2000;
 /// The fuller forms of the section's pieces, the latest first.
 #[derive(Default)]
 pub(super) struct Offers {
-    /// The messages less their pastes, and then their repeats.
+    /// The messages less their pastes; then their repeats, and short replies that they answer.
     pub(super) words: Vec<Offer>,
     /// What bare answers answered, and what was attached.
     pub(super) context: Vec<Offer>,
@@ -42,7 +42,7 @@ pub(super) struct Offers {
 pub(super) fn put(
     page: &mut Page,
     subject: &Subject<'_>,
-    shown: &Shown,
+    shown: &mut Shown,
     by_reference: bool,
 ) -> Offers {
     let history = &subject.survey.history;
@@ -68,8 +68,14 @@ pub(super) fn put(
             let is_request = turn.request().is_some_and(|request| request.id == said.id);
             if is_listed && is_request {
                 let question = before.filter(|before| turn.answers(before)).and_then(Turn::reply);
-                let question = question.filter(|reply| history.is_news(reply.place));
-                offers.context.extend(question.map(|reply| page.offer(asked(reply))));
+                match question.filter(|it| history.is_news(it.place) && !shown.has(it.id)) {
+                    Some(reply) if reply.whole_bytes <= QUESTION_BYTES as u64 => {
+                        shown.add(reply.id);
+                        let slot = page.put(Piece::absent(Lacking::Prose, reply.whole_bytes));
+                        again.push(Offer(slot, Piece::entry("Assistant", "").quote(&reply.text)));
+                    }
+                    reply => offers.context.extend(reply.map(|reply| page.offer(asked(reply)))),
+                }
             }
             let mut about = String::new();
             if is_listed && said.engine.is_some() && engine != said.engine.as_ref() {
@@ -199,5 +205,5 @@ fn asked(reply: &Prose) -> Piece {
         Some(question) if question.len() >= QUESTION_BYTES / 4 => tail(question, QUESTION_BYTES),
         _ => tail(text, QUESTION_BYTES),
     };
-    Piece::entry("Assistant", if end.len() < text.len() { "ended with" } else { "" }).quote(end)
+    Piece::entry("Assistant", "ended with").quote(end)
 }

@@ -20,6 +20,8 @@ const LAST_REPLIES: usize = 3;
 const LAST_REPLY_BYTES: [usize; 2] = [4000, 800];
 /// How much of a reply's end is taken to hold the options that the user then chose among.
 const OPTIONS_BYTES: usize = 1200;
+/// A shorter reply is only an aside, if a later one ends its turn.
+const ASIDE_BYTES: usize = 350;
 /// The most that a choice by letter or number takes, as "go with option B" does.
 const CHOICE_BYTES: usize = 32;
 
@@ -76,6 +78,10 @@ pub(super) fn put(
             continue;
         }
         age += usize::from(text.ends_turn());
+        // As when the assistant acknowledges one report after another, and then sums them up.
+        if prose.voice == Voice::Reply && !text.ends_turn() && prose.text.len() < ASIDE_BYTES {
+            continue;
+        }
         let start = confirmation.unwrap_or_default();
         if text.has_options() {
             offers.options.push(offer(&after(start, prose, tail(&prose.text, OPTIONS_BYTES))));

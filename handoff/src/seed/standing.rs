@@ -32,13 +32,17 @@ const EARLIER_REQUESTS: (usize, usize) = (2, 8);
 const LONG_HISTORY_BYTES: usize = 5000;
 const EARLIER_HEADING: &str = "### What led to it\n\n";
 
-/// The texts that the section has whole, and that the rest of the seed need not repeat.
+/// The texts that the seed has whole so far, and that the rest of it need not repeat.
 #[derive(Default)]
 pub(super) struct Shown(HashSet<Id>);
 
 impl Shown {
     pub(super) fn has(&self, id: Id) -> bool {
         self.0.contains(&id)
+    }
+
+    pub(super) fn add(&mut self, id: Id) {
+        self.0.insert(id);
     }
 }
 

@@ -13,6 +13,7 @@ use crate::capture::reply::{only_urges_on, opens_as_answer};
 
 /// A message no longer than this, in bytes, rarely says by itself what it is about.
 const BARE_BYTES: usize = 24;
+const BARE_WORDS: usize = 3;
 /// One no longer than this may lean on the reply before it.
 const SHORT_BYTES: usize = 80;
 /// One no longer than this is a single word, such as "yes" or "continue".
@@ -190,10 +191,12 @@ impl Turn {
     pub(crate) fn only_continues(&self, before: &Self) -> bool {
         let Some(said) = self.request() else { return true };
         let text = said.message.text.trim();
-        let follows_a_stop = matches!(before.ended(), Ended::Limit | Ended::Unfinished);
+        let follows_a_stop = matches!(before.ended(), Ended::Limit | Ended::Unfinished)
+            && text.split_whitespace().nth(BARE_WORDS).is_none();
+        let agrees = before.reply().is_some_and(Prose::asks) && opens_as_answer(text);
         said.is_one_word()
             || only_urges_on(text)
-            || (text.len() <= BARE_BYTES && (follows_a_stop || opens_as_answer(text)))
+            || (text.len() <= BARE_BYTES && (follows_a_stop || agrees))
     }
 }
 

@@ -197,7 +197,6 @@ fn messages_come_in_the_order_in_which_they_were_said_whenever_they_were_importe
         "**User** 1, in Claude Code, no reply", "> Use floats",
         "**User** 2", "> An earlier import missed these words.",
         "**User** 3, in Codex, answered", "> Use decimals",
-        "**Assistant**", "> They are decimals.",
         "**User** 4, in Claude Code, answered", "> No, use cents",
     ]);
     assert_eq!(standing(&desk.ledger, "main").unwrap().conclusion.unwrap(), "They are cents.");

@@ -21,6 +21,8 @@ pub(super) struct Activity {
     pub(super) window_tokens: Option<u64>,
     /// Whether a prompt or a result is the last thing, so that it is the model's move.
     is_models_move: bool,
+    /// When the user's prompt came, if the model has done nothing since.
+    pub(super) turn_began: Option<Timestamp>,
     running_calls: HashSet<String>,
     /// Whether the response whose spend is still to come used a tool.
     used_a_tool: bool,
@@ -88,7 +90,8 @@ impl Activity {
             EntryKind::Interrupted | EntryKind::Rewound { .. } => self.is_models_move = false,
             _ => return,
         }
-        self.moved = Some(at);
+        let is_users_prompt = matches!(what, EntryKind::User { text, via: Via::Prompt, .. } if !text.contains(SEED_MARK));
+        (self.moved, self.turn_began) = (Some(at), is_users_prompt.then_some(at));
     }
 
     fn prompt(&mut self, at: Timestamp) {

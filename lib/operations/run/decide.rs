@@ -14,6 +14,8 @@ pub(super) struct Readings {
     pub(super) limit: Option<Option<Timestamp>>,
     /// How long the model has been waited for, with no tool running. Only then is it safe to stop.
     pub(super) waited: Option<Duration>,
+    /// When the user began a turn in which the model has yet to do anything.
+    pub(super) turn_began: Option<Timestamp>,
     pub(super) hides_limits: bool,
     /// The share of the context that is full.
     pub(super) context: f64,
@@ -57,6 +59,12 @@ impl Rotation {
         self.current
     }
 
+    /// Whether the engine whose turn comes after this wind-down takes up its earlier conversation.
+    pub(super) fn resumes_after(&self, cause: WindDown) -> bool {
+        self.settings.back
+            && matches!(cause, WindDown::Reset | WindDown::Limit { .. } | WindDown::Silence)
+    }
+
     /// A share of the budget that was passed before an engine started is no reason to stop it.
     pub(super) fn begin_at(&mut self, budget: f64) {
         self.budget_before = budget;
@@ -73,8 +81,10 @@ impl Rotation {
         let RunSettings { context_share, budget_share, silence_seconds, .. } = self.settings;
         let crossed = |Share(share)| self.budget_before < share && share <= readings.budget;
         let is_silent = silence_seconds > 0 && waited.as_secs() >= silence_seconds;
+        let has_reset = self.resets[0].zip(readings.turn_began).is_some_and(|(at, now)| at <= now);
         let causes = [
             (WindDown::Cap, crossed(Share(1.0))),
+            (WindDown::Reset, self.settings.back && self.current != 0 && has_reset),
             (WindDown::BudgetShare, budget_share.is_some_and(crossed)),
             (
                 WindDown::ContextShare,
@@ -96,6 +106,7 @@ impl Rotation {
         let free = others().find(|&other| self.resets[other].is_none_or(|at| at <= now));
         self.current = match (cause, free) {
             (WindDown::Cap, _) => return Next::Ask(Stop::BudgetSpent),
+            (WindDown::Reset, _) => 0,
             (WindDown::ContextShare, _) | (WindDown::BudgetShare, None) => from,
             (_, Some(free)) => free,
             (WindDown::Limit { .. } | WindDown::Silence, None) => {
@@ -104,6 +115,7 @@ impl Rotation {
                 return Next::Ask(Stop::AllLimited(self.resets[self.current]));
             }
         };
+        self.resets[self.current].take_if(|at| *at <= now);
         match self.in_a_row < self.settings.max_wind_downs.get() {
             true => Next::Start,
             false => Next::Ask(Stop::InARow(self.in_a_row)),
@@ -199,6 +211,22 @@ mod tests {
             );
         }
         assert_eq!(rotation("", 1).pass(LIMIT, true, at(0)), Next::Ask(Stop::AllLimited(None)));
+    }
+
+    #[test]
+    fn if_asked_the_first_turn_after_the_reset_goes_back_and_only_once() {
+        let turn = |second| Readings { turn_began: Some(at(second)), ..waiting(0) };
+        let [mut asked, mut not_asked] = ["back = true", ""].map(|settings| rotation(settings, 3));
+        asked.pass(until(100), true, at(0));
+        not_asked.pass(until(100), true, at(0));
+        assert_eq!(
+            [asked.due(&turn(99)), asked.due(&waiting(0)), not_asked.due(&turn(100))],
+            [None; 3]
+        );
+        assert_eq!(asked.due(&turn(100)), Some(WindDown::Reset));
+        assert_eq!((asked.pass(WindDown::Reset, true, at(100)), asked.current()), (Next::Start, 0));
+        asked.pass(WindDown::BudgetShare, true, at(101));
+        assert_eq!(asked.due(&turn(102)), None);
     }
 
     #[test]

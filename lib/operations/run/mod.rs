@@ -44,6 +44,8 @@ pub struct RunRequest {
     pub start: Start,
     /// Begin with a handoff of the current thread.
     pub carry: bool,
+    /// Go back to the first engine's conversation once its limit has reset.
+    pub back: bool,
     /// Start a fresh conversation when this share of the context is full.
     pub context_share: Option<Share>,
     /// Change engine when this share of the budget is spent.
@@ -64,6 +66,7 @@ impl RunRequest {
             then: Vec::new(),
             start,
             carry: false,
+            back: false,
             context_share: None,
             budget_share: None,
             max_wind_downs: None,
@@ -107,6 +110,7 @@ impl Project {
 impl Call<'_> {
     fn run_settings(&self, request: &RunRequest) -> Result<RunSettings> {
         let (all, mut run) = (self.settings()?, self.settings()?.run.clone());
+        run.back |= request.back;
         run.context_share = request.context_share.or(run.context_share);
         run.budget_share = request.budget_share.or(run.budget_share);
         run.max_wind_downs = request.max_wind_downs.unwrap_or(run.max_wind_downs);

@@ -120,7 +120,12 @@ impl<'a> Supervisor<'a> {
         from: Option<(&EngineRef, WindDown)>,
     ) -> Result<Option<Handoff>> {
         let call = self.call;
-        let mut options = call.options_with(&self.models, thread, self.runner().engine.name())?;
+        let to = self.runner().engine.name();
+        let mut options = call.options_with(&self.models, thread, to)?;
+        let has_had_a_turn = self.report.handoffs.iter().any(|it| it.from.as_deref() == Some(to));
+        if has_had_a_turn && from.is_some_and(|(_, cause)| self.rotation.resumes_after(cause)) {
+            options.trigger = call.way_back(thread, Some(to), None)?.trigger;
+        }
         options.from = from.map(|(engine, _)| engine.name().to_owned());
         options.reason = from.map(|(_, cause)| reason(cause).to_owned());
         options.phase = self.phase.map(str::to_owned);
@@ -150,6 +155,7 @@ impl<'a> Supervisor<'a> {
 fn reason(cause: WindDown) -> &'static str {
     match cause {
         WindDown::Limit { .. } => "usage limit",
+        WindDown::Reset => "limit reset",
         WindDown::Silence => "no response",
         WindDown::ContextShare => "full context",
         WindDown::BudgetShare | WindDown::Cap => "budget",

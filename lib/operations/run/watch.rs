@@ -117,6 +117,7 @@ impl<'a> Watch<'a> {
         Some(Readings {
             limit: own.activity.limit,
             waited: own.activity.awaits_model().then(|| own.changed.elapsed()),
+            turn_began: own.activity.turn_began,
             hides_limits: habits.hides_limits,
             context: own.activity.context_tokens as f64 / window as f64,
             budget: own.budget,
