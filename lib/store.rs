@@ -40,6 +40,23 @@ impl Store {
         }
     }
 
+    /// What names it after `--db` from any folder, less any password. Of a URL, all else is kept,
+    /// since the user and the parameters decide whether it connects.
+    pub(crate) fn without_password(&self) -> String {
+        let url = match self {
+            Self::Default(path) | Self::File(path) => return path.display().to_string(),
+            Self::Postgres(url) => url,
+        };
+        let (scheme, rest) = url.split_once("://").unwrap_or_default();
+        let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let user = login.split(':').next().filter(|user| !user.is_empty());
+        let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let kept = query.split('&').filter(|pair| !pair.is_empty() && !pair.contains("password="));
+        let (user, query) = (user.map(|user| format!("{user}@")), Vec::from_iter(kept).join("&"));
+        let mark = if query.is_empty() { "" } else { "?" };
+        format!("{scheme}://{}{address}{mark}{query}", user.unwrap_or_default())
+    }
+
     /// Whether opening it would create it.
     pub(crate) fn is_absent(&self) -> bool {
         let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
@@ -69,5 +86,24 @@ impl Pool {
 
     pub(crate) fn secrets_redacted(&self) -> u64 {
         self.secrets_redacted.load(Ordering::Relaxed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Store;
+
+    #[test]
+    fn a_url_loses_its_password_and_nothing_else() {
+        for (url, shown) in [
+            (
+                "postgres://ann:s3:t@db:6/shop?sslmode=require",
+                "postgres://ann@db:6/shop?sslmode=require",
+            ),
+            ("postgresql://db/shop?password=s3&user=ann", "postgresql://db/shop?user=ann"),
+            ("postgres://:s3@db/shop?password=s3", "postgres://db/shop"),
+        ] {
+            assert_eq!(Store::Postgres(url.to_owned()).without_password(), shown);
+        }
     }
 }

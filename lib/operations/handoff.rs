@@ -219,7 +219,7 @@ impl Call<'_> {
         options.rule_files = self.rule_files(&options.thread, &workplace.folders.root)?;
         options.git_state = self.git_state(&workplace);
         if db.is_some() {
-            options.db = Some(self.ledger()?.place().to_owned());
+            options.db = Some(self.project.store().without_password());
         }
         Ok(options)
     }

@@ -9,6 +9,7 @@ from engines import Engine
 from machine import Machine, command_lines, require, wait_until
 from model import Answer, Model
 
+FIRST = "Start on the invoices."
 RULE = "Never touch the billing tables"
 FILE_CONTENT = "This file must not be attached"
 SUMMARY = "A summary that forgets every rule"
@@ -68,7 +69,7 @@ def compaction(engine: Engine, machine: Machine, model: Model) -> None:
     machine.noloss("install", engine.name)
     # An engine keeps a summary only if it is shorter than what it replaces.
     model.answer = Answer(" ".join(f"Invoice {number} is paid." for number in range(1000)))
-    engine.say(machine, "Start on the invoices.")
+    engine.say(machine, FIRST)
     ids = _take_notes(machine)
     model.answer = Answer(f"<state_snapshot>{SUMMARY}</state_snapshot>")
     engine.compact_and_say(machine, "Carry on.")
@@ -83,7 +84,7 @@ def compaction(engine: Engine, machine: Machine, model: Model) -> None:
 
 def catch_up_by_hook(engine: Engine, machine: Machine, model: Model) -> None:
     machine.noloss("install", engine.name)
-    engine.say(machine, "Start on the invoices.")
+    engine.say(machine, FIRST)
     _work_elsewhere(machine)
     for prompt in ("I am back.", "And the next step."):
         engine.say(machine, prompt, resume=True)
@@ -92,9 +93,35 @@ def catch_up_by_hook(engine: Engine, machine: Machine, model: Model) -> None:
     require(_deliveries(machine)[1:] == ["delivered"], f"the deliveries are {_deliveries(machine)}")
 
 
+def _require_caught_up(machine: Machine, model: Model) -> None:
+    require(FIRST in model.turns[-1] and RULE in model.turns[-1], "the request lacks the history or the new rule")
+    require(model.turns[-1].count(FIRST) == model.turns[0].count(FIRST), "the catch-up repeated the history")
+    require(len(machine.noloss("sessions")) == 1, "a conversation was added")
+    require(_deliveries(machine) == ["delivered"] * 2, f"the deliveries are {_deliveries(machine)}")
+
+
+def headless_back(engine: Engine, machine: Machine, model: Model) -> None:
+    machine.noloss("install", engine.name)
+    engine.say(machine, FIRST)
+    _work_elsewhere(machine)
+    machine.noloss("back", "--launch")
+    _require_caught_up(machine, model)
+
+
+def terminal_back(engine: Engine, machine: Machine, model: Model) -> None:
+    engine.say(machine, FIRST)
+    _work_elsewhere(machine)
+    model.answer = Answer("CaughtUp")
+    with machine.on_terminal("noloss", "back", "--yes"):
+        wait_until(lambda: model.answer.text in machine.output, "the model's answer")
+    _require_caught_up(machine, model)
+
+
 CHECKS: list[Callable[[Engine, Machine, Model], None]] = [
     headless_launch,
     terminal_launch,
     compaction,
     catch_up_by_hook,
+    headless_back,
+    terminal_back,
 ]

@@ -6,10 +6,9 @@ use noloss_engines::{HOOK_CAP_BYTES, SEED_MARK};
 use noloss_ledger::Id;
 
 use crate::options::Options;
+use crate::receipt::markers::CONTINUED;
 use crate::wording::count;
 
-/// Starts the rest of a line that did not fit in its part. No line of a seed starts so.
-pub(crate) const CONTINUED: &str = ">…";
 /// A hook's cap, less room for a part's two markers and for a line that goes on in the next.
 const PART_BYTES: usize = HOOK_CAP_BYTES - 140;
 /// Room for the section that says how many items were cut.
@@ -75,7 +74,7 @@ impl Channel {
 
     /// The seed within the capacity, and how many entries that cost. It is over only if its items
     /// alone are, so it is those that go: the last first, and any that is too large.
-    pub(super) fn fit(self, seed: String, thread: &str) -> (String, u64) {
+    pub(super) fn fit(self, seed: String, show_items: &str) -> (String, u64) {
         if seed.len() <= self.capacity() {
             return (seed, 0);
         }
@@ -87,7 +86,7 @@ impl Channel {
             }
         }
         let frame: usize = blocks.iter().filter(|block| !is_entry(block)).map(String::len).sum();
-        let mut room = self.capacity().saturating_sub(frame + CUT_NOTICE_BYTES + thread.len());
+        let mut room = self.capacity().saturating_sub(frame + CUT_NOTICE_BYTES + show_items.len());
         let whole = blocks.len();
         blocks.retain(|block| {
             !is_entry(block) || room.checked_sub(block.len()).map(|left| room = left).is_some()
@@ -95,7 +94,7 @@ impl Channel {
         let cut = (whole - blocks.len()) as u64;
         let notice = format!(
             "## Cut short\n\n{} did not fit here. Before you go on, read them all: \
-             `noloss items --thread {thread} --json`, or the noloss MCP tool `items`.\n\n",
+             `{show_items}`, or the noloss MCP tool `items`.\n\n",
             count(cut, "more open item")
         );
         blocks.insert(blocks.len().saturating_sub(1), notice);

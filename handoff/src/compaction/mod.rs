@@ -17,8 +17,8 @@ use noloss_ledger::{Delivery, Event, Ledger, Mode, Notice, Order, Status, Thread
 use crate::error::{Error, Result};
 use crate::options::{Options, Trigger};
 use crate::record::{Handoff, find_handoff, handoffs};
+use crate::seed::program;
 use crate::wording::count;
-pub(crate) use channel::CONTINUED;
 pub use channel::{Channel, Part};
 use state::{Round, State, StateFile};
 
@@ -181,7 +181,7 @@ impl<'a> Watch<'a> {
             self.state.pending.seed_given();
         }
         self.state.absence.seed_given(self.state.followed);
-        self.state.handoff = Some(handoff.id);
+        (self.state.handoff, self.state.db) = (Some(handoff.id), options.db);
         self.state.round = Some(Round::begun_by(self.channel.part()));
         self.role = Role::Maker;
         self.file.save(&self.state)
@@ -200,27 +200,29 @@ impl<'a> Watch<'a> {
         };
         self.state.must_repeat = self.call.for_one_request;
         self.file.save(&self.state)?;
-        let reply = reply(&handoff, ledger, self.channel)?;
+        let reply = reply(&handoff, ledger, self.channel, &program(self.state.db.as_deref()))?;
         Ok(HookReply { user: reply.user.filter(|_| self.role == Role::Maker), ..reply })
     }
 }
 
-fn reply(handoff: &Handoff, ledger: &Ledger, channel: Channel) -> Result<HookReply> {
+fn reply(handoff: &Handoff, ledger: &Ledger, channel: Channel, noloss: &str) -> Result<HookReply> {
     let id = handoff.id;
     if handoff.status != Status::Accepted {
         return Err(Error::Invalid(format!(
-            "the seed did not pass the gate; `noloss show {id}` says why"
+            "the seed did not pass the gate; `{noloss} show {id}` says why"
         )));
     }
     let seed = handoff.seed_text(ledger)?;
     if handoff.resumes.is_some() && seed.len() > channel.capacity() {
         let what =
             "This work went on in another conversation, and the catch-up is too large for a hook.";
-        let model = format!("{what} Before you go on, read all of it: `noloss show {id} --seed`.");
+        let model =
+            format!("{what} Before you go on, read all of it: `{noloss} show {id} --seed`.");
         let user = format!("noloss: {what} The model was told where to read it.");
         return Ok(HookReply { model: channel.is_first().then_some(model), user: Some(user) });
     }
-    let (seed, cut_items) = channel.fit(seed, &handoff.thread);
+    let (seed, cut_items) =
+        channel.fit(seed, &format!("{noloss} items --thread {} --json", handoff.thread));
     Ok(HookReply { model: channel.share(&seed, id), user: left_out_warning(handoff, cut_items) })
 }
 

@@ -27,6 +27,8 @@ pub(super) struct State {
     pub(super) absence: Absence,
     /// The last seed's handoff.
     pub(super) handoff: Option<Id>,
+    /// The `--db` that commands about that seed need.
+    pub(super) db: Option<String>,
     /// Whether that seed has so far been given only for single requests, and so must be given again.
     pub(super) must_repeat: bool,
     pub(super) round: Option<Round>,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use noloss_engines::{Escaping, Placeholder};
 
-use crate::compaction::CONTINUED;
+use super::markers::CONTINUED;
 
 /// A shorter piece of the seed, out of its place, may as well have been typed.
 const MIN_PIECE_BYTES: usize = 32;

@@ -9,8 +9,9 @@ use noloss_ledger::Id;
 use serde::{Deserialize, Serialize};
 
 use super::additions::SentText;
-use crate::compaction::CONTINUED;
 
+/// Starts the rest of a line that did not fit in its part. No line of a seed starts so.
+pub(crate) const CONTINUED: &str = ">…";
 /// The most that a marker holds after its id, as in ` part 10/12 ends`.
 const MAX_WORDS_BYTES: usize = 24;
 

@@ -6,10 +6,7 @@ use super::Subject;
 
 impl Subject<'_> {
     pub(super) fn command(&self, arguments: &str) -> String {
-        match &self.options.db {
-            Some(db) => format!("noloss --db {} {arguments}", shell_word(db)),
-            None => format!("noloss {arguments}"),
-        }
+        format!("{} {arguments}", program(self.options.db.as_deref()))
     }
 
     /// A command about this thread, whichever is current when it is run. Its name needs no quoting.
@@ -21,6 +18,11 @@ impl Subject<'_> {
     pub(super) fn show(&self, id: Id) -> String {
         self.command(&format!("show {id}"))
     }
+}
+
+/// How a command starts, for the ledger that `db` names or else the project's own.
+pub(crate) fn program(db: Option<&str>) -> String {
+    db.map_or_else(|| "noloss".to_owned(), |db| format!("noloss --db {}", shell_word(db)))
 }
 
 /// `text` as one word of a shell's, on one line and with nothing that would end a Markdown code span.

@@ -25,6 +25,7 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::survey::Survey;
 use crate::wording::engine_title;
+pub(crate) use commands::program;
 pub(crate) use items::required_and_files;
 use layout::Room;
 use page::{Lacking, Page};

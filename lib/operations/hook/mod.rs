@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL};
-use noloss_handoff::{Channel, HookReply, Part, Watch};
+use noloss_handoff::{Channel, HookReply, Part, SeedDue, Watch};
 use noloss_ledger::{Ask, AskKind};
 
 use crate::call::Call;
@@ -152,7 +152,11 @@ impl Call<'_> {
             self.update_thread(&thread, Purpose::Work)?;
         }
         if let Some(due) = watch.seed_due(ledger)? {
-            let options = self.options(&thread, conversation.engine.name())?;
+            let mut options = self.options(&thread, conversation.engine.name())?;
+            if due == SeedDue::CatchUp {
+                options.trigger =
+                    self.resuming(&thread, &conversation.engine, &conversation.session)?;
+            }
             let is_its_own =
                 |_: &(), ask: &Ask| ask.kind == AskKind::Handoff && ask.thread == thread;
             self.announcing(|| Ok(watch.make_seed(ledger, due, options)?), is_its_own)?;
