@@ -1,7 +1,7 @@
 """noloss in the OpenAI Agents SDK: gated handoffs, a session that compacts, and tools.
 
-    triage = Agent(..., handoffs=[handoff(billing, input_filter=input_filter(thread))])
-    await Runner.run(triage, "…", session=Session(thread))
+triage = Agent(..., handoffs=[handoff(billing, input_filter=input_filter(thread))])
+await Runner.run(triage, "…", session=Session(thread))
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """noloss in LangChain: a middleware that goes where `SummarizationMiddleware` does.
 
-    agent = create_agent(model, tools, middleware=[CompactionMiddleware()])
+agent = create_agent(model, tools, middleware=[CompactionMiddleware()])
 """
 
 from collections.abc import Callable, Iterable, Sequence

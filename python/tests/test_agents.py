@@ -23,7 +23,7 @@ def say(text):
     return [assistant_message(text)]
 
 
-def call(tool, id, **arguments):
+def call(tool, id, /, **arguments):
     return [function_call(tool, arguments, call_id=id)]
 
 
@@ -65,7 +65,9 @@ def test_a_handoff_gives_the_next_agent_the_rule_and_the_open_question(thread):
 def test_five_compactions_keep_the_rule_and_the_question_in_a_bounded_history(thread):
     model, store = ScriptedModel(), SQLiteSession("ticket", "session.db")
     agent = Agent("billing", model=model, tools=[look_up, *noloss.agents.tools(thread)])
-    model.extend([call("noloss_note", "n", kind="question", text=QUESTION, why=None), say(QUESTION)])
+    model.extend(
+        [call("noloss_note", "n", kind="question", text=QUESTION, why=None), say(QUESTION)]
+    )
     talk(agent, noloss.agents.Session(thread, store), RULE)
     sizes, seeds = [], set()
     for turn in range(20):
@@ -108,7 +110,9 @@ def test_a_failed_gate_ends_the_run():
     thread = noloss.Thread("ticket", options=noloss.Options(window_bytes=100))
     billing = Agent("billing", model=ScriptedModel())
     gated = handoff(billing, input_filter=noloss.agents.input_filter(thread))
-    triage = Agent("triage", model=ScriptedModel([call("transfer_to_billing", "c")]), handoffs=[gated])
+    triage = Agent(
+        "triage", model=ScriptedModel([call("transfer_to_billing", "c")]), handoffs=[gated]
+    )
     with pytest.raises(noloss.Parked):
         talk(triage, None, RULE)
     assert not billing.model.calls

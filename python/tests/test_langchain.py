@@ -87,7 +87,9 @@ def test_conversations_with_no_id_do_not_mix():
 
 
 def test_the_agents_tools_write_to_its_conversations_thread():
-    model = Scripted(script=[call("noloss_note", "n", kind="work", text="Email it"), AIMessage("Ok.")])
+    model = Scripted(
+        script=[call("noloss_note", "n", kind="work", text="Email it"), AIMessage("Ok.")]
+    )
     config = {"configurable": {"thread_id": "ticket"}}
     agent_of(model, InMemorySaver(), tools=True).invoke({"messages": [HumanMessage(RULE)]}, config)
     [item] = noloss.Thread("ticket", db="ledger.db").items()
@@ -95,7 +97,12 @@ def test_the_agents_tools_write_to_its_conversations_thread():
 
 
 def test_compact_takes_and_gives_message_objects(thread):
-    history = [SystemMessage("Be brief."), HumanMessage(RULE), AIMessage("Yes."), HumanMessage("So?")]
+    history = [
+        SystemMessage("Be brief."),
+        HumanMessage(RULE),
+        AIMessage("Yes."),
+        HumanMessage("So?"),
+    ]
     prompt, seed, last = thread.compact(history)
     assert prompt is history[0] and last is history[-1]
     assert isinstance(seed, HumanMessage) and RULE in seed.text

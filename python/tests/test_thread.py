@@ -22,7 +22,10 @@ ROOT = Path(__file__).parents[2]
 
 
 def draft(request):
-    return {"objective": "Finish the refund", "items": [{"id": it["id"]} for it in request["items"]]}
+    return {
+        "objective": "Finish the refund",
+        "items": [{"id": it["id"]} for it in request["items"]],
+    }
 
 
 def test_an_item_is_noted_once_closed_and_reopened(thread):
@@ -120,7 +123,9 @@ def test_many_threads_share_one_ledger_and_keep_their_conversations_apart():
         history = [{"role": "user", "content": "Hi"}]
         for turn in range(3):
             history.append({"role": "assistant", "content": "Go on."})
-            history = thread.compact([*history, {"role": "user", "content": f"Order {number}-{turn}"}])
+            history = thread.compact(
+                [*history, {"role": "user", "content": f"Order {number}-{turn}"}]
+            )
         return set(re.findall(r"Order \d+-\d", history[0]["content"]))
 
     with ThreadPoolExecutor(8) as pool:
