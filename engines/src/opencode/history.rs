@@ -230,6 +230,9 @@ impl History<'_> {
         if !self.database.has_table("session_inbox") {
             return Ok(());
         }
+        let query = "SELECT 1 FROM session_inbox WHERE id = ?1
+             UNION SELECT 1 FROM session_message WHERE id = ?1";
+        reader.withdraw(|id| self.database.number(query, [id]).map(|row| row.is_some()), sink)?;
         let query = "SELECT id, type, time_created FROM session_inbox
              WHERE session_id = ? ORDER BY enqueued_seq";
         for row in self.database.rows(query, [self.session], Row::of(Version::Two))? {

@@ -55,10 +55,18 @@ struct Saved {
     prompts: Vec<(i64, String)>,
     /// Stretches of time whose messages were undone. If they are redone they need new ids.
     undone: Vec<(i64, i64)>,
-    /// The id and time of each message that was read from the queue. Delivery gives it a new time.
-    queued: Vec<(String, i64)>,
+    queued: Vec<Queued>,
     /// The id of each background job, and of the call that started it.
     jobs: Vec<(String, String)>,
+}
+
+/// A message that was read before its delivery, which gives it a new time.
+#[derive(Serialize, Deserialize)]
+struct Queued {
+    message: String,
+    at: i64,
+    /// The entry of the user's words in it.
+    entry: Option<String>,
 }
 
 impl Saved {
@@ -119,6 +127,9 @@ impl Reader<'_> {
             first = saved.prompts.pop();
         }
         if let Some((created, to)) = first {
+            // A prompt that was read from the queue takes back all that was read since.
+            let queued = saved.queued.iter().find(|it| it.entry.as_ref() == Some(&to));
+            let created = queued.map_or(created, |it| it.at);
             sink.begin(&[&sink.conversation.session], None);
             sink.emit(EntryKind::Rewound { to });
             saved.undone.push((created, saved.latest));
@@ -184,14 +195,31 @@ impl Reader<'_> {
     }
 
     /// Notes a message that is read before its delivery.
-    pub(super) fn enqueue(&mut self, message: &str, at: i64) {
-        if self.queued_at(message).is_none() {
-            remember(&mut self.saved.queued, (message.to_owned(), at));
-        }
+    pub(super) fn enqueue(&mut self, message: &str, at: i64, entry: Option<String>) {
+        self.saved.latest = self.saved.latest.max(at);
+        self.saved.queued.retain(|it| it.message != message);
+        remember(&mut self.saved.queued, Queued { message: message.to_owned(), at, entry });
     }
 
     pub(super) fn queued_at(&self, message: &str) -> Option<i64> {
-        self.saved.queued.iter().find(|(id, _)| id == message).map(|(_, at)| *at)
+        self.saved.queued.iter().find(|it| it.message == message).map(|it| it.at)
+    }
+
+    /// Takes back the messages read from the queue that the user has since pulled out of it.
+    pub(super) fn withdraw<E>(
+        &mut self,
+        mut exists: impl FnMut(&str) -> Result<bool, E>,
+        sink: &mut Sink<'_>,
+    ) -> Result<(), E> {
+        for queued in &mut self.saved.queued {
+            if !exists(&queued.message)?
+                && let Some(entry) = queued.entry.take()
+            {
+                sink.begin(&[&sink.conversation.session], None);
+                sink.emit(EntryKind::Withdrawn { entry });
+            }
+        }
+        Ok(())
     }
 
     /// Notes that `call` goes on in the background as `job`.

@@ -150,9 +150,9 @@ pub(super) fn read_queued(reader: &mut Reader<'_>, message: &Message<'_>, sink: 
     reader.begin(message.time.created, &message.kind, "", sink);
     match &*message.kind {
         "user" | "synthetic" => {
-            reader.enqueue(&message.id, message.time.created);
             let (text, via) = input(reader, message, sink);
-            sink.message(text, via.unwrap_or(Via::MidTurn));
+            let entry = sink.message(text, via.unwrap_or(Via::MidTurn));
+            reader.enqueue(&message.id, message.time.created, entry);
         }
         "compaction" | "move" => {}
         unknown => sink.unknown_record(unknown, message.json),

@@ -156,6 +156,23 @@ fn a_queued_message_is_read_once_before_or_after_its_delivery() {
     engine.run("DELETE FROM session_inbox");
     engine.save_v2("s1", &[with(user(30, "Hurry."), json!({"id": "q"})), user(40, "Hurry.")]);
     assert_eq!(importer.news(&conversation), ["Prompt: Hurry."]);
+
+    engine.run(r#"UPDATE session_v2 SET revert = '{"messageID":"q"}'"#);
+    assert_eq!(importer.news(&conversation), ["rewound MidTurn: Hurry."]);
+    engine.run("UPDATE session_v2 SET revert = NULL");
+    assert_eq!(importer.news(&conversation), ["Prompt: Hurry."; 2]);
+}
+
+#[test]
+fn a_message_that_is_pulled_out_of_the_queue_is_taken_back() {
+    let (engine, mut importer) = (Store::new(), Importer::default());
+    let conversation = engine.save_v2("s1", &[user(10, "Build.")]);
+    engine
+        .run(r#"INSERT INTO session_inbox VALUES ('q', 's1', 'user', '{"text":"Drop."}', 1, 15)"#);
+    importer.news(&conversation);
+    assert!(importer.news(&conversation).is_empty());
+    engine.run("DELETE FROM session_inbox");
+    assert_eq!(importer.news(&conversation), ["withdrawn MidTurn: Drop."]);
 }
 
 #[test]

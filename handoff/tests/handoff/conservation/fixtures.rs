@@ -13,6 +13,11 @@ pub(super) const ALL: &[Fixture] = &[
         record: opencode,
         file: File::Document(|all| export("1.0.0", all)),
     },
+    Fixture {
+        engine: "opencode",
+        record: opencode_2,
+        file: File::Document(|all| export("2.0.0", all)),
+    },
     Fixture { engine: "kilo", record: opencode, file: File::Document(|all| export("7.0.0", all)) },
 ];
 
@@ -104,4 +109,21 @@ fn opencode(channel: &Channel, text: &str, place: usize) -> Value {
     };
     let time = json!({"created": place * 1000, "completed": place * 1000});
     json!({"info": {"id": format!("msg_{place}"), "role": role, "time": time}, "parts": [part]})
+}
+
+fn opencode_2(channel: &Channel, text: &str, place: usize) -> Value {
+    let message = match channel {
+        Channel::Typed => json!({"type": "user", "text": text}),
+        Channel::Wrapper(tag) => json!({"type": "synthetic", "text": wrapped(tag, text)}),
+        Channel::Origin(source) => {
+            json!({"type": "synthetic", "text": text, "metadata": {"source": source}})
+        }
+        // The user's messages have no parts.
+        Channel::Part(kind) => {
+            json!({"type": "assistant", "content": [{"type": kind, "note": text}]})
+        }
+        Channel::Record(kind) => json!({"type": kind, "note": text}),
+    };
+    let time = json!({"created": place * 1000, "completed": place * 1000});
+    merged(message, json!({"id": format!("msg_{place}"), "time": time}))
 }
