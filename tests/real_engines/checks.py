@@ -71,7 +71,8 @@ def compaction(engine: Engine, machine: Machine, model: Model) -> None:
     model.answer = Answer(" ".join(f"Invoice {number} is paid." for number in range(1000)))
     engine.say(machine, FIRST)
     ids = _take_notes(machine)
-    model.answer = Answer(f"<state_snapshot>{SUMMARY}</state_snapshot>")
+    # Some engines refuse a summary that lacks their own template's tag or heading.
+    model.answer = Answer(f"<state_snapshot>\n## Objective\n{SUMMARY}\n</state_snapshot>")
     engine.compact_and_say(machine, "Carry on.")
     after = [turn for turn in model.turns if SUMMARY in turn]
     require(after, "the engine did not compact")

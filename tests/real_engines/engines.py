@@ -1,8 +1,10 @@
 """How each real engine is pointed at the scripted model. To add one, add a class to ENGINES."""
 
+import json
 from abc import ABC, abstractmethod
+from urllib.request import Request, urlopen
 
-from machine import Machine
+from machine import PATIENCE_SECONDS, Machine, wait_until
 from model import ANTHROPIC, GEMINI, OPENAI_RESPONSES, Api
 
 KEY = "made-up-key-for-a-scripted-model"
@@ -111,4 +113,56 @@ class Gemini(Engine):
         self._write_settings(machine, compression_threshold=0.5)
 
 
-ENGINES: dict[str, Engine] = {engine.name: engine for engine in (Claude(), Codex(), Gemini())}
+class Opencode(Engine):
+    name = "opencode"
+    package = "opencode-ai"
+    version = "1.19.5"
+    api = ANTHROPIC
+    prefix = "OPENCODE"
+
+    def configure(self, machine: Machine, url: str) -> None:
+        settings = {
+            "model": "anthropic/claude-sonnet-4-5",
+            "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
+            "snapshot": False,
+        }
+        machine.environment |= {f"{self.prefix}_CONFIG_CONTENT": json.dumps(settings), "npm_config_offline": "true"}
+        for feature in ("AUTOUPDATE", "DEFAULT_PLUGINS", "MODELS_FETCH"):
+            machine.environment[f"{self.prefix}_DISABLE_{feature}"] = "1"
+
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        machine.run(self.name, "run", *["--continue"] * resume, stdin=prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        # `run` has no command for it, so this makes the call that the interface makes.
+        [session] = (each["session"] for each in machine.noloss("sessions"))
+        model = json.dumps({"providerID": "anthropic", "modelID": "claude-sonnet-4-5"}).encode()
+        url = f"http://127.0.0.1:4196/session/{session}/summarize"
+        with machine.on_terminal(self.name, "serve", "--port", "4196"):
+            wait_until(lambda: "listening" in machine.output, "the server")
+            urlopen(Request(url, model, {"Content-Type": "application/json"}), timeout=PATIENCE_SECONDS).close()
+        self.say(machine, prompt, resume=True)
+
+
+class Kilo(Opencode):
+    name = "kilo"
+    package = "@kilocode/cli"
+    version = "7.7.9"
+    prefix = "KILO"
+
+
+class Opencode2(Opencode):
+    name = "opencode2"
+    package = "@opencode/cli"
+    version = "2.2.5"
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        [session] = (each["session"] for each in machine.noloss("sessions"))
+        machine.run(self.name, "api", "post", f"/api/session/{session}/compact", "--data", "{}")
+        machine.run(self.name, "api", "post", f"/api/experimental/session/{session}/wait")
+        self.say(machine, prompt, resume=True)
+
+
+ENGINES: dict[str, Engine] = {
+    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo())
+}
