@@ -12,7 +12,7 @@ use noloss_engines::{Conversation, Cursor, Entry};
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
-use crate::transcripts::{CWD, Home, read_on, told, with};
+use crate::transcripts::{CWD, Home, read_on, told_in_full, with};
 pub(crate) use v1::export;
 
 const SESSION_COLUMNS: &str =
@@ -114,10 +114,10 @@ struct Importer {
 impl Importer {
     fn news(&mut self, conversation: &Conversation) -> Vec<String> {
         let (mut entries, reading) = read_on(conversation, &self.cursor);
-        let before = told(&self.seen).len();
+        let before = told_in_full(&self.seen).len();
         entries.retain(|entry| self.seen.iter().all(|seen| seen.id != entry.id));
         self.seen.extend(entries);
         self.cursor = reading.cursor;
-        told(&self.seen).split_off(before)
+        told_in_full(&self.seen).split_off(before)
     }
 }

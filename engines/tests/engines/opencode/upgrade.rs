@@ -6,7 +6,7 @@ use noloss_engines::{Conversation, Cursor, ReadError, SearchScope};
 use serde_json::json;
 
 use super::{Importer, Store, v1, v2};
-use crate::transcripts::{CWD, read, spend, told, with};
+use crate::transcripts::{CWD, read, spend, told_in_full, with};
 
 pub(super) fn written_by_version_1() -> (Store, Conversation) {
     let (engine, reminder) = (Store::new(), with(v1::text("Lint."), json!({"synthetic": true})));
@@ -46,7 +46,7 @@ fn both_versions_go_on_with_one_session_and_nothing_comes_twice() {
     engine.save_v2("s1", &[v2::user(130, "New again.")]);
     assert_eq!(importer.news(&conversation), ["Prompt: New again."]);
 
-    assert_eq!(told(&read(&conversation)), told(&importer.seen));
+    assert_eq!(told_in_full(&read(&conversation)), told_in_full(&importer.seen));
     assert_eq!(spend(&read(&conversation))[0], 1);
     let found = crate::engine("opencode")
         .find(&engine.home.environment(), &SearchScope::tree(CWD))
@@ -66,7 +66,7 @@ fn an_undo_in_version_2_takes_back_an_old_message_for_good() {
         .run("UPDATE session_v2 SET revert = NULL; DELETE FROM session_message WHERE id = 's1-30'");
     engine.save_v2("s1", &[v2::user(110, "Use CSV.")]);
     assert_eq!(importer.news(&conversation), ["Prompt: Use CSV."]);
-    assert!(!told(&read(&conversation)).contains(&"Prompt: Use XML.".to_owned()));
+    assert!(!told_in_full(&read(&conversation)).contains(&"Prompt: Use XML.".to_owned()));
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn an_old_message_that_was_never_copied_is_kept() {
     upgrade(&engine);
     engine.save("s1", &[v1::user(40, &[v1::text("Missed.")])]);
     engine.save_v2("s1", &[v2::user(110, "New.")]);
-    assert_eq!(told(&read(&conversation))[4..], ["Prompt: Missed.", "Prompt: New."]);
+    assert_eq!(told_in_full(&read(&conversation))[4..], ["Prompt: Missed.", "Prompt: New."]);
 }
 
 #[test]
@@ -118,5 +118,5 @@ fn the_tables_of_secrets_are_never_read() {
     let found = crate::engine("opencode")
         .find(&engine.home.environment(), &SearchScope::tree(CWD))
         .unwrap();
-    assert_eq!(told(&read(&found[0]))[0], "Prompt: Start.");
+    assert_eq!(told_in_full(&read(&found[0]))[0], "Prompt: Start.");
 }

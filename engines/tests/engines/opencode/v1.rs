@@ -4,7 +4,7 @@ use noloss_engines::{Driver, Registry, SearchScope};
 use serde_json::{Value, json};
 
 use super::{Importer, Store, exported};
-use crate::transcripts::{CWD, SEED, ids, read, read_on, spend, told, with};
+use crate::transcripts::{CWD, SEED, ids, read, read_on, spend, told_in_full, with};
 
 pub(super) fn text(text: &str) -> Value {
     json!({"type": "text", "text": text})
@@ -93,7 +93,7 @@ fn the_database_a_fork_and_the_export_give_the_same_entries() {
         "compacted: Half done.",
         "limit None",
     ];
-    assert_eq!(told(&entries), expected);
+    assert_eq!(told_in_full(&entries), expected);
     assert_eq!(spend(&entries), [2, 200, 10, 4000]);
     assert_eq!(ids(&entries), ids(&read(&engine.save("fork", &eventful()))));
     assert_eq!(ids(&entries), ids(&read(&engine.home.open("export.json", export()))));
@@ -126,7 +126,7 @@ fn undo_redo_and_deletion_are_followed() {
 
     engine.run(r#"UPDATE session SET revert = '{"messageID":"s1-20"}'"#);
     assert_eq!(importer.news(&conversation), ["rewound Prompt: Use XML."]);
-    assert_eq!(told(&read(&conversation)), ["Prompt: Start."]);
+    assert_eq!(told_in_full(&read(&conversation)), ["Prompt: Start."]);
 
     engine.run("UPDATE session SET revert = NULL");
     assert_eq!(importer.news(&conversation), ["Prompt: Use XML."]);
@@ -157,7 +157,7 @@ fn a_seed_given_as_an_argument_loses_the_engines_quotes_and_other_words_keep_the
     let argument = format!("\"{}\"", seed.replace('"', "\\\""));
     let engine = Store::new();
     let messages = [user(10, &[text(&argument)]), user(20, &[text(words)])];
-    let told = told(&read(&engine.save("s1", &messages)));
+    let told = told_in_full(&read(&engine.save("s1", &messages)));
     assert_eq!(told, [format!("Prompt: {seed}"), format!("Prompt: {words}")]);
 }
 
@@ -169,7 +169,7 @@ fn saved_output_is_read_and_a_damaged_part_is_named() {
     let conversation = engine.save("s1", &[reply(10, json!({}), &[text("Hm."), long])]);
     engine.run("UPDATE part SET data = '{' WHERE id = 's1-10-00'");
     let expected = ["unreadable part 1 of message s1-10", "Look", "Succeeded: All of it."];
-    assert_eq!(told(&read(&conversation)), expected);
+    assert_eq!(told_in_full(&read(&conversation)), expected);
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn synthetic(said: &str) -> Value {
 }
 
 fn told_of(parts: &[Value]) -> Vec<String> {
-    told(&read(&Store::new().save("s1", &[user(10, parts)])))
+    told_in_full(&read(&Store::new().save("s1", &[user(10, parts)])))
 }
 
 #[test]
@@ -291,7 +291,7 @@ fn a_plan_call_that_failed_changes_no_plan() {
     let failed =
         tool("todowrite", json!({"todos": []}), json!({"status": "error", "error": "No."}));
     assert_eq!(
-        told(&read(&Store::new().save("s1", &[reply(10, json!({}), &[failed])]))),
+        told_in_full(&read(&Store::new().save("s1", &[reply(10, json!({}), &[failed])]))),
         ["Other", "Failed: No."]
     );
 }
@@ -300,7 +300,7 @@ fn a_plan_call_that_failed_changes_no_plan() {
 fn in_a_sub_agents_export_the_task_is_not_the_users() {
     let (engine, task) = (Store::new(), [user(10, &[text("Audit it.")])]);
     let conversation = engine.home.open("export.json", exported(json!({"parentID": "s0"}), &task));
-    assert_eq!(told(&read(&conversation)), ["Prompt parent agent's task"]);
+    assert_eq!(told_in_full(&read(&conversation)), ["Prompt parent agent's task"]);
 }
 
 #[test]

@@ -195,8 +195,7 @@ fn a_goal_is_the_users_once_and_its_reminders_are_not() {
         )
     };
     let messages = [goal(10, json!({"description": "Goal: Keep"})), goal(20, json!({}))];
-    let mut told = told(&read(&Store::new().save_v2("s1", &messages)));
-    told.retain(|line| !line.starts_with("Background"));
+    let told = told(&read(&Store::new().save_v2("s1", &messages)));
     assert_eq!(told, ["Goal: Keep p99 < 5 &amp; rising"]);
 }
 
