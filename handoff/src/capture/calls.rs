@@ -36,6 +36,7 @@ pub(super) struct Calls {
     waiting: VecDeque<Call>,
     /// Each of these gets a second result, which tells how it ended.
     in_background: VecDeque<Call>,
+    /// Stored under a name of its own, since format 1 kept another shape as `troubled`.
     #[serde(rename = "faults")]
     troubled: Vec<Troubled>,
 }

@@ -56,8 +56,8 @@ impl Capture<'_> {
         let reading = prose::read(text);
         reading.closes.iter().try_for_each(|line| self.obey_closes(line))?;
         self.lapse_done(&reading.done)?;
-        self.lapse_overturned(&reading.reversals, "the assistant")?;
         let earlier = self.tracker.ids(Tracked::is_a_stance);
+        self.lapse_overturned(&earlier, &reading.reversals, "the assistant")?;
         for statement in reading.statements {
             if statement.awaits_end_of_turn() {
                 self.lapse_restated(&statement)?;
@@ -98,22 +98,32 @@ impl Capture<'_> {
 
     /// Lapses the decisions and assumptions that the user's words turn down.
     pub(super) fn lapse_objected_to(&mut self, words: &str) -> Result<()> {
-        if !self.tracker.items().any(Tracked::is_a_stance) {
+        let mut stances = self.tracker.ids(Tracked::is_a_stance);
+        if stances.is_empty() {
             return Ok(());
         }
-        let opening = words.split_at(words.floor_char_boundary(REPLY_BYTES)).0;
-        self.lapse_overturned(&prose::objections(opening), "the user")
+        let objections =
+            prose::objections(words.split_at(words.floor_char_boundary(REPLY_BYTES)).0);
+        self.lapse_overturned(&stances, &objections.reversals, "the user")?;
+        // Later on, "Redis isn't running" is a complaint and no objection to Redis.
+        stances.retain(|&id| self.memory.ages.is_of_the_last_turn(id));
+        self.lapse_overturned(&stances, &objections.denials, "the user")
     }
 
-    /// Lapses each decision or assumption whose subject, or a name in it, one of the sentences takes up.
-    fn lapse_overturned(&mut self, sentences: &[String], speaker: &str) -> Result<()> {
-        if !self.tracker.items().any(Tracked::is_a_stance) {
+    /// Lapses those of the items whose subject, or a name in it, one of the sentences takes up.
+    fn lapse_overturned(
+        &mut self,
+        items: &[Id],
+        sentences: &[String],
+        speaker: &str,
+    ) -> Result<()> {
+        if items.is_empty() {
             return Ok(());
         }
         for sentence in sentences {
             let (stems, words) = (Stems::of(sentence), wording(sentence));
             let overturned = self.tracker.ids(|item| {
-                item.is_a_stance()
+                items.contains(&item.id)
                     && item.wording != words
                     && (names(&item.text).shared_with(&stems) > 0
                         || prose::subject(&item.text).are_in(&stems, 40))

@@ -78,6 +78,10 @@ impl Ages {
         self.0.remove(&id);
     }
 
+    pub(super) fn is_of_the_last_turn(&self, id: Id) -> bool {
+        self.0.get(&id).is_none_or(|age| age.turns == 0)
+    }
+
     pub(super) fn note_work(&mut self, id: Id) {
         self.0.entry(id).or_default().saw_work = true;
     }

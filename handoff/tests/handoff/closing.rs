@@ -97,7 +97,7 @@ fn a_pass_in_the_same_folder_ends_a_failure_however_the_folder_is_spelt() {
 #[test]
 fn a_check_whose_status_is_hidden_is_judged_by_its_verdict() {
     for (check, rest, bad, good) in [
-        ("go test ./...", "2>&1 | tail", "FAIL\tshop\t0.1s", "ok\tshop\t0.1s"),
+        ("go test ./...", "2>&1 | tail", "FAIL\tshop\t0.1s", "ok\tshop/errors\t0.1s"),
         ("pytest", "| tail -1", "== 1 failed, 2 passed in 1s ==", "retry 1 failed\n3 passed"),
         ("cargo test", "|| true", "test result: FAILED.", "test result: ok. 3 passed; 0 failed"),
         ("npm test", "; echo done", "  2 failing", "2 failed logins are logged\n3 passing"),

@@ -172,6 +172,16 @@ fn a_decision_that_is_reversed_is_not_shown_as_current() {
 }
 
 #[test]
+fn a_complaint_some_turns_later_is_no_objection_to_a_decision() {
+    let mut talk = started();
+    talk.say("I chose Redis for the job queue.").user("Good.").say("Started.");
+    let desk = Desk::with(talk.user("Redis isn't running.").say("It is now."));
+    assert_eq!(desk.lapsed(), NONE);
+    desk.import(talk.user("Use Postgres instead of Redis."));
+    assert_eq!(desk.lapsed(), ["I chose Redis for the job queue."]);
+}
+
+#[test]
 fn work_in_the_background_stays_open_through_other_work() {
     let mut talk = started();
     talk.run("./backfill --all", Ok("Command running in background with ID: 7"));

@@ -7,6 +7,7 @@ const OPENINGS: &[&str] = &[
     "[INFO] BUILD FAILURE", "Failed!", "[ERROR] Tests run:",
 ];
 const VERDICTS: &[&str] = &["FAIL", "FAILED", "FAILURES!"];
+const SUCCESSES: &[&str] = &["ok ", "ok\t", "PASS", "OK", "BUILD SUCCESS", "[INFO] BUILD SUCCESS"];
 const COUNTED: &[&str] = &["fail", "failed", "failing", "failure", "failures", "error", "errors"];
 
 /// Only a runner's own forms count, since a test that passes may well log an error.
@@ -27,7 +28,8 @@ pub(super) fn reports_success(output: &str) -> bool {
             ["pass", "passed", "passing"].contains(&what) && count.parse::<u32>().is_ok()
         })
     };
-    output.lines().any(counts_passes) && !reports_failure(output)
+    let says_so = |line: &str| SUCCESSES.iter().any(|opening| line.starts_with(opening));
+    output.lines().any(|line| counts_passes(line) || says_so(line)) && !reports_failure(output)
 }
 
 /// The lines that speak of a failure in any words, or print an exit status other than 0.

@@ -102,15 +102,27 @@ pub(super) fn read(text: &str) -> Reading {
     reading
 }
 
-/// The sentences in which the user says no to something, or asks for something else instead.
-pub(super) fn objections(words: &str) -> Vec<String> {
-    let objects = |sentence: &Span<'_>| {
-        let cues = Cues::of(sentence.masked);
-        (cues.has(Cue::Reversal) || cues.has(Cue::Objection)) && !is_question(sentence.text)
-    };
-    let document = Document::parse(words);
+/// The sentences in which the user may be turning something down.
+#[derive(Default)]
+pub(super) struct Objections {
+    /// These ask for something else instead.
+    pub(super) reversals: Vec<String>,
+    /// These only say no.
+    pub(super) denials: Vec<String>,
+}
+
+pub(super) fn objections(words: &str) -> Objections {
+    let (document, mut found) = (Document::parse(words), Objections::default());
     let sentences = document.lines().into_iter().flat_map(|line| line.span().sentences());
-    sentences.filter(objects).map(|sentence| sentence.unwrapped().into_owned()).collect()
+    for sentence in sentences.filter(|sentence| !is_question(sentence.masked)) {
+        let cues = Cues::of(sentence.masked);
+        if cues.has(Cue::Reversal) {
+            found.reversals.push(sentence.unwrapped().into_owned());
+        } else if cues.has(Cue::Objection) {
+            found.denials.push(sentence.unwrapped().into_owned());
+        }
+    }
+    found
 }
 
 /// What a decision or assumption is about: its words less those that mark it as one.
