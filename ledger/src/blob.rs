@@ -3,44 +3,75 @@
 use std::collections::HashSet;
 use std::io::Read;
 
-use zstd::bulk::Compressor;
-
 use crate::error::{Error, Result};
 use crate::event::{GAP_CLOSES, GAP_OPENS};
 use crate::store::params;
-use crate::{Blob, Hash, Ledger, Thread};
+use crate::{Blob, Hash, Ledger, Thread, Writer};
 
 /// The longest text that a blob may hold, and so the most that is ever decompressed at once.
 pub(crate) const MAX_TEXT_BYTES: usize = 256 << 20;
 /// The fastest level that still gives about four to one on logs and source.
 const LEVEL: i32 = 1;
+/// Longer tool text goes to a blob, and its event keeps the head and tail.
+pub(crate) const TOOL_TEXT_BYTES: usize = 2048;
+/// How much of a long call or result its event keeps. The gate hashes every event at every handoff.
+pub(crate) const TOOL_EXCERPT_BYTES: usize = 400;
 
+/// Compresses each distinct text once.
 #[derive(Default)]
-pub(crate) struct BlobWriter {
-    compressor: Option<Compressor<'static>>,
-    written: HashSet<Hash>,
+pub(crate) struct Compressor {
+    zstd: Option<zstd::bulk::Compressor<'static>>,
+    seen: HashSet<Hash>,
 }
 
-impl BlobWriter {
-    pub(crate) fn keep(&mut self, ledger: &Ledger, thread: &Thread, text: &str) -> Result<Blob> {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Compressed {
+    blob: Blob,
+    /// `None` if the compressor has had this text before.
+    zstd: Option<Vec<u8>>,
+}
+
+impl Compressor {
+    pub(crate) fn compress(&mut self, text: &str) -> Result<Compressed> {
         if text.len() > MAX_TEXT_BYTES {
             return Err(Error::TooLarge { bytes: text.len(), most: MAX_TEXT_BYTES });
         }
-        let digest = Hash::of(text.as_bytes());
-        if self.written.insert(digest) {
-            let failed =
-                |error| Error::Invalid(format!("a long text could not be compressed ({error})"));
-            let compressor = match &mut self.compressor {
-                Some(compressor) => compressor,
-                empty => empty.insert(Compressor::new(LEVEL).map_err(failed)?),
-            };
-            let packed = compressor.compress(text.as_bytes()).map_err(failed)?;
-            ledger.store.insert(
-                "INSERT OR FAIL INTO blobs (thread, digest, zstd) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-                params![thread.row, &digest.to_string(), packed.as_slice()],
-            )?;
+        let blob = Blob { digest: Hash::of(text.as_bytes()), bytes: text.len() as u64 };
+        if !self.seen.insert(blob.digest) {
+            return Ok(Compressed { blob, zstd: None });
         }
-        Ok(Blob { digest, bytes: text.len() as u64 })
+        let failed =
+            |error| Error::Invalid(format!("a long text could not be compressed ({error})"));
+        let zstd = match &mut self.zstd {
+            Some(zstd) => zstd,
+            empty => empty.insert(zstd::bulk::Compressor::new(LEVEL).map_err(failed)?),
+        };
+        let mut packed = zstd.compress(text.as_bytes()).map_err(failed)?;
+        packed.shrink_to_fit();
+        Ok(Compressed { blob, zstd: Some(packed) })
+    }
+}
+
+impl Writer<'_> {
+    /// Keeps a text by its digest, exactly as given.
+    pub fn keep(&mut self, text: &str) -> Result<Blob> {
+        let compressed = self.compressor.compress(text)?;
+        let blob = compressed.blob;
+        self.keep_compressed(compressed).map(|_| blob)
+    }
+
+    /// `None` if it repeats a text that this writer was never given.
+    pub(crate) fn keep_compressed(&mut self, compressed: Compressed) -> Result<Option<Blob>> {
+        let Compressed { blob, zstd } = compressed;
+        let Some(zstd) = zstd else {
+            return Ok(self.compressor.seen.contains(&blob.digest).then_some(blob));
+        };
+        self.ledger.store.insert(
+            "INSERT OR FAIL INTO blobs (thread, digest, zstd) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
+            params![self.thread.row, &blob.digest.to_string(), zstd.as_slice()],
+        )?;
+        self.compressor.seen.insert(blob.digest);
+        Ok(Some(blob))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::{Body, By, Closed, Id, Lapsed, Message, Opened, Tags};
+use crate::{Body, By, Closed, Id, Lapsed, Message, Opened, Prepared, Tags};
 
 /// What [`Writer::append`](crate::Writer::append) takes.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,12 +16,14 @@ pub struct Draft {
     pub tags: Tags,
     /// When it happened, if not now.
     pub at: Option<Timestamp>,
+    /// The text of a call or a result, if it has been made ready to store.
+    pub prepared: Option<Prepared>,
 }
 
 impl Draft {
     /// An event with no tags, that happens now.
     pub fn new(by: By, body: Body) -> Self {
-        Self { by, body, tags: Tags::default(), at: None }
+        Self { by, body, tags: Tags::default(), at: None, prepared: None }
     }
 
     /// A plain message.

@@ -155,6 +155,6 @@ impl Writer<'_> {
         };
         let tags =
             Tags { engine: input.engine, phase: input.phase, key: input.key, ..Tags::default() };
-        self.append(Draft { by: input.by, body, tags, at: None })
+        self.append(Draft { tags, ..Draft::new(input.by, body) })
     }
 }

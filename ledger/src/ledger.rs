@@ -37,7 +37,7 @@ pub struct Ledger {
     pub(crate) store: Box<dyn Store>,
     pub(crate) project: String,
     location: Location,
-    redactor: Redactor,
+    pub(crate) redactor: Redactor,
     clock: Clock,
     pub(crate) erased: RefCell<Fingerprints>,
     redacted: Cell<u64>,
@@ -183,8 +183,12 @@ impl Ledger {
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let (text, count) = self.redactor.redact(text);
         let (text, erased) = self.erased.borrow().remove_from(text);
-        self.redacted.set(self.redacted.get() + count + erased);
+        self.count_redacted(count + erased);
         text
+    }
+
+    pub(crate) fn count_redacted(&self, secrets: u64) {
+        self.redacted.set(self.redacted.get() + secrets);
     }
 
     pub(crate) fn redact_in_place(&self, text: &mut String) {

@@ -57,6 +57,8 @@ mod owners;
 #[cfg(feature = "store")]
 mod paste;
 #[cfg(feature = "store")]
+mod prepare;
+#[cfg(feature = "store")]
 mod projection;
 #[cfg(feature = "store")]
 mod redact;
@@ -82,6 +84,7 @@ pub use {
     location::Location,
     lookup::by_suffix,
     owners::Owner,
+    prepare::{Prepared, Preparer},
     scan::Order,
     transfer::Received,
     writer::{Appended, Writer},

@@ -4,23 +4,18 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::blob::{BlobWriter, MAX_TEXT_BYTES};
+use crate::blob::{Compressor, MAX_TEXT_BYTES, TOOL_EXCERPT_BYTES, TOOL_TEXT_BYTES};
 use crate::error::{Error, IdKind, Result};
 use crate::gate::Gate;
 use crate::ledger::{Stream, Transaction};
 use crate::store::params;
 use crate::{
-    Blob, Body, By, Draft, Event, Hash, Id, Ledger, Line, MAX_EVENT_BYTES, Opened, Reopened, Tags,
-    Thread,
+    Body, By, Draft, Event, Hash, Id, Ledger, Line, MAX_EVENT_BYTES, Opened, Reopened, Tags, Thread,
 };
-use crate::{Item, paste, projection};
+use crate::{Item, Prepared, paste, projection};
 
 /// The longest key, engine name, phase or look-up subject.
 const MAX_TAG_BYTES: usize = 1000;
-/// Longer tool text goes to a blob, and its event keeps the head and tail.
-const TOOL_TEXT_BYTES: usize = 2048;
-/// How much of a long tool text its event keeps. The gate hashes every event at every handoff.
-const TOOL_EXCERPT_BYTES: usize = 400;
 /// The same as [`TOOL_TEXT_BYTES`] for the assistant's prose, which seeds quote.
 const PROSE_BYTES: usize = 64 << 10;
 
@@ -39,7 +34,7 @@ pub struct Appended {
 pub struct Writer<'a> {
     pub(crate) ledger: &'a Ledger,
     pub(crate) thread: Thread,
-    pub(crate) blobs: BlobWriter,
+    pub(crate) compressor: Compressor,
     saved: Thread,
     /// Kept from one line to the next, since growing it is slower than filling it.
     buffer: Vec<u8>,
@@ -55,7 +50,7 @@ impl Ledger {
             ledger: self,
             saved: thread.clone(),
             thread,
-            blobs: BlobWriter::default(),
+            compressor: Compressor::default(),
             buffer: Vec::new(),
             transaction,
         })
@@ -90,13 +85,15 @@ impl<'a> Writer<'a> {
 
     /// Appends an event, with its secrets redacted. A repeat under a key gives the first's id.
     pub fn append(&mut self, draft: Draft) -> Result<Appended> {
-        let Draft { by, mut body, mut tags, at } = draft;
+        let Draft { by, mut body, mut tags, at, prepared } = draft;
         self.clean_tags(&mut tags)?;
         let most = if by == By::User { MAX_EVENT_BYTES } else { MAX_TEXT_BYTES };
         if let Some(bytes) = body.text().map(str::len).filter(|&bytes| bytes > most) {
             return Err(Error::TooLarge { bytes, most });
         }
-        self.clean_body(by, &mut body)?;
+        if !self.use_prepared(&mut body, prepared)? {
+            self.clean_body(by, &mut body)?;
+        }
         if let Some(key) = &tags.key
             && let Some(first) = self.ledger.keyed::<Body>(&self.thread, Stream::Work, key)?
         {
@@ -130,11 +127,6 @@ impl<'a> Writer<'a> {
         Ok(self.seal(Stream::Gate, (by, None), body, tags, Some(&subject))?.id)
     }
 
-    /// Keeps a text by its digest, exactly as given.
-    pub fn keep(&mut self, text: &str) -> Result<Blob> {
-        self.blobs.keep(self.ledger, &self.thread, text)
-    }
-
     fn item(&self, id: Id) -> Result<Item> {
         self.ledger
             .find_item(&self.thread, id)?
@@ -156,6 +148,21 @@ impl<'a> Writer<'a> {
             *key = self.ledger.stored_key(key);
         }
         Ok(())
+    }
+
+    /// Gives a call or a result the text that was prepared for it, and returns whether it could.
+    fn use_prepared(&mut self, body: &mut Body, prepared: Option<Prepared>) -> Result<bool> {
+        let (Body::Call(tool) | Body::Result(tool), Some(prepared)) = (body, prepared) else {
+            return Ok(false);
+        };
+        self.ledger.count_redacted(prepared.secrets);
+        let Some((text, compressed)) = prepared.stored else { return Ok(false) };
+        let blob = match compressed.map(|it| self.keep_compressed(it)).transpose()? {
+            Some(None) => return Ok(false),
+            blob => blob.flatten(),
+        };
+        (tool.text, tool.blob) = (text, blob);
+        Ok(true)
     }
 
     /// Redacts every text, and moves a long one to a blob.
@@ -208,7 +215,7 @@ impl<'a> Writer<'a> {
         };
         *blob = None;
         if text.len() > limit {
-            *blob = Some(self.blobs.keep(ledger, &self.thread, text)?);
+            *blob = Some(self.keep(text)?);
             *text = crate::blob::head_and_tail(
                 text,
                 if is_tools { TOOL_EXCERPT_BYTES } else { limit / 2 },

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::Duration;
 
 use noloss_engines::Registry;
@@ -94,7 +95,7 @@ impl Staged {
             files.push(export);
         }
         files.push(File::open(&staging).map_err(&failed)?);
-        files.iter().try_for_each(File::sync_all).map_err(&failed)?;
+        sync_together(&files).map_err(&failed)?;
         Ok(Self { staging, folder })
     }
 
@@ -115,6 +116,18 @@ impl Staged {
         let synced = folder.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all());
         synced.map_err(Error::writing(&folder))
     }
+}
+
+/// Syncs that wait at the same time share one flush of the disk.
+fn sync_together(files: &[File]) -> io::Result<()> {
+    thread::scope(|scope| {
+        let spawn = |file| thread::Builder::new().spawn_scoped(scope, move || File::sync_all(file));
+        let syncing: Vec<_> = files.iter().map(spawn).collect();
+        syncing.into_iter().zip(files).try_for_each(|(thread, file)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => file.sync_all(),
+        })
+    })
 }
 
 /// Writes the range as `ledger.jsonl` has it.

@@ -34,6 +34,7 @@ use calls::Calls;
 use checklist::Checklists;
 use lapse::Ages;
 use prose::Statement;
+pub(crate) use results::without_colours;
 pub(crate) use topic::Lineage;
 use tracker::Provisional;
 pub(crate) use tracker::Tracker;

@@ -205,7 +205,7 @@ fn removed(command: &Command) -> impl Iterator<Item = &str> {
 }
 
 /// Line by line, so that a sequence which never ends can't swallow the rest of the output.
-fn without_colours(output: String) -> String {
+pub(crate) fn without_colours(output: String) -> String {
     if memchr::memchr(0x1b, output.as_bytes()).is_none() {
         return output;
     }

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 
 use jiff::Timestamp;
-use noloss_ledger::{Body, By, Closed, Draft, Id, Item, ItemKind, Ledger, Opened, Tags, Writer};
+use noloss_ledger::{
+    Body, By, Closed, Draft, Id, Item, ItemKind, Ledger, Opened, Prepared, Tags, Writer,
+};
 use serde::{Deserialize, Serialize};
 
 use super::likeness::{Stems, keeps_particulars, wording};
@@ -78,6 +80,8 @@ pub(crate) struct Tracker<'a> {
     pub(crate) writer: Writer<'a>,
     /// The time of the entry in hand.
     pub(crate) at: Option<Timestamp>,
+    /// The text of the call or result that is being imported, ready to store.
+    pub(crate) prepared: Option<Prepared>,
     pub(crate) tags: Tags,
     open: Vec<Tracked>,
     /// In the order in which they lapsed.
@@ -90,7 +94,7 @@ impl<'a> Tracker<'a> {
     /// It knows no items until [`Tracker::load`].
     pub(crate) fn new(writer: Writer<'a>, tags: Tags) -> Self {
         let (open, lapsed, files, provisional) = Default::default();
-        Self { writer, at: None, tags, open, lapsed, files, provisional }
+        Self { writer, at: None, prepared: None, tags, open, lapsed, files, provisional }
     }
 
     pub(crate) fn ledger(&self) -> &'a Ledger {
@@ -127,6 +131,9 @@ impl<'a> Tracker<'a> {
 
     fn append_draft(&mut self, mut draft: Draft) -> Result<Id> {
         (draft.tags, draft.at) = (self.tags.clone(), self.at);
+        if matches!(draft.body, Body::Call(_) | Body::Result(_)) {
+            draft.prepared = self.prepared.take();
+        }
         Ok(self.writer.append(draft)?.id)
     }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use noloss_engines::reading::READER_VERSION;
 use noloss_engines::{Conversation, Entry, EntryKind, Reading, Role, Via};
 use noloss_ledger::{
-    Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Span, Tags, Writer,
+    Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Prepared, Span, Tags, Writer,
 };
 
 use super::backfill::Backfill;
@@ -74,7 +74,12 @@ impl<'a> Fold<'a> {
         self.shapes.total()
     }
 
-    pub(super) fn take(&mut self, Entry { id, at, what, .. }: Entry) -> Result<()> {
+    pub(super) fn take(
+        &mut self,
+        Entry { id, at, what, .. }: Entry,
+        prepared: Option<Prepared>,
+    ) -> Result<()> {
+        self.capture.tracker.prepared = prepared;
         self.has_request |= matches!(
             what,
             EntryKind::User { .. }

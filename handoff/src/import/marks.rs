@@ -1,6 +1,6 @@
 //! Which entries a thread has imported, and where each began.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use noloss_ledger::{Mark, Span, Writer};
 
@@ -11,20 +11,26 @@ const MAX_HELD: usize = 100_000;
 
 /// Marks are random, so they are held back and stored in order, which is far quicker.
 pub(super) struct Marks {
-    /// The `seq` after each entry, by its mark and the `seq` before it.
-    held: BTreeMap<(Mark, u64), u64>,
+    held: Vec<(Mark, Span)>,
+    /// For each mark that is held, the index of its last place in the thread.
+    last: HashMap<Mark, usize>,
     /// Whether the ledger may have marks of this conversation.
     some_are_stored: bool,
 }
 
 impl Marks {
     pub(super) fn new(some_are_stored: bool) -> Self {
-        Self { held: BTreeMap::new(), some_are_stored }
+        Self { held: Vec::new(), last: HashMap::new(), some_are_stored }
     }
 
     /// Notes that an entry has been imported, and that the thread stood at `before` until then.
     pub(super) fn add(&mut self, writer: &Writer<'_>, mark: Mark, before: u64) -> Result<()> {
-        self.held.entry((mark, before)).or_insert(writer.thread().head.seq);
+        let index = self.held.len();
+        self.held.push((mark, Span { before, after: writer.thread().head.seq }));
+        let last = self.last.entry(mark).or_insert(index);
+        if self.held[*last].1.before < before {
+            *last = index;
+        }
         if self.held.len() < MAX_HELD { Ok(()) } else { self.store(writer) }
     }
 
@@ -49,15 +55,14 @@ impl Marks {
 
     pub(super) fn store(&mut self, writer: &Writer<'_>) -> Result<()> {
         self.some_are_stored = true;
-        for ((mark, before), after) in std::mem::take(&mut self.held) {
-            writer.insert_mark(mark, Span { before, after })?;
-        }
-        Ok(())
+        self.last.clear();
+        // The sort is stable, and of two rows for one place the store keeps the first.
+        self.held.sort_by_key(|&(mark, _)| mark);
+        Ok(self.held.drain(..).try_for_each(|(mark, span)| writer.insert_mark(mark, span))?)
     }
 
     fn held_span(&self, mark: Mark) -> Option<Span> {
-        let (&(last, before), &after) = self.held.range(..=(mark, u64::MAX)).next_back()?;
-        (last == mark).then_some(Span { before, after })
+        self.last.get(&mark).map(|&index| self.held[index].1)
     }
 }
 

@@ -128,9 +128,9 @@ pub fn import(
         backfill = Backfill::of(ledger, writer.thread(), &joined, conversation)?;
     }
     let mut fold = Fold::new(writer, &joined, resume, &origin, backfill, conversation)?;
-    let reading = ahead::read(conversation, &cursor, |entry| {
+    let reading = ahead::read(conversation, &cursor, ledger.preparer(), |entry, prepared| {
         progress(entry.position);
-        fold.take(entry)
+        fold.take(entry, prepared)
     })?;
     if !matches!(origin, Origin::Known(_)) && !fold.has_request() {
         return Err(match fold.unknown_records() {

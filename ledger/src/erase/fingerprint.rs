@@ -12,9 +12,10 @@ use crate::{Hash, Id, Ledger};
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// The fingerprints of a project's erased texts, by the texts' length.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Fingerprints(BTreeMap<usize, Vec<Fingerprint>>);
 
+#[derive(Clone)]
 struct Fingerprint {
     /// Sixteen bits of the rolling hash, which spare nearly every place the digest.
     sieve: u64,

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use noloss_ledger::{
-    Body, By, Draft, Error, Hash, ItemKind, Ledger, MAX_EVENT_BYTES, Opened, Order, by_suffix,
+    Body, By, Draft, Error, Hash, ItemKind, Ledger, MAX_EVENT_BYTES, Opened, Order, ToolText,
+    by_suffix,
 };
 use serde_json::{Value, json};
 
@@ -227,4 +228,27 @@ fn a_long_thread_is_read_either_way_up_to_its_head() {
     assert_eq!(seqs(Order::After(7), usize::MAX), Vec::from_iter(8..=1500));
     assert_eq!(seqs(Order::NewestFirst, usize::MAX), Vec::from_iter((1..=1500).rev()));
     assert_eq!(seqs(Order::NewestFirst, 256), Vec::from_iter((1245..=1500).rev()));
+}
+
+#[test]
+fn a_prepared_text_is_stored_as_any_other_even_if_its_first_copy_was_skipped() {
+    let secret = format!("ghp_{}", "Zq7xK2mV9bL4nR8tW3yC6dF1gH5jP0sA2eUo");
+    let texts = [format!("short {secret}"), format!("{} {secret}", long("output")), long("again")];
+    let stored = |is_prepared: bool| {
+        let ledger = Ledger::in_memory().unwrap();
+        let (mut writer, mut preparer) = (ledger.write("main").unwrap(), ledger.preparer());
+        preparer.prepare(&mut long("again"));
+        for mut text in texts.iter().chain(&texts).cloned() {
+            let prepared = is_prepared.then(|| preparer.prepare(&mut text));
+            let mut draft = Draft::new(By::Tool, Body::Result(ToolText::new("sh", text, None)));
+            draft.prepared = prepared;
+            writer.append(draft).unwrap();
+        }
+        writer.commit().unwrap();
+        assert_sound(&ledger);
+        let bodies = Vec::from_iter(events(&ledger, "main").into_iter().map(|event| event.body));
+        (bodies, ledger.secrets_redacted())
+    };
+    assert_eq!(stored(true), stored(false));
+    assert_eq!(stored(true).1, 4);
 }
