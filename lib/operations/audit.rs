@@ -4,12 +4,10 @@ use noloss_handoff::audit::{
     Audit, Field, OutcomeCount, Report, Row, Scope, Summary, ViolationCount,
 };
 use noloss_ledger::Ledger;
-use noloss_ledger::audit::Sums;
 use noloss_review::Tally;
 
 use crate::error::Result;
 use crate::project::Project;
-use crate::threads::Purpose;
 
 /// The audit of one scope of a project. Each call reads the ledger.
 pub struct Audited<'a> {
@@ -21,12 +19,7 @@ impl Project {
     /// The audit of the named thread, else of all. Pending receipts are looked for first.
     pub fn audit(&self, mut scope: Scope) -> Result<Audited<'_>> {
         scope.thread = scope.thread.or_else(|| self.listed_thread.clone());
-        self.call(|call| {
-            if let Some(oldest) = Sums::new(call.ledger_if_any()?, &scope).oldest_pending()? {
-                call.import_successors(oldest, Purpose::Look)?;
-            }
-            Ok(())
-        })?;
+        self.call(|call| call.import_pending_receipts(&scope))?;
         Ok(Audited { project: self, scope })
     }
 }

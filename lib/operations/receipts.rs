@@ -1,10 +1,15 @@
 //! What was handed off, and whether it arrived.
 
-use noloss_handoff::{Handoff, Receipt, handoffs, record_receipt};
+use std::collections::BTreeSet;
+
+use jiff::tz::TimeZone;
+use noloss_handoff::{Handoff, Receipt, handoffs, record_receipt, refresh};
+use noloss_ledger::audit::{Field, Label, Scope, Sums};
 use noloss_ledger::{Delivery, Status};
 
 use crate::call::Call;
 use crate::error::Result;
+use crate::frontend::Remark;
 use crate::project::Project;
 use crate::threads::Purpose;
 
@@ -12,7 +17,10 @@ impl Project {
     /// The handoffs of the named thread, else of all, oldest first. Pending receipts are looked for first.
     pub fn handoffs(&self) -> Result<Vec<Handoff>> {
         self.call(|call| {
-            let mut all = call.handoffs_with_receipts()?;
+            let mut scope = Scope::all(TimeZone::UTC);
+            scope.thread.clone_from(&self.listed_thread);
+            call.import_pending_receipts(&scope)?;
+            let mut all = handoffs(call.ledger_if_any()?)?;
             all.retain(|handoff| self.lists(&handoff.thread));
             Ok(all)
         })
@@ -32,16 +40,23 @@ impl Project {
 }
 
 impl Call<'_> {
-    fn handoffs_with_receipts(&self) -> Result<Vec<Handoff>> {
-        let ledger = self.ledger_if_any()?;
-        let all = handoffs(ledger)?;
-        let is_pending =
-            |it: &&Handoff| it.status == Status::Accepted && it.delivery == Delivery::Pending;
-        match all.iter().find(is_pending) {
-            Some(oldest) if self.import_successors(oldest.at, Purpose::Look)? => {
-                Ok(handoffs(ledger)?)
+    /// Imports what could hold the receipt of a pending handoff: a new conversation, or one that
+    /// was resumed or compacted.
+    pub(super) fn import_pending_receipts(&self, scope: &Scope) -> Result<()> {
+        let (ledger, mut pending) = (self.ledger_if_any()?, BTreeSet::new());
+        let sums = Sums::new(ledger, scope);
+        let Some(oldest) = sums.oldest_pending()? else { return Ok(()) };
+        self.import_successors(oldest, Purpose::Look)?;
+        sums.handoffs(&[Field::Thread], |labels, standing, _| {
+            if standing.status == Status::Accepted && standing.delivery == Delivery::Pending {
+                pending.extend(labels.iter().filter_map(Label::text));
             }
-            _ => Ok(all),
+        })?;
+        for thread in &pending {
+            if let Err(error) = refresh(ledger, &self.project.engines, thread) {
+                self.remark(Remark::NotImported(&error.into()));
+            }
         }
+        Ok(())
     }
 }
