@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use noloss::Error;
-use noloss::engines::{EngineRef, Registry};
+use noloss::engines::{EngineRef, ReadError, Registry};
 use noloss::handoff::Error as HandoffError;
 use noloss::ledger::{Error as LedgerError, IdKind};
 
@@ -147,6 +147,11 @@ fn ledger_hint(error: &LedgerError) -> Option<&'static str> {
 
 fn handoff_hint(error: &HandoffError) -> Option<&'static str> {
     Some(match error {
+        HandoffError::Read(ReadError::NotTranscript { .. }) => {
+            "`noloss sessions` lists this folder's conversations"
+        }
+        HandoffError::Read(ReadError::NoSuchSession { .. }) => "`noloss sessions` lists their ids",
+        HandoffError::Read(ReadError::SeveralSessions { .. }) => "choose one with --session",
         HandoffError::NoUserTurn(_) => {
             "choose another conversation (`noloss sessions` lists them), or upgrade noloss if the engine's format is new"
         }

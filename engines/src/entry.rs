@@ -159,9 +159,10 @@ pub enum EntryKind {
         /// The id of the first entry taken back.
         to: String,
     },
-    /// The user took back one message, and nothing after it, as when pulling it out of a queue.
+    /// One message or piece of context is taken back, and nothing after it, as when the user pulls
+    /// a message out of a queue.
     Withdrawn {
-        /// The id of that message's entry.
+        /// The id of that entry. It may be of one that was tentative, and never passed on.
         entry: String,
     },
     /// What follows hangs at this point in the engine's tree of messages. It rewinds nothing, but a

@@ -4,9 +4,6 @@ use noloss_engines::Registry;
 use noloss_ledger::{Body, Budget, Event};
 use noloss_verifier::quote::excerpt;
 
-/// How the note of a usage limit ends, if the engine carries on at the reset.
-pub const RESUMES_BY_ITSELF: &str = "\nIt resumes by itself.";
-
 /// `1 file`, `2 files`. In `input or output`, both nouns take the plural.
 pub fn count(n: u64, noun: &str) -> String {
     match (n, noun.split_once(" or ")) {

@@ -426,6 +426,9 @@ pub struct Noted {
     pub count: u64,
     /// The size of what was not kept or not read.
     pub bytes: u64,
+    /// For a limit, whether the engine, if left open, carries on by itself when it lifts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resumes: bool,
     /// The whole of a long text. The ledger sets it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blob: Option<Blob>,
@@ -434,7 +437,7 @@ pub struct Noted {
 impl Noted {
     /// One such fact.
     pub fn new(what: Notice, text: impl Into<String>) -> Self {
-        Self { what, text: text.into(), count: 1, bytes: 0, blob: None }
+        Self { what, text: text.into(), count: 1, bytes: 0, resumes: false, blob: None }
     }
 
     /// The same for several things of this total size.

@@ -275,9 +275,7 @@ impl Call<'_> {
         let read =
             ledger.events(&ledger.thread(thread)?, Order::NewestFirst, |event| match event.body {
                 Body::Noted(noted) if noted.what == noloss_ledger::Notice::Limit => {
-                    engine = event.tags.engine.filter(|_| {
-                        noted.text.ends_with(noloss_handoff::wording::RESUMES_BY_ITSELF)
-                    });
+                    engine = event.tags.engine.filter(|_| noted.resumes);
                     Break(())
                 }
                 Body::Message(_) | Body::Call(_) if event.by == By::Agent => Break(()),

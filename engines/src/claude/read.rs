@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::attachment;
-use super::queue::Queue;
+use super::queue::{Queue, Queued};
 use super::speech::{self, Author, PLAN_FEEDBACK, Signal, Speech};
 use super::spend::Spend;
 use super::tools::Tools;
@@ -196,9 +196,10 @@ impl Reader {
         sink: &mut Sink<'_>,
     ) {
         self.turn = (row.uuid.to_string(), 0);
+        self.queue.drop_drafts(sink);
         let mut taking_back = Vec::new();
         if self.dequeued || is_remote {
-            let entries = self.queue.deliver(&mut message);
+            let entries = self.queue.deliver(&mut message, sink);
             self.dequeued = !entries.is_empty();
             if let Some(point) = point {
                 entries.into_iter().for_each(|entry| self.delivered.push(&point, entry));
@@ -220,7 +221,7 @@ impl Reader {
     /// The queue's rows name no author, so a timer's prompt passes for the user's until it is sent.
     fn disown(&mut self, blocks: &[Block<'_>], author: Author<'_>, sink: &mut Sink<'_>) {
         if author != Author::ENGINE && !author.is_person() {
-            blocks.iter().for_each(|block| self.queue.withdraw(&block.text, sink));
+            blocks.iter().for_each(|block| _ = self.queue.withdraw(&block.text, sink));
         }
     }
 
@@ -245,7 +246,7 @@ impl Reader {
             "enqueue" => self.queue.clear(),
             "popAll" | "popOne" => {
                 for block in blocks.chunks(1) {
-                    self.queue.withdraw(&Speech::of(block, Author::Person).message.words(), sink);
+                    self.queue.pull_back(&Speech::of(block, Author::Person).message.words(), sink);
                 }
             }
             "remove" => {}
@@ -268,8 +269,13 @@ impl Reader {
             // It runs once the turn is over, and has a row of its own then.
             message.mark_repeated(words.len());
         }
-        if let Some(entry) = self.mid_turn(row, message, sink) {
-            self.queue.push(&words, entry);
+        if message.words().trim().is_empty() {
+            return drop(sink.message(message, Via::MidTurn));
+        }
+        self.queue.drop_drafts(sink);
+        let key = format!("{}/{}", self.turn.0, self.turn.1);
+        if let Some(entry) = sink.tentatively(&key, |sink| self.mid_turn(row, message, sink)) {
+            self.queue.push(&words, Queued { length: words.len(), entry, key });
         }
     }
 
@@ -304,7 +310,7 @@ impl Reader {
         let Speech { mut message, signals, .. } = Speech::of(&blocks, author);
         self.report(signals, row, sink);
         self.disown(&blocks, author, sink);
-        self.queue.deliver(&mut message);
+        self.queue.deliver(&mut message, sink);
         self.mid_turn(row, message, sink);
     }
 
@@ -315,7 +321,7 @@ impl Reader {
             "local_command" => {
                 let blocks = [Block::from(row.content.text())];
                 let mut message = Speech::of(&blocks, Author::ENGINE).message;
-                self.queue.deliver(&mut message);
+                self.queue.deliver(&mut message, sink);
                 sink.message(message, Via::Command);
             }
             // Older versions put hooks' status lines here.

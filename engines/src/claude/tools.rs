@@ -194,7 +194,7 @@ fn signal(call: &str, tool: &str, input: &Input<'_>, sink: &mut Sink<'_>) -> Opt
             let questions = input.questions.parse::<Vec<Asked<'_>>>()?;
             let keys: Vec<_> = questions.iter().map(|asked| digest(&[asked.text()])).collect();
             for (asked, key) in questions.iter().zip(&keys) {
-                sink.emit(asked.happening(call, key));
+                sink.emit(asked.entry(call, key));
             }
             return Some(Awaited::Answers(keys));
         }

@@ -289,7 +289,7 @@ impl Reader {
             self.assistant(text, sink);
         }
         for (index, asked) in questions.iter().enumerate() {
-            sink.emit(asked.happening(&message.id, &index.to_string()));
+            sink.emit(asked.entry(&message.id, &index.to_string()));
         }
     }
 

@@ -69,7 +69,7 @@ pub(super) fn input_of(message: &Payload<'_>, sink: &mut Sink<'_>) -> String {
             let listed: Vec<Raw<'_>> = message.content.or_default();
             let json = listed.get(index).unwrap_or(&message.content).json();
             sink.unknown_record(&format!("message/{}", &*part.kind), json);
-        } else if let Some(report) = report(text) {
+        } else if let Some(report) = report(text).filter(|_| kind != Some("user.text")) {
             sink.emit(EntryKind::Report { text: report.trim().to_owned() });
         } else if &*message.role != "user" {
             sink.context(text, developer_class(text, kind.unwrap_or_default()));
@@ -104,8 +104,8 @@ fn injected_class<'a>(text: &str, kind: Option<&'a str>) -> Option<Class<'a>> {
     let notice = NOTICES.iter().find(|start| text.starts_with(**start));
     let known = notice.map(|start| Class::Context(start, Role::Background));
     match known.or_else(|| wrapper_class(tag?)) {
-        // With no kind, the event that repeats a timer's prompt reports it.
-        Some(Class::Context(_, Role::Prompt)) if kind.is_none() => Some(Class::COPY),
+        // A timer's prompt is sent as input, so an event may repeat it.
+        Some(Class::Context(_, Role::Prompt)) if kind.is_none() => None,
         None if kind.is_some() || tag.is_some() => {
             Some(Class::Unknown(kind.unwrap_or("message"), Role::Background))
         }

@@ -159,7 +159,7 @@ fn signal(call: &str, tool: &str, given: &Arguments<'_>, sink: &mut Sink<'_>) ->
         "update_plan" => drop(sink.emit(plan(given.plan)?)),
         "request_user_input" => {
             for asked in given.questions.parse::<Vec<Asked<'_>>>()? {
-                sink.emit(asked.happening(call, &asked.id));
+                sink.emit(asked.entry(call, &asked.id));
             }
             return Some(Awaited::Answers);
         }

@@ -99,14 +99,14 @@ impl Format for Reader {
 impl Reader {
     fn rewind(&mut self, message: &str, sink: &mut Sink<'_>) {
         sink.begin(&[&sink.conversation.session, message], self.latest);
-        let happening = match self.prompts.drop_from(message) {
+        let what = match self.prompts.drop_from(message) {
             Some(Dropped::Rewind(to)) => EntryKind::Rewound { to },
             Some(Dropped::Rollback) if !self.is_cancelled => {
                 EntryKind::Limit { text: FAILED_REQUEST.into(), resets_at: None, resumes: false }
             }
             _ => return,
         };
-        sink.emit(happening);
+        sink.emit(what);
     }
 
     /// Of a whole new list, only later messages and prompts that the file lacks are news.

@@ -30,7 +30,7 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
         "ask_user" => {
             let questions: Vec<Asked<'_>> = argument("questions").or_default();
             for (index, asked) in questions.iter().enumerate() {
-                sink.emit(asked.happening(id, &index.to_string()));
+                sink.emit(asked.entry(id, &index.to_string()));
             }
             return;
         }

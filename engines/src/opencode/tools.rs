@@ -112,7 +112,7 @@ impl<'a> ToolCall<'a> {
     fn questions(&self, sink: &mut Sink<'_>) {
         let questions: Vec<Asked<'_>> = self.input.field("questions").or_default();
         for (index, asked) in questions.iter().enumerate() {
-            sink.emit(asked.happening(self.id, &index.to_string()));
+            sink.emit(asked.entry(self.id, &index.to_string()));
         }
         let answers: Vec<Vec<String>> = self.metadata.field("answers").or_default();
         for (index, choices) in answers.iter().enumerate() {

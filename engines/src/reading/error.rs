@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// Why a conversation could not be found or read. The message gives the cause and the remedy.
+/// Why a conversation could not be found or read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReadError {
@@ -19,7 +19,7 @@ pub enum ReadError {
     /// An engine's database can't be read.
     #[error(
         "can't read the database {}: {cause}; check that its folder is writable, \
-         or hand off from what `opencode export` prints",
+         or hand off from an export of the conversation",
         path.display()
     )]
     #[non_exhaustive]
@@ -31,7 +31,7 @@ pub enum ReadError {
     },
     /// The file is no conversation's transcript.
     #[error(
-        "{} is not a transcript: {cause}; `noloss sessions` lists this folder's conversations",
+        "{} is not a transcript: {cause}",
         path.display()
     )]
     #[non_exhaustive]
@@ -68,7 +68,7 @@ pub enum ReadError {
         cause: String,
     },
     /// The file doesn't hold the session that was asked for.
-    #[error("{} holds no session {session}; `noloss sessions` lists their ids", path.display())]
+    #[error("{} holds no session {session}", path.display())]
     #[non_exhaustive]
     NoSuchSession {
         /// The file.
@@ -77,7 +77,7 @@ pub enum ReadError {
         session: String,
     },
     /// The file holds several sessions, and none was named.
-    #[error("{} holds {count} conversations; choose one with --session", path.display())]
+    #[error("{} holds {count} conversations, and none was named", path.display())]
     #[non_exhaustive]
     SeveralSessions {
         /// The file.

@@ -64,7 +64,7 @@ impl Asked<'_> {
     }
 
     /// The question as an entry, which its answer will know by `call` and `key`.
-    pub(crate) fn happening(&self, call: &str, key: &str) -> EntryKind {
+    pub(crate) fn entry(&self, call: &str, key: &str) -> EntryKind {
         let options = self.options.0.iter().map(|choice| choice.label.to_string()).collect();
         let question = format!("{call}:{key}");
         EntryKind::Question { question, text: self.text().to_owned(), options }

@@ -3,7 +3,7 @@
 use noloss_engines::{Cursor, EntryKind, ReadError};
 use serde_json::{Value, json};
 
-use crate::transcripts::{Home, entries, ids, jsonl, read, told_in_full as told, with};
+use crate::transcripts::{Home, entries, ids, jsonl, read, read_on, told_in_full as told, with};
 use crate::{claude, codex, gemini};
 
 fn claude_told(rows: impl IntoIterator<Item = Value>) -> Vec<String> {
@@ -33,11 +33,27 @@ fn a_message_through_a_channel_is_the_users_once() {
 }
 
 #[test]
-fn a_timers_prompt_is_withdrawn_once_the_engine_says_whose_it_is() {
+fn a_timers_prompt_is_not_the_users_though_it_went_through_the_queue() {
     let timer = with(claude::user("Check CI."), json!({"origin": {"kind": "plugin"}}));
     let told =
         claude_told([claude::user("Go."), claude::queue("enqueue", Some("Check CI.")), timer]);
-    assert_eq!(told[2..], ["withdrawn MidTurn: Check CI.", "Prompt plugin"]);
+    assert_eq!(told, ["Prompt: Go.", "Prompt plugin"]);
+}
+
+#[test]
+fn a_message_that_is_pulled_back_is_a_draft_until_the_next_is_sent() {
+    let queue = |operation| claude::queue(operation, Some("Drop it."));
+    let rows = [claude::user("Go."), queue("enqueue"), queue("popAll"), claude::user("Keep it.")];
+    let expected = ["Attached unsent draft", "withdrawn Attached unsent draft", "Prompt: Keep it."];
+    assert_eq!(claude_told(rows)[1..], expected);
+}
+
+#[test]
+fn boilerplate_is_counted_by_its_name() {
+    let rows = claude::chain([claude::user("Tool loaded."), claude::user("Tool loaded.")]);
+    let home = Home::new();
+    let (entries, reading) = read_on(&home.open("t", jsonl(&rows)), &Cursor::default());
+    assert_eq!((entries, reading.boilerplate), (vec![], [("tool loaded", 2)].into()));
 }
 
 #[test]

@@ -120,10 +120,7 @@ fn line(what: &EntryKind, all: &[Entry]) -> Option<String> {
             format!("rewound {}", line(&first.what, all)?)
         }
         EntryKind::Withdrawn { entry } => {
-            format!(
-                "withdrawn {}",
-                line(&all.iter().find(|it| it.id == *entry).unwrap().what, all)?
-            )
+            format!("withdrawn {}", line(&all.iter().find(|it| it.id == *entry)?.what, all)?)
         }
         EntryKind::Omitted { what, .. } => format!("{what:?}"),
         EntryKind::Unreadable { place, .. } => format!("unreadable {place}"),

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::resuming::{logs, seeded};
-use crate::transcripts::{Home, ids, jsonl, read, told};
+use crate::transcripts::{Home, ids, jsonl, read, read_on, told};
 use crate::{claude, gemini, opencode};
 
 fn transcripts() -> Vec<String> {
@@ -53,6 +53,18 @@ fn a_corrupt_line_is_named_and_the_rest_is_read() {
         let expected = ["Prompt: One.", "unreadable line 2", "Prompt: Two."];
         assert_eq!(told(&read(&Home::new().open("t", bytes))), expected);
     }
+}
+
+#[test]
+fn whole_records_on_an_unfinished_last_line_are_read_and_the_rest_waits() {
+    let [first, last] = prompts(["One.", "Two."]);
+    let home = Home::new();
+    let conversation = home.open("t", format!("{}{}", first.trim_end(), &last[..20]));
+    let (entries, reading) = read_on(&conversation, &Cursor::default());
+    assert_eq!(told(&entries), ["Prompt: One."]);
+    assert!(reading.unfinished_bytes > 0);
+    home.write("t", format!("{}{last}", first.trim_end()));
+    assert_eq!(told(&read_on(&conversation, &reading.cursor).0), ["Prompt: One.", "Prompt: Two."]);
 }
 
 #[test]

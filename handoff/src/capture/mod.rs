@@ -202,7 +202,9 @@ impl<'a> Capture<'a> {
                 self.note(Noted::new(Notice::Compaction, summary))
             }
             EntryKind::Limit { text, resets_at, resumes, .. } => {
-                self.note(Noted::new(Notice::Limit, limit_text(&text, resets_at, resumes)))
+                let mut noted = Noted::new(Notice::Limit, limit_text(&text, resets_at, resumes));
+                noted.resumes = resumes;
+                self.note(noted)
             }
             EntryKind::Interrupted => self.note(Noted::new(Notice::Interrupt, "")),
             EntryKind::Omitted { what, bytes, .. } => {
@@ -271,6 +273,6 @@ fn channel(via: noloss_engines::Via) -> Option<Via> {
 
 fn limit_text(message: &str, resets_at: Option<Timestamp>, resumes: bool) -> String {
     let lifts = resets_at.map(|at| format!("\nThe limit lifts at {at:.0}."));
-    let resumes = if resumes { crate::wording::RESUMES_BY_ITSELF } else { "" };
+    let resumes = if resumes { "\nIt resumes by itself." } else { "" };
     format!("{}{}{resumes}", message.trim(), lifts.unwrap_or_default())
 }

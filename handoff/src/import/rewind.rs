@@ -69,7 +69,7 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
     Ok(())
 }
 
-/// Retracts the user's message that was imported in `span`, and nothing else.
+/// Retracts the user's message, or the context, that was imported in `span`, and nothing else.
 pub(super) fn withdraw(tracker: &mut Tracker<'_>, span: Span) -> Result<()> {
     let mut retracts = Vec::new();
     tracker.ledger().events(tracker.writer.thread(), Order::After(span.before), |event| {
@@ -77,7 +77,7 @@ pub(super) fn withdraw(tracker: &mut Tracker<'_>, span: Span) -> Result<()> {
             return ControlFlow::Break(());
         }
         let is_words = event.by == By::User && matches!(event.body, Body::Message(_));
-        retracts.extend(is_words.then_some(event.id));
+        retracts.extend((is_words || matches!(event.body, Body::Context(_))).then_some(event.id));
         ControlFlow::Continue(())
     })?;
     if !retracts.is_empty() {

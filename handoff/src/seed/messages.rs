@@ -192,7 +192,7 @@ pub(super) fn status(turn: &Turn) -> &'static str {
 }
 
 pub(super) fn attached(said: &Said, text: &Prose, bytes: usize) -> Piece {
-    let about = format!("to {} by an editor or app, not typed", said.number);
+    let about = format!("to {} by an editor or app, not sent by the user", said.number);
     Piece::excerpt("Attached", &about, text, &ends(&text.text, bytes))
 }
 
