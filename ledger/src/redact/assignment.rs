@@ -1,6 +1,8 @@
 //! Finds the value that belongs to a telling name: after a sign, in a sentence, or in the next field.
 
-use super::literal::{Literal, after_quote, quoted};
+use std::ops::Range;
+
+use super::literal::{Literal, after_quote, after_string_prefix, next_in_list, quoted};
 use super::name::{Name, Named, Word};
 use super::{
     Secret, after, before, ends_line, is_word, next_line, run_end, run_start, skip_blanks, value,
@@ -53,7 +55,7 @@ pub(super) fn find(text: &str, name: &Name, secrets: &mut Vec<Secret>) -> Option
             Named::Key | Named::Authorization => Literal::key(text, start),
         };
         let end = literal.span.end;
-        if is_secret(text, &literal, name.named, link) {
+        if is_secret(text, &literal, name.named, link) && !name.is_harmless(text) {
             secrets.push(Secret { span: literal.span, kind: name.named.kind() });
         }
         end
@@ -71,8 +73,7 @@ fn in_login_pair(text: &str, name: &Name) -> Option<Secret> {
     let opening = run_end(text, name.span.end, |byte| b" =:([".contains(&byte));
     let is_auth = text[name.span.clone()].ends_with("uth") && text[..opening].ends_with(['(', '[']);
     let user = quoted(text, opening).filter(|_| is_auth)?;
-    let rest = text[after_quote(text, user.end)..].strip_prefix(',')?;
-    let span = quoted(text, skip_blanks(text, text.len() - rest.len()))?;
+    let span = quoted(text, next_in_list(text, user.end)?)?;
     value::is_password(&text[span.clone()]).then_some(Secret { span, kind: "password" })
 }
 
@@ -85,10 +86,7 @@ fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
     let is_joined = ['+', '.', ',']
         .iter()
         .any(|&sign| value.starts_with(sign) && value.trim_end().ends_with(sign));
-    if is_joined || !literal.is_quoted && is_code(value, &text[literal.span.end..], link) {
-        return false;
-    }
-    match (named, link) {
+    let fits = match (named, link) {
         (Named::Password, Link::Certain) => value::is_login("", value),
         (Named::Password, Link::Loose) => value::looks_like_password(value) && !value.contains(' '),
         (Named::Password, _) if value.contains(' ') => value::is_quoted_password(value),
@@ -101,7 +99,8 @@ fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
             value.len() >= MIN_LOOSE_KEY && value::is_key(value) && value::has_random_run(value)
         }
         _ => value::is_key(value),
-    }
+    };
+    fits && !is_joined && (literal.is_quoted || !is_code(value, &text[literal.span.end..], link))
 }
 
 /// Whether an unquoted value is a call, an index, a generic type, a field or a variable.
@@ -162,7 +161,14 @@ fn after_sign(text: &str, name: &Name, end: usize) -> Option<(usize, Link)> {
         [b':', b'*', b'*', b' ', ..] => 3,
         [b':', b'=' | b'-', ..] | [b'=', b'>', ..] | [b'?', b'=', ..] => 2,
         [b'=' | b':', ..] => 1,
-        [b'>', ..] if sign == end && (end > name.span.end || opens_element(text, name)) => 1,
+        [b'>', ..]
+            if sign == end
+                && (end > name.span.end
+                    || opens_element(text, name)
+                    || text[name.span.start..].starts_with('<')) =>
+        {
+            1
+        }
         [b'|', ..] if lead == "| " => 1,
         _ => rest.chars().next().filter(|sign| matches!(sign, '：' | '＝'))?.len_utf8(),
     };
@@ -171,7 +177,7 @@ fn after_sign(text: &str, name: &Name, end: usize) -> Option<(usize, Link)> {
         return Some((below, Link::Sign));
     }
     let is_variable = name.is_capitals && matches!(&text[end..start], "=" | ":-");
-    Some((start, if is_variable { Link::Variable } else { Link::Sign }))
+    Some((after_string_prefix(text, start), if is_variable { Link::Variable } else { Link::Sign }))
 }
 
 /// Whether the name is that of `<name>`, but not of the generic type `Vec<Token>`.
@@ -184,7 +190,11 @@ fn opens_element(text: &str, name: &Name) -> bool {
 /// A value that has the next line to itself, as after YAML's `|` or `>-`.
 fn on_next_line(text: &str, from: usize) -> Option<usize> {
     let line = next_line(text, run_end(text, from, |byte| b"|>+-".contains(&byte)))?;
-    let start = skip_blanks(text, line);
+    // A diff or a file viewer puts a sign or the line's number first.
+    let margin =
+        run_end(text, skip_blanks(text, line), |byte| byte.is_ascii_digit() || byte == b'+');
+    let rest = text[margin..].strip_prefix(['\t', '→', ' ']).filter(|_| !ends_line(text, margin));
+    let start = skip_blanks(text, rest.map_or(line, |rest| text.len() - rest.len()));
     let word = after(text, start, 4 * MAX_DISTANCE);
     let end = run_end(word, 0, |byte| byte.is_ascii_graphic() && byte != b'\\');
     let is_alone = ends_line(word, end)
@@ -199,32 +209,48 @@ fn in_next_field(text: &str, name: &Name) -> Option<(usize, Link)> {
         is_word(byte) || b"./".contains(&byte)
     });
     let label_end = run_start(text, path, 16, |byte| b" :=\"'\\>".contains(&byte));
-    let label = before(text, label_end, "variable".len()).to_ascii_lowercase();
-    let is_labelled = ["name", "key", "variable"].iter().any(|known| label.ends_with(known));
+    let is_labelled = ["name", "key", "variable"]
+        .iter()
+        .any(|known| before(text, label_end, known.len()).eq_ignore_ascii_case(known));
     if !is_labelled || text[label_end..path].trim().is_empty() {
         return None;
     }
-    let near = after(text, name.span.end, MAX_DISTANCE).to_ascii_lowercase();
-    let first =
-        |words: &[&str]| words.iter().filter_map(|word| Some((near.find(word)?, word.len()))).min();
-    let (field, length) = first(&["value", "default"])?;
-    if first(&["}", "/>", "- ", "name:", "name=", "name\":"])
-        .is_some_and(|(next_entry, _)| next_entry < field)
-    {
-        return None;
-    }
-    let field = name.span.end + field..name.span.end + field + length;
+    let field = field_after(text, name.span.end).or_else(|| field_before(text, label_end))?;
     let end = after_quote(text, field.end);
     after_sign(text, &Name { span: field, ..*name }, end)
+}
+
+/// The name of the value's field, if it comes before the next entry begins.
+fn field_after(text: &str, from: usize) -> Option<Range<usize>> {
+    let near = after(text, from, MAX_DISTANCE).to_ascii_lowercase();
+    let first =
+        |words: &[&str]| words.iter().filter_map(|word| Some((near.find(word)?, word.len()))).min();
+    let (field, length) = first(&["value", "default", "<string"])?;
+    let next_entry = first(&["}", "/>", "- ", "name:", "name=", "name\":", "<key"]);
+    next_entry.is_none_or(|(at, _)| field < at).then_some(from + field..from + field + length)
+}
+
+/// The same where the entry begins with its value.
+fn field_before(text: &str, end: usize) -> Option<Range<usize>> {
+    let near = before(text, end, MAX_DISTANCE).to_ascii_lowercase();
+    let entry = near.rfind(['{', '<']).max(near.rfind("- "))?;
+    let field = end - near.len() + entry + near[entry..].find("value")?;
+    Some(field..field + "value".len())
 }
 
 /// The string in `setPassword("…")`, `getenv("PASSWORD", "…")` or `env.PASSWORD || "…"`.
 fn in_call(text: &str, name: &Name, end: usize) -> Option<usize> {
     let opening = run_start(text, name.span.start, 16, |byte| b"\"'\\#. ".contains(&byte));
     let is_first_argument = end > name.span.end && text[..opening].ends_with('(');
+    if is_first_argument || text[name.span.clone()].starts_with("--") {
+        return next_in_list(text, name.span.end).or_else(|| after_operator(text, end));
+    }
+    after_operator(text, end)
+}
+
+fn after_operator(text: &str, end: usize) -> Option<usize> {
     let rest = text[end..].strip_prefix(')').unwrap_or(&text[end..]);
-    let joints = ["(", " || ", " ?? ", " or "].into_iter().chain(is_first_argument.then_some(","));
-    let value = joints.filter_map(|joint| rest.strip_prefix(joint)).next()?;
+    let value = ["(", " || ", " ?? ", " or "].iter().find_map(|joint| rest.strip_prefix(joint))?;
     let start = skip_blanks(text, text.len() - value.len());
     (after_quote(text, start) > start).then_some(start)
 }
@@ -271,7 +297,12 @@ fn in_sentence(text: &str, name: &Name, end: usize) -> Vec<(usize, Link)> {
             break;
         }
         is_direct &= is_copula;
-        if is_copula || word.ends_with(':') {
+        let is_new_value = || {
+            ["chang", "set", "updat"]
+                .iter()
+                .any(|verb| before(text, name.span.start, 40).to_ascii_lowercase().contains(verb))
+        };
+        if is_copula && (word != "to" || is_new_value()) || word.ends_with(':') {
             let is_stated = is_direct && word != "to";
             values.push((next, if is_stated { Link::Stated } else { Link::Loose }));
         }

@@ -1,13 +1,24 @@
 //! Finds the password among the details of a connection: in a URL, or in a line of `.pgpass`.
 
-use super::{Secret, ends_line, is_word, run_end, value, word_start};
+use super::literal::escaped_run_end;
+use super::{Secret, after, ends_line, is_word, run_end, value, word_start};
 
 /// Neither a host's name nor a user's name and password is longer.
 const MAX_FIELD: usize = 255;
 
 /// The password of `scheme://user:password@host`. The user's name starts at `start`.
 pub(super) fn in_url(text: &str, start: usize) -> Option<Secret> {
-    let (credentials, _host) = text[start..run_end(text, start, is_in_address)].rsplit_once('@')?;
+    let address = &text[start..escaped_run_end(text, start, is_in_address)];
+    let credentials =
+        address.rsplit_once('@').map(|(credentials, _host)| credentials).or_else(|| {
+            // Without a number after it, the colon brings a password, whose slash was left unescaped.
+            address.split_once(':').filter(|(_, port)| port.contains(char::is_alphabetic))?;
+            let rest = after(text, start, MAX_FIELD);
+            let path =
+                &rest[..escaped_run_end(rest, 0, |byte| byte == b'/' || is_in_address(byte))];
+            Some(path.split_once('@')?.0)
+                .filter(|it| it.split_once(':').is_some_and(|(_, it)| value::is_password(it)))
+        })?;
     login(credentials, start)
 }
 
@@ -40,13 +51,14 @@ pub(super) fn in_pgpass(text: &str, colon: usize) -> Option<Secret> {
     };
     let is_port = |port: &str| port == "*" || port.parse::<u16>().is_ok_and(|port| port >= 1024);
     let is_name = |name: &str| name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '*');
-    let (_, end) = field_after(colon).filter(|(port, _)| is_port(port))?;
+    let (port, end) = field_after(colon).filter(|(port, _)| is_port(port))?;
     let (_, end) = field_after(end).filter(|(database, _)| is_name(database))?;
     let (user, end) = field_after(end).filter(|(user, _)| is_name(user))?;
 
     // A path before the number makes it a line of `grep -n`, and a colon makes it an ARN or IPv6.
     let host = word_start(text, colon, MAX_FIELD, is_in_name);
-    if host == colon || text[..host].ends_with(['/', ':']) {
+    let is_socket = matches!(&text[host..colon], "postgresql" | "tmp");
+    if host == colon || !is_socket && text[..host].ends_with(['/', ':']) {
         return None;
     }
     let start = end + 1;
@@ -60,7 +72,8 @@ pub(super) fn in_pgpass(text: &str, colon: usize) -> Option<Secret> {
         end = escaped + 1;
     }
     let password = &text[start..end];
-    let is_whole = ends_line(text, end) || value::looks_like_password(password);
-    (is_whole && value::is_login(user, password))
+    let is_usual_port = port == "*" || port.contains("543") || port == "6432";
+    let fits = ends_line(text, end) && (is_usual_port || value::is_password(password));
+    ((fits || value::looks_like_password(password)) && value::is_login(user, password))
         .then_some(Secret { span: start..end, kind: "password" })
 }

@@ -15,7 +15,7 @@ const MAX_COOKIE: usize = 4096;
 /// Adds the cookies after the word "cookie", which ends at `end`, and returns how far it read.
 pub(super) fn in_header(text: &str, end: usize, secrets: &mut Vec<Secret>) -> Option<usize> {
     let end = after_quote(text, end + usize::from(text[end..].starts_with('s')));
-    let start = run_end(text, end, |byte| b" :=>],{".contains(&byte));
+    let start = run_end(text, end, |byte| b" :=>[],{".contains(&byte));
     (start > end).then(|| in_list(text, start, secrets))
 }
 
@@ -30,7 +30,7 @@ pub(super) fn in_list(text: &str, mut at: usize, secrets: &mut Vec<Secret>) -> u
             Some(b':') if sign > name_end => skip_blanks(text, sign + 1),
             _ => {
                 // `cookie: "…"` gives a value with no name.
-                secrets.extend(judge(text, "", start..key_end(text, start)).filter(|_| start > at));
+                secrets.extend(judge(text, "", start..key_end(text, start)));
                 return name_end;
             }
         };

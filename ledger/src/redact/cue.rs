@@ -4,6 +4,7 @@
 //! longer to build than most commands run. So each position's next three bytes are hashed into a
 //! table, which rules out nearly all positions with one load.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -36,15 +37,18 @@ impl Cue {
     }
 }
 
+/// How many positions are ruled out with one branch.
+const BLOCK: usize = 8;
+const BUCKETS: usize = 1 << 10;
+
 struct Index {
-    /// For each hash, the number of its bucket, or 0 if no cue has it.
-    bucket_numbers: Box<[u8; 1 << u16::BITS]>,
-    buckets: [Vec<(Box<[u8]>, Cue)>; 1 << u8::BITS],
+    /// For each hash of three bytes, a bit for each [class](fourth_byte_bit) of byte that may follow.
+    filter: Box<[u8; 1 << u16::BITS]>,
+    buckets: Vec<Vec<(Cow<'static, str>, Cue)>>,
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let mut index =
-        Index { bucket_numbers: Box::new([0; _]), buckets: std::array::from_fn(|_| Vec::new()) };
+    let mut index = Index { filter: Box::new([0; _]), buckets: vec![Vec::new(); BUCKETS] };
     for format in FORMATS {
         index.add(format.prefixes, Cue::Prefix(format));
     }
@@ -57,22 +61,28 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     index.add(READS_PASSWORD, Cue::ReadsPassword);
     index.add(&["cookie"], Cue::Cookie);
     index.add(&["\tTRUE\t", "\tFALSE\t"], Cue::CookieJar);
-    index.add(&["://"], Cue::Url);
+    index.add(&["://", r":\/\/"], Cue::Url);
     index.add(&["@tcp("], Cue::GoAddress);
     index.add(&[":*:"], Cue::Port);
-    (10..100).for_each(|digits| index.add(&[&format!(":{digits}")], Cue::Port));
+    (10..100).for_each(|digits| index.add_one(format!(":{digits}").into(), Cue::Port));
     index.add(&[BEGIN], Cue::Armour);
     index
 });
 
 impl Index {
-    fn add(&mut self, strings: &[&str], cue: Cue) {
-        for bytes in strings.iter().map(|string| string.as_bytes()) {
-            let hash = hash([bytes[0], bytes[1], bytes[2], 0]);
-            let number = (hash % usize::from(u8::MAX)) as u8 + 1;
-            self.bucket_numbers[hash] = number;
-            self.buckets[usize::from(number)].push((bytes.into(), cue));
-        }
+    fn add(&mut self, strings: &[&'static str], cue: Cue) {
+        strings.iter().for_each(|&string| self.add_one(string.into(), cue));
+    }
+
+    fn add_one(&mut self, fixed: Cow<'static, str>, cue: Cue) {
+        let bytes = fixed.as_bytes();
+        let hash = hash([bytes[0], bytes[1], bytes[2], 0]);
+        self.filter[hash] |= bytes.get(3).map_or(u8::MAX, |&byte| fourth_byte_bit(byte));
+        self.buckets[hash % BUCKETS].push((fixed, cue));
+    }
+
+    fn may_start_cue(&self, window: [u8; 4]) -> bool {
+        self.filter[hash(window)] & fourth_byte_bit(window[3]) != 0
     }
 }
 
@@ -82,31 +92,37 @@ fn hash(bytes: [u8; 4]) -> usize {
     (folded.wrapping_mul(0x9E37_79B1) >> u16::BITS) as usize
 }
 
+/// Bytes fall into eight classes by their low bits, which ignores case too.
+fn fourth_byte_bit(byte: u8) -> u8 {
+    1 << (byte % 8)
+}
+
 /// Calls `found` with each cue and its place, in the order of the text.
 pub(super) fn for_each(text: &str, mut found: impl FnMut(Cue, Range<usize>)) {
     let (index, bytes) = (&*INDEX, text.as_bytes());
-    let numbers = &*index.bucket_numbers;
     let mut look = |at: usize| {
-        let Some(&window) = bytes[at..].first_chunk() else { return };
-        for (fixed, cue) in &index.buckets[usize::from(numbers[hash(window)])] {
-            if cue.is_at(fixed, &bytes[at..]) {
+        let window = bytes[at..].first_chunk().copied();
+        let Some(window) = window.filter(|&window| index.may_start_cue(window)) else { return };
+        for (fixed, cue) in &index.buckets[hash(window) % BUCKETS] {
+            if cue.is_at(fixed.as_bytes(), &bytes[at..]) {
                 found(*cue, at..at + fixed.len());
             }
         }
     };
-    // One branch for each block of positions costs far less than one for each position.
+    // The first three bytes alone rule out most blocks.
     let mut start = 0;
     while let Some(block) = bytes[start..].first_chunk::<{ BLOCK + 3 }>() {
         let mut hits = [0; BLOCK];
         for (hit, &window) in hits.iter_mut().zip(block.array_windows()) {
-            *hit = numbers[hash(window)];
+            *hit = index.filter[hash(window)];
         }
-        if hits != [0; BLOCK] {
-            (0..BLOCK).filter(|&offset| hits[offset] != 0).for_each(|offset| look(start + offset));
+        let mut hits = u64::from_le_bytes(hits);
+        while hits != 0 {
+            let offset = hits.trailing_zeros() / u8::BITS;
+            hits &= !(0xFF << (offset * u8::BITS));
+            look(start + offset as usize);
         }
         start += BLOCK;
     }
     (start..bytes.len()).for_each(look);
 }
-
-const BLOCK: usize = 8;

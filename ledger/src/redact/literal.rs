@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{after, is_base64, is_word, run_end};
+use super::{after, is_base64, is_word, next_line, run_end, skip_blanks};
 
 /// A quoted password is no longer than this.
 const MAX_QUOTED: usize = 200;
@@ -79,6 +79,24 @@ pub(super) fn quoted(text: &str, from: usize) -> Option<Range<usize>> {
     None
 }
 
+/// The quotation mark of a list's next string, given the closing mark of the one before.
+pub(super) fn next_in_list(text: &str, closing: usize) -> Option<usize> {
+    let comma = Some(after_quote(text, closing))
+        .filter(|&at| at > closing && text[at..].starts_with(','))?;
+    let next = skip_blanks(text, next_line(text, comma + 1).unwrap_or(comma + 1));
+    (after_quote(text, next) > next).then_some(next)
+}
+
+/// The place after a string's prefix or YAML's tag, and after two of three quotation marks.
+pub(super) fn after_string_prefix(text: &str, from: usize) -> usize {
+    let rest = &text[from..];
+    let is_letter =
+        rest.starts_with(['b', 'r', 'u', '@']) && after_quote(text, from + 1) > from + 1;
+    let marks = [("!!str ", 6), ("\"\"\"", 2), ("'''", 2)];
+    let marked = marks.into_iter().find(|(mark, _)| rest.starts_with(mark));
+    from + marked.map_or(usize::from(is_letter), |(_, length)| length)
+}
+
 fn after_scheme(text: &str, start: usize) -> usize {
     let end = run_end(text, start, |byte| byte.is_ascii_alphabetic());
     let is_scheme = ["bearer", "basic", "token", "bot", "apikey", "key", "negotiate", "ssws"]
@@ -88,26 +106,31 @@ fn after_scheme(text: &str, start: usize) -> usize {
 }
 
 pub(super) fn key_end(text: &str, start: usize) -> usize {
+    escaped_run_end(text, start, |byte| {
+        is_word(byte) || is_base64(byte) || b".~%:!@#$^*|".contains(&byte)
+    })
+}
+
+/// As [`run_end`], where a JSON encoder may have escaped some of the accepted characters.
+pub(super) fn escaped_run_end(text: &str, start: usize, accept: impl Fn(u8) -> bool) -> usize {
     let mut at = start;
     loop {
-        at = run_end(text, at, |byte| {
-            is_word(byte) || is_base64(byte) || b".~%:!@#$^*|".contains(&byte)
-        });
-        match escape_end(text, at) {
-            Some(end) => at = end,
-            None => return at,
+        at = run_end(text, at, &accept);
+        match escaped(text, at) {
+            Some((byte, end)) if accept(byte) => at = end,
+            _ => return at,
         }
     }
 }
 
-/// The end of a `\/` or `\u002B`, as JSON encoders write for a printable character.
-fn escape_end(text: &str, from: usize) -> Option<usize> {
+/// The printable character that a JSON encoder wrote as `\/` or `\u002B`, and the end of that.
+fn escaped(text: &str, from: usize) -> Option<(u8, usize)> {
     let at = Some(run_end(text, from, |byte| byte == b'\\')).filter(|&at| at > from)?;
     if text[at..].starts_with('/') {
-        return Some(at + 1);
+        return Some((b'/', at + 1));
     }
-    let code = u8::from_str_radix(text[at..].strip_prefix("u00")?.get(..2)?, 16).ok()?;
-    (code.is_ascii_graphic() && !b"\"'<>".contains(&code)).then_some(at + "u0000".len())
+    let byte = u8::from_str_radix(text[at..].strip_prefix("u00")?.get(..2)?, 16).ok()?;
+    (byte.is_ascii_graphic() && !b"\"'<>".contains(&byte)).then_some((byte, at + "u0000".len()))
 }
 
 fn bare_password_end(text: &str, start: usize) -> usize {
@@ -119,11 +142,14 @@ fn bare_password_end(text: &str, start: usize) -> usize {
             .starts_with(|c: char| c.is_ascii_alphanumeric() || "!@#$%^&*([".contains(c));
         let goes_on = match next {
             '\\' => {
-                let Some(escaped) = escape_end(text, end) else { break };
-                end = escaped;
-                continue;
+                if let Some((_, next)) = escaped(text, end) {
+                    end = next;
+                    continue;
+                }
+                rest.starts_with(|c: char| c.is_ascii_alphanumeric() && !"nrtu".contains(c))
             }
-            '"' | '\'' | '`' => false,
+            '\'' => end > start && rest.starts_with(|c: char| c.is_ascii_alphanumeric()),
+            '"' | '`' => false,
             '&' | ';' | ',' => {
                 !ends_word
                     && !starts_field(rest)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::vendors::FORMATS;
 use super::{is_word, run_end, word_start};
 
 /// Names are read this far back.
@@ -27,7 +28,8 @@ pub(super) enum Word {
 #[rustfmt::skip]
 pub(super) const WORDS: &[(&[&str], Word)] = &[
     (&[
-        "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "mot de passe", "mdp",
+        "password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "passwords", "password's",
+        "mot de passe", "mot_de_passe", "motdepasse", "mdp", "parola d'ordine",
         "contraseña", "CONTRASEÑA", "contrasena", "contrasenya", "clave", "senha", "palavra-passe",
         "parola", "wachtwoord", "hasło", "haslo", "heslo", "geslo", "lozinka", "jelszó", "lösenord",
         "passord", "adgangskode", "salasana", "şifre", "Şifre", "şifresi", "sifre", "mật khẩu",
@@ -60,6 +62,11 @@ const PASS_QUALIFIERS: &[&str] = &[
     "db", "database", "sql", "pg", "postgres", "redis", "mongo", "mq", "smtp", "imap", "mail", "ftp",
     "ssh", "sudo", "become", "user", "admin", "root", "auth", "login", "ldap", "bind", "wifi", "vpn",
     "store", "key", "require", "my", "default", "wpa",
+];
+/// Before `pass`, these make it a step of some work.
+#[rustfmt::skip]
+const STEP_QUALIFIERS: &[&str] = &[
+    "render", "shadow", "depth", "lighting", "first", "second", "last", "final", "single", "multi", "tests",
 ];
 /// These may follow the telling word, as in `API_KEY_STAGING`.
 #[rustfmt::skip]
@@ -101,6 +108,14 @@ pub(super) struct Name {
     pub(super) is_capitals: bool,
 }
 
+impl Name {
+    /// Whether it names a key that opens no door, such as a public one.
+    pub(super) fn is_harmless(&self, text: &str) -> bool {
+        let letters = text[self.span.clone()].replace(['_', '-', ' '], "").to_ascii_lowercase();
+        self.named == Named::Key && HARMLESS.iter().any(|word| letters.contains(word))
+    }
+}
+
 /// The whole name around a telling word, unless the word is only a part of another.
 pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name> {
     // A cue has three bytes at least, so that of `pw` includes the sign.
@@ -123,6 +138,7 @@ pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name
     let is_variable = is_capitals && lead.ends_with('_');
     let named = match word {
         Word::Password | Word::Unspaced | Word::Keyword => Named::Password,
+        Word::Pass if is_qualified(STEP_QUALIFIERS) => return None,
         Word::Pass if is_variable || is_qualified(PASS_QUALIFIERS) => Named::Password,
         Word::Pass if qualifier.is_empty() => {
             let is_result = is_capitals && !text[end..].starts_with('=');
@@ -131,17 +147,19 @@ pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name
         Word::Pass => lead.ends_with(['_', '-']).then_some(Named::Key)?,
         Word::Secret => Named::Key,
         Word::Key => {
+            let is_vendors = || {
+                qualifier.len() >= 3
+                    && text[end..].starts_with([' ', '=', ':', '"'])
+                    && FORMATS.iter().any(|format| format.is_from(qualifier))
+            };
             let is_in_query = text[..found.start].ends_with(['?', '&']);
-            (is_variable || is_in_query || is_qualified(KEY_QUALIFIERS)).then_some(Named::Key)?
+            (is_variable || is_in_query || is_qualified(KEY_QUALIFIERS) || is_vendors())
+                .then_some(Named::Key)?
         }
         Word::Authorization => Named::Authorization,
     };
-    let is_harmless = named == Named::Key && !lead.is_empty() && {
-        let letters = name.replace(['_', '-', ' '], "").to_ascii_lowercase();
-        HARMLESS.iter().any(|word| letters.contains(word))
-    };
     let is_type = text[..start].ends_with("::") && !is_capitals;
-    (!is_harmless && !is_type).then_some(Name { span: start..end, word, named, is_capitals })
+    (!is_type).then_some(Name { span: start..end, word, named, is_capitals })
 }
 
 fn suffix_end(text: &str, word_end: usize) -> Option<usize> {

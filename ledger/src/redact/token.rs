@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::literal::escaped_run_end;
 use super::vendors::{Body, Format};
-use super::{Secret, is_word, run_end, value, word_start};
+use super::{Secret, is_word, value, word_start};
 
 /// No format has more than this before its fixed part.
 const MAX_LEAD: usize = 40;
@@ -26,7 +27,7 @@ pub(super) fn find(
             follows_secret || starts_word(&text.as_bytes()[..start])
         })?,
     };
-    let end = run_end(text, prefix.end, |byte| format.body.accepts(byte));
+    let end = escaped_run_end(text, prefix.end, |byte| format.body.accepts(byte));
     let body = text[prefix.end..end].trim_end_matches('.');
     let cut_short = text.as_bytes().get(end).is_some_and(u8::is_ascii_alphanumeric);
     if !cut_short && fits(format, body) {

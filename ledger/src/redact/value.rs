@@ -35,10 +35,12 @@ const STOCK_WORDS: &[&str] = &[
 /// With a number after it, each is the name of a type, an algorithm, an encoding or a standard.
 #[rustfmt::skip]
 const TECHNICAL_STEMS: &[&str] = &[
-    "aes", "argon", "base", "bcrypt", "blake", "bytes", "chacha", "char", "crc", "fips", "float",
+    "aes", "argon", "base", "bcrypt", "blake", "buffer", "bytes", "chacha", "char", "crc", "fips", "float",
     "hmac", "http", "int", "ipv", "iso", "latin", "md", "max", "min", "ntlmv", "nvarchar", "oauth",
     "pbkdf", "pkcs", "rc", "rfc", "rsa", "sha", "tls", "ucs", "uint", "utf", "varchar", "windows",
 ];
+/// No algorithm or standard has a longer name.
+const MAX_STANDARD_NAME: usize = 9;
 /// A text with one of these words is a sentence, not a passphrase.
 #[rustfmt::skip]
 const SENTENCE_WORDS: &[&str] = &[
@@ -140,10 +142,13 @@ fn is_technical(value: &str) -> bool {
         });
     let describes = value.rsplit_once('-').is_some_and(|(first, last)| {
         let is_word = last.bytes().all(|byte| byte.is_ascii_lowercase()) && is_wordy(last);
-        is_word && (last.ends_with("ed") || last.ends_with("ible") || first.parse::<u16>().is_ok())
+        let is_name = parts(first).all(|part| part.len() <= MAX_STANDARD_NAME);
+        is_word
+            && is_name
+            && (last.ends_with("ed") || last.ends_with("ible") || first.parse::<u16>().is_ok())
     });
-    (names_standard || describes || value.contains('|') && is_wordy(value))
-        && !has_random_run(value)
+    describes
+        || (names_standard || value.contains('|') && is_wordy(value)) && !has_random_run(value)
 }
 
 /// Letters alone, in a jumble of both cases that no word or name has.
@@ -171,6 +176,7 @@ fn is_stand_in(value: &str) -> bool {
         || value
             .strip_prefix(['$', '%', '@', ':', '&', '*', '!'])
             .is_some_and(|name| is_variable(name.trim_end_matches('%')))
+        || value.starts_with('^') && value.ends_with('$') && value.contains(['[', '{'])
         || value.contains("://")
         || value.contains("%(") && value.contains(")s")
         || is_path && is_wordy(value)
@@ -186,7 +192,7 @@ pub(super) fn is_wordy(value: &str) -> bool {
     for part in parts(value) {
         let stands_alone = pieces(part).nth(1).is_none();
         for piece in pieces(part) {
-            if is_word(piece) {
+            if is_word(piece) || piece == b"OAuth" {
                 in_words += piece.len();
             } else if !stands_alone || piece.len() > 4 && !piece[0].is_ascii_digit() {
                 // A number counts once, however long: `release20240101` is no secret.

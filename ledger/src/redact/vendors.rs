@@ -71,6 +71,12 @@ const fn format(
 }
 
 impl Format {
+    /// Whether its kind begins with this vendor's name.
+    pub(super) fn is_from(&self, vendor: &[u8]) -> bool {
+        let kind = self.kind.as_bytes();
+        kind.get(vendor.len()) == Some(&b'-') && kind[..vendor.len()].eq_ignore_ascii_case(vendor)
+    }
+
     const fn after(self, lead: Body, min: usize) -> Self {
         Self { lead: Some((lead, min)), ..self }
     }
@@ -177,7 +183,7 @@ pub(super) const FORMATS: &[Format] = &[
     format("sentry-token", &["sntrys_", "sntryu_", "sntrya_", "sntryi_"], Padded, 60, ANY),
     format("shopify-token", &["shpat_", "shpss_", "shpca_", "shppa_"], Hex, 32, 32),
     format("slack-token", &["xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xoxc-", "xoxe-", "xoxe.xoxp-", "xoxe.xoxb-", "xapp-"], Word, 20, ANY),
-    format("slack-webhook", &["hooks.slack.com/services/", "hooks.slack.com/triggers/", "hooks.slack.com/workflows/"], Path, 40, ANY),
+    format("slack-webhook", &["hooks.slack.com/services/", r"hooks.slack.com\/services\/", "hooks.slack.com/triggers/", "hooks.slack.com/workflows/"], Path, 40, ANY),
     format("sonar-token", &["sqp_", "squ_", "sqa_"], Hex, 40, 40),
     format("sourcegraph-token", &["sgp_"], Word, 40, ANY),
     format("square-token", &["sq0atp-", "sq0csp-"], Word, 22, 43),
