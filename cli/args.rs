@@ -11,7 +11,7 @@ use crate::error::{Exit, Message, without_passwords};
 use crate::output::{BOLD, HEADING, Output};
 
 const EXAMPLES: &[(&str, &str)] = &[
-    ("noloss handoff --to codex", "Carry this folder's newest conversation to Codex"),
+    ("noloss handoff --to codex", "Carry the project's newest conversation to Codex"),
     ("noloss status", "See where the work stands"),
     ("noloss install", "Lose nothing at a compaction"),
     ("noloss run claude --then codex", "Change engine by itself at a usage limit"),

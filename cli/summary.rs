@@ -73,6 +73,7 @@ pub(crate) fn handoff(
 /// A conversation's title, age and id, and then its folder.
 fn conversation(Candidate { title, updated, session, folder, .. }: &Candidate) -> Vec<String> {
     let age = match Timestamp::now().duration_since(*updated).as_mins().max(0).unsigned_abs() {
+        0 => "less than a minute".to_owned(),
         minutes @ ..120 => count(minutes, "minute"),
         minutes @ ..2880 => count(minutes / 60, "hour"),
         minutes => count(minutes / 1440, "day"),

@@ -37,7 +37,7 @@ pub(crate) struct Back {
 /// The flags that say what to hand off, and how.
 #[derive(Args)]
 pub(super) struct HandoffFlags {
-    /// An engine, or a transcript [default: --thread, else this folder's newest conversation]
+    /// An engine, or a transcript [default: --thread, else the project's newest conversation]
     #[arg(long, value_name = "ENGINE|FILE")]
     from: Option<String>,
     /// The engine's id for the conversation

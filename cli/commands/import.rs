@@ -38,7 +38,7 @@ impl NamedSource {
 
 #[derive(Args)]
 pub(crate) struct Import {
-    /// An engine, or a transcript [default: this folder's newest conversation]
+    /// An engine, or a transcript [default: the project's newest conversation]
     #[arg(value_name = "ENGINE|FILE")]
     source: Option<String>,
     /// The engine's id for the conversation

@@ -101,7 +101,7 @@ pub(crate) enum Command {
     Show(show::Show),
     /// Find text in this thread or in all, long outputs included
     Search(log::Search),
-    /// List this folder's conversations
+    /// List the project's conversations
     Sessions(import::Sessions),
     /// List the threads
     Threads,

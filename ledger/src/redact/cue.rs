@@ -1,10 +1,9 @@
 //! The one pass over all text: it finds the fixed strings near which a secret may stand.
 //!
 //! There are several hundred, too many for a SIMD searcher, and an automaton for them would take
-//! longer to build than most commands run. So each position's next three bytes are hashed into a
+//! longer to build than most commands run. So each position's next four bytes are hashed into a
 //! table, which rules out nearly all positions with one load.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -37,15 +36,21 @@ impl Cue {
     }
 }
 
-/// How many positions are ruled out with one branch.
-const BLOCK: usize = 8;
+/// How many positions are filtered at a time, with no branch.
+const BLOCK: usize = u64::BITS as usize;
+const FOURTH_BYTE_BITS: u8 = 0b111;
+const HASH_BITS: u32 = 17;
 const BUCKETS: usize = 1 << 10;
 
 struct Index {
-    /// For each hash of three bytes, a bit for each [class](fourth_byte_bit) of byte that may follow.
-    filter: Box<[u8; 1 << u16::BITS]>,
-    buckets: Vec<Vec<(Cow<'static, str>, Cue)>>,
+    /// For each hash, 1 if a cue has it.
+    filter: Box<[u8; 1 << HASH_BITS]>,
+    buckets: Vec<Vec<(&'static str, Cue)>>,
 }
+
+/// A colon and the first two digits of a port.
+static PORT_STARTS: LazyLock<Vec<String>> =
+    LazyLock::new(|| (10..100).map(|digits| format!(":{digits}")).collect());
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
     let mut index = Index { filter: Box::new([0; _]), buckets: vec![Vec::new(); BUCKETS] };
@@ -64,65 +69,56 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     index.add(&["://", r":\/\/"], Cue::Url);
     index.add(&["@tcp("], Cue::GoAddress);
     index.add(&[":*:"], Cue::Port);
-    (10..100).for_each(|digits| index.add_one(format!(":{digits}").into(), Cue::Port));
+    PORT_STARTS.iter().for_each(|start| index.add_one(start, Cue::Port));
     index.add(&[BEGIN], Cue::Armour);
     index
 });
 
 impl Index {
     fn add(&mut self, strings: &[&'static str], cue: Cue) {
-        strings.iter().for_each(|&string| self.add_one(string.into(), cue));
+        strings.iter().for_each(|&string| self.add_one(string, cue));
     }
 
-    fn add_one(&mut self, fixed: Cow<'static, str>, cue: Cue) {
+    fn add_one(&mut self, fixed: &'static str, cue: Cue) {
         let bytes = fixed.as_bytes();
-        let hash = hash([bytes[0], bytes[1], bytes[2], 0]);
-        self.filter[hash] |= bytes.get(3).map_or(u8::MAX, |&byte| fourth_byte_bit(byte));
-        self.buckets[hash % BUCKETS].push((fixed, cue));
-    }
-
-    fn may_start_cue(&self, window: [u8; 4]) -> bool {
-        self.filter[hash(window)] & fourth_byte_bit(window[3]) != 0
+        // Any byte may follow a cue of three.
+        for fourth in bytes.get(3).map_or(0..=FOURTH_BYTE_BITS, |&byte| byte..=byte) {
+            let hash = hash([bytes[0], bytes[1], bytes[2], fourth]);
+            self.filter[hash] = 1;
+            self.buckets[hash % BUCKETS].push((fixed, cue));
+        }
     }
 }
 
-/// A hash of the first three bytes that ignores the case of ASCII letters.
+/// A hash that ignores the case of ASCII letters, and most of the fourth byte.
 fn hash(bytes: [u8; 4]) -> usize {
-    let folded = (u32::from_le_bytes(bytes) | 0x0020_2020) << 8;
-    (folded.wrapping_mul(0x9E37_79B1) >> u16::BITS) as usize
-}
-
-/// Bytes fall into eight classes by their low bits, which ignores case too.
-fn fourth_byte_bit(byte: u8) -> u8 {
-    1 << (byte % 8)
+    let folded =
+        u32::from_le_bytes(bytes) & u32::from_le_bytes([!0x20, !0x20, !0x20, FOURTH_BYTE_BITS]);
+    (folded.wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)) as usize
 }
 
 /// Calls `found` with each cue and its place, in the order of the text.
 pub(super) fn for_each(text: &str, mut found: impl FnMut(Cue, Range<usize>)) {
     let (index, bytes) = (&*INDEX, text.as_bytes());
     let mut look = |at: usize| {
-        let window = bytes[at..].first_chunk().copied();
-        let Some(window) = window.filter(|&window| index.may_start_cue(window)) else { return };
+        let Some(&window) = bytes[at..].first_chunk() else { return };
         for (fixed, cue) in &index.buckets[hash(window) % BUCKETS] {
             if cue.is_at(fixed.as_bytes(), &bytes[at..]) {
                 found(*cue, at..at + fixed.len());
             }
         }
     };
-    // The first three bytes alone rule out most blocks.
     let mut start = 0;
     while let Some(block) = bytes[start..].first_chunk::<{ BLOCK + 3 }>() {
-        let mut hits = [0; BLOCK];
-        for (hit, &window) in hits.iter_mut().zip(block.array_windows()) {
-            *hit = index.filter[hash(window)];
-        }
-        let mut hits = u64::from_le_bytes(hits);
+        // One bit for each position, the first lowest.
+        let windows = block.array_windows().rev();
+        let mut hits = windows.fold(0, |hits, &it| 2 * hits + u64::from(index.filter[hash(it)]));
         while hits != 0 {
-            let offset = hits.trailing_zeros() / u8::BITS;
-            hits &= !(0xFF << (offset * u8::BITS));
-            look(start + offset as usize);
+            look(start + hits.trailing_zeros() as usize);
+            hits &= hits - 1;
         }
         start += BLOCK;
     }
-    (start..bytes.len()).for_each(look);
+    let rest = bytes[start..].array_windows().zip(start..);
+    rest.filter(|&(&window, _)| index.filter[hash(window)] != 0).for_each(|(_, at)| look(at));
 }
