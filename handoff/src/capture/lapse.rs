@@ -27,7 +27,6 @@ struct Lifespan {
 /// What a commit does to an item.
 #[derive(PartialEq)]
 enum Commit {
-    Nothing,
     Lapses,
     /// "Commit this" does none of what was left to do, and fixes no test, so there must be work in between.
     LapsesAfterWork,
@@ -39,11 +38,11 @@ enum Commit {
 
 impl Lifespan {
     fn of(item: &Tracked) -> Option<Self> {
-        use Commit::{Lapses, LapsesAfterWork, LapsesAtTurnEnd, Nothing, Shortens};
+        use Commit::{Lapses, LapsesAfterWork, LapsesAtTurnEnd, Shortens};
         let (turns, working_turns, commit) = match (item.source?, item.kind) {
             (Source::Plan, _) if !item.started => (NEVER, 24, Shortens(10)),
             (Source::Plan | Source::Checklist, _) => (NEVER, 8, Shortens(10)),
-            (Source::Deferred, _) => (NEVER, 8, Nothing),
+            (Source::Deferred, _) => (NEVER, 8, Shortens(5)),
             (Source::Approved, _) => (NEVER, 8, LapsesAtTurnEnd),
             (Source::Background, _) => (24, NEVER, Shortens(5)),
             (Source::Call, _) => (3, 3, Lapses),
