@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, DirEntry};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{TrySendError, sync_channel};
 use std::thread;
@@ -17,6 +18,8 @@ use crate::{Environment, ReadError};
 
 /// Fewer files than this are opened as quickly as a cache is kept.
 const MIN_CACHED_FILES: usize = 32;
+/// A second thread starts once this many files have been listed.
+const MIN_SHARED_FILES: usize = 128;
 /// An entry keeps its folder open, so only a few batches of this many are held at once.
 const BATCH: usize = 48;
 
@@ -45,21 +48,32 @@ impl Listing {
         // Asking for metadata is most of the work, so a second thread takes what it can.
         let (sender, batches) = sync_channel(2);
         thread::scope(|threads| {
-            let helper =
-                threads.spawn(|| batches.into_iter().flat_map(stamped).collect::<Vec<_>>());
+            let (mut unstarted, mut helper) = (Some(batches), None);
             let (mut files, mut batch) = (Vec::new(), Vec::new());
             let walked = walk(root, depth, is_transcript, &mut |entry| {
                 batch.push(entry);
-                if batch.len() == BATCH
-                    && let Err(TrySendError::Full(own) | TrySendError::Disconnected(own)) =
-                        sender.try_send(std::mem::take(&mut batch))
+                if batch.len() < BATCH {
+                    return;
+                }
+                // For a few files, waiting for a thread would take longer than the work.
+                if let Some(batches) = unstarted.take_if(|_| files.len() >= MIN_SHARED_FILES) {
+                    let work = || batches.into_iter().flat_map(stamped).collect::<Vec<_>>();
+                    helper = Some(threads.spawn(work));
+                }
+                let batch = std::mem::take(&mut batch);
+                if helper.is_none() {
+                    files.extend(stamped(batch));
+                } else if let Err(TrySendError::Full(own) | TrySendError::Disconnected(own)) =
+                    sender.try_send(batch)
                 {
                     files.extend(stamped(own));
                 }
             });
             drop(sender);
             files.extend(stamped(batch));
-            files.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            if let Some(helper) = helper {
+                files.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            }
             walked.map(|()| Self { root: root.to_owned(), files })
         })
     }
