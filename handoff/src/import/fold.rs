@@ -13,7 +13,7 @@ use super::unknown::Shapes;
 use super::{Origin, Resume, rewind, seeds};
 use crate::capture::{Capture, Tracker};
 use crate::error::Result;
-use crate::receipt::Finding;
+use crate::receipt::PendingReceipt;
 
 pub(super) fn entry_mark(id: &str) -> Mark {
     Mark::of(&["entry", id])
@@ -222,7 +222,10 @@ impl<'a> Fold<'a> {
     }
 
     /// Gives back the writer, what the next import needs, and the receipts to record.
-    pub(super) fn finish(mut self, reading: Reading) -> Result<(Writer<'a>, Resume, Vec<Finding>)> {
+    pub(super) fn finish(
+        mut self,
+        reading: Reading,
+    ) -> Result<(Writer<'a>, Resume, Vec<PendingReceipt>)> {
         self.marks.store(&self.capture.tracker.writer)?;
         let (mut tracker, memory) = self.capture.finish()?;
         let (findings, arrival) =

@@ -3,7 +3,7 @@
 use noloss_ledger::{Delivery, Ledger, Writer};
 
 use crate::error::Result;
-use crate::receipt::{Arrival, Finding, Sent, markers};
+use crate::receipt::{Arrival, PendingReceipt, Sent, markers};
 
 /// The newest handoff of this ledger whose seed is in the text.
 pub(super) fn newest_known(ledger: &Ledger, text: &str) -> Result<Option<Sent>> {
@@ -55,7 +55,7 @@ impl Arrivals {
         mut self,
         ledger: &Ledger,
         session: Option<&str>,
-    ) -> Result<(Vec<Finding>, Option<Arrival>)> {
+    ) -> Result<(Vec<PendingReceipt>, Option<Arrival>)> {
         let mut findings = Vec::new();
         for (sent, arrival) in self.met {
             let finding = sent.judge(ledger, &arrival.texts(), session)?;

@@ -89,7 +89,7 @@ impl Sent {
         ledger: &Ledger,
         copies: &[String],
         session: Option<&str>,
-    ) -> Result<Finding> {
+    ) -> Result<PendingReceipt> {
         // In any conversation but its own, a catch-up lacks all that it takes for known.
         let strayed = self.outcome.resumes.take_if(|own| session.is_some_and(|it| it != own));
         let unescaped =
@@ -111,7 +111,7 @@ impl Sent {
         let Outcome { handoff, route, mode, head, .. } = self.outcome;
         let has_every_message =
             violations.is_empty() && !matches!(mode, Mode::ByReference | Mode::Forced);
-        Ok(Finding {
+        Ok(PendingReceipt {
             arrived: has_every_message.then(|| Arrived::new(handoff, head.seq)),
             thread: self.thread,
             receipt: gate::Receipt { handoff, route, delivery, violations },
@@ -128,14 +128,14 @@ impl Sent {
 
 /// A receipt that has yet to be recorded.
 #[must_use]
-pub(crate) struct Finding {
+pub(crate) struct PendingReceipt {
     /// What to tell the receiver's thread, if the receiver now holds all that the user had said.
     pub(crate) arrived: Option<Arrived>,
     thread: String,
     receipt: gate::Receipt,
 }
 
-impl Finding {
+impl PendingReceipt {
     pub(crate) fn delivery(&self) -> Delivery {
         self.receipt.delivery
     }

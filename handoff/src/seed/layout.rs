@@ -1,5 +1,7 @@
 //! The order of a seed's sections, and the order in which they get its room.
 
+use noloss_ledger::Budget;
+
 use super::page::{Lacking, Offer, Page, Piece};
 use super::{Subject, frame, items, left_out, messages, replies, rules, standing};
 use crate::options::Trigger;
@@ -92,7 +94,9 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
     page.section("## Working copy");
     let working_copy = put_working_copy(&mut page, subject);
     page.section("## Spend");
-    page.put(format!("So far: {}.\n\n", wording::budget(&survey.thread.budget)));
+    if survey.thread.budget != Budget::default() {
+        page.put(format!("So far: {}.\n\n", wording::budget(&survey.thread.budget)));
+    }
     page.section("## The writer's advice");
     let advice = subject
         .advice

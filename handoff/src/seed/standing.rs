@@ -297,19 +297,36 @@ impl Section<'_> {
         let turns = || earlier.iter().rev().filter(|turn| turn.request().is_some());
         // The turns that each lead straight into the next, the latest first.
         let (mut chain, mut next) = (Vec::new(), last);
-        for turn in turns().filter(|turn| turn.is_answered() || says_something(turn)).take(most) {
+        let befores = earlier.iter().rev().skip(1).map(Some).chain([None]);
+        // "Yes" to a question counts, and "continue" after a stop does not.
+        let counts = |(turn, before): &(&Turn, Option<&Turn>)| {
+            turn.request().is_some()
+                && (turn.is_answered()
+                    || says_something(turn)
+                    || before.is_some_and(Turn::is_answered))
+        };
+        for (turn, _) in earlier.iter().rev().zip(befores).filter(counts).take(most) {
             chain.push(turn);
             if turn.is_answered() && !next.only_continues(turn) {
                 break;
             }
             next = turn;
         }
-        let task = self.history.task().map(|said| said.id);
+        // With no request since, a catch-up need not tell a conversation what it has itself answered.
+        let task = self
+            .history
+            .task()
+            .map(|said| said.id)
+            .filter(|_| last.request().is_some() || !last.is_answered());
         let is_task = |turn: &Turn| turn.request().is_some_and(|said| Some(said.id) == task);
         let latest = turns().filter(|turn| says_something(turn));
         let first = earlier.first().filter(|turn| says_something(turn));
         for turn in turns().find(|turn| is_task(turn)).into_iter().chain(chain.iter().copied()) {
-            self.earlier_messages(turn, position, "", is_task(turn));
+            // A resumed conversation is reminded of a request that was finished while it was away.
+            let is_reminder = turn.request().zip(turn.reply()).is_some_and(|(request, reply)| {
+                !self.history.is_news(request.place) && self.history.is_news(reply.place)
+            });
+            self.earlier_messages(turn, position, "", is_task(turn) || is_reminder);
         }
         first
             .into_iter()

@@ -90,10 +90,11 @@ pub(super) struct Reader {
     stored_tags: Vec<u8>,
     tags: Tags,
     engine: Option<Rc<str>>,
+    session: Option<Rc<str>>,
     /// The turn that this conversation is working on.
     current: Option<usize>,
     /// When each conversation's latest request was made.
-    latest_request: HashMap<Option<String>, Timestamp>,
+    latest_request: HashMap<Option<Rc<str>>, Timestamp>,
     distinct: HashMap<Hash, Rc<Message>>,
     retiring: HashSet<Id>,
 }
@@ -107,6 +108,7 @@ impl Reader {
             stored_tags: Vec::new(),
             tags: Tags::default(),
             engine: None,
+            session: None,
             current: None,
             latest_request: HashMap::new(),
             distinct: HashMap::new(),
@@ -149,15 +151,20 @@ impl Reader {
         Some(())
     }
 
-    /// Follows a change of conversation. The new one takes up the turn that was the latest then.
+    /// Follows a change of conversation. The new one takes up the turn that was the latest then,
+    /// unless another has answered that: a successor's first words must not pass for that reply.
     fn enter(&mut self, line: &Line<'_>) -> Option<()> {
         let stored = self.skimmer.tags(line);
         if stored != self.stored_tags {
             let Event::<Body> { at, tags, .. } = line.event().ok()?;
             stored.clone_into(&mut self.stored_tags);
             self.engine = tags.engine.as_deref().map(Rc::from);
+            self.session = tags.session.as_deref().map(Rc::from);
             self.tags = tags;
-            self.current = self.turns_before(at).checked_sub(1);
+            self.current = self.turns_before(at).checked_sub(1).filter(|&index| {
+                let turn = &self.history.turns[index];
+                !turn.is_answered() || turn.concluded_in == self.session
+            });
         }
         Some(())
     }
@@ -220,9 +227,10 @@ impl Reader {
     }
 
     fn keep(&mut self, at: Timestamp, seq: u64, prose: Prose) {
-        let (bytes, turn) = (prose.text.len(), self.turn(at, seq));
+        let (bytes, session) = (prose.text.len(), self.session.clone());
+        let turn = self.turn(at, seq);
         if prose.voice == Voice::Reply {
-            (turn.is_concluded, turn.stop) = (true, None);
+            (turn.is_concluded, turn.concluded_in, turn.stop) = (true, session, None);
         }
         turn.prose.push(prose);
         self.trim.after_adding(bytes, &mut self.history);
@@ -267,7 +275,7 @@ impl Reader {
         let (is_imported, attached) = (self.tags.session.is_some(), Vec::new());
         let said =
             Said { id, number: 0, message: first, via, engine, is_imported, attached, place };
-        let latest = self.latest_request.entry(self.tags.session.clone()).or_insert(at);
+        let latest = self.latest_request.entry(self.session.clone()).or_insert(at);
         if at < *latest
             && is_imported
             && let Some(index) = self.history.turns.iter().rposition(|turn| turn.at <= at)
@@ -334,10 +342,11 @@ impl Reader {
             self.history.retired = self.remove(&retiring);
         }
         let mut history = self.history;
-        // A command that the engine handled by itself, such as `/model`, is no request.
+        // A command that the engine handled by itself, such as `/model`, is no turn. Nor is a summary.
         history.turns.dedup_by(|turn, before| {
-            let is_command = turn.request().is_some_and(|said| said.via == Some(Via::Command));
-            let is_idle = is_command && !turn.has_work() && turn.stop.is_none();
+            let is_command = |said: &Said| said.via == Some(Via::Command);
+            let asks_nothing = turn.request().map_or(turn.prompt.is_none(), is_command);
+            let is_idle = asks_nothing && !turn.has_work() && turn.stop.is_none();
             if is_idle {
                 before.said.append(&mut turn.said);
                 before.prose.append(&mut turn.prose);

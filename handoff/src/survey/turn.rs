@@ -52,6 +52,8 @@ pub(crate) struct Turn {
     pub(crate) stop: Option<Noted>,
     /// Whether nothing has followed the assistant's last message.
     pub(super) is_concluded: bool,
+    /// The conversation that the message was in.
+    pub(super) concluded_in: Option<Rc<str>>,
 }
 
 /// A message of the user's. Repeats share their `message`.
@@ -104,6 +106,7 @@ impl Turn {
             last_calls: VecDeque::new(),
             stop: None,
             is_concluded: false,
+            concluded_in: None,
         }
     }
 
@@ -191,12 +194,18 @@ impl Turn {
     pub(crate) fn only_continues(&self, before: &Self) -> bool {
         let Some(said) = self.request() else { return true };
         let text = said.message.text.trim();
-        let follows_a_stop = matches!(before.ended(), Ended::Limit | Ended::Unfinished)
-            && text.split_whitespace().nth(BARE_WORDS).is_none();
-        let agrees = before.reply().is_some_and(Prose::asks) && opens_as_answer(text);
-        said.is_one_word()
-            || only_urges_on(text)
-            || (text.len() <= BARE_BYTES && (follows_a_stop || agrees))
+        let (was_asked, agrees) = (before.reply().is_some_and(Prose::asks), opens_as_answer(text));
+        let is_bare = text.len() <= BARE_BYTES;
+        match before.ended() {
+            _ if only_urges_on(text) => true,
+            Ended::Limit | Ended::Unfinished => {
+                is_bare && text.split_whitespace().nth(BARE_WORDS).is_none()
+            }
+            Ended::Interrupted => said.is_one_word(),
+            // "Deploy" is a request of its own, unless it answers a question.
+            Ended::Answered if said.is_one_word() => was_asked || agrees,
+            Ended::Answered => is_bare && was_asked && agrees,
+        }
     }
 }
 

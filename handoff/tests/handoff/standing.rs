@@ -201,3 +201,33 @@ fn messages_come_in_the_order_in_which_they_were_said_whenever_they_were_importe
     ]);
     assert_eq!(standing(&desk.ledger, "main").unwrap().conclusion.unwrap(), "They are cents.");
 }
+
+#[test]
+fn a_successors_first_words_do_not_pass_for_the_reply_to_an_order() {
+    let desk =
+        Desk::with(Transcript::new("one").user(REQUEST).write("tax.py").say("They are moved."));
+    let mut successor = Transcript::new("two");
+    successor.user(&desk.hand_off(9000).1).say("I have read the handoff, and will wait for you.");
+    for n in 0..9 {
+        successor
+            .user(&format!("Explain the rule on line 10{n} to me."))
+            .say(&format!("{n}{}", REQUEST.repeat(20)));
+    }
+    desk.import(&successor);
+    assert!(desk.hand_off(1).1.contains("**Reply** to 1\n> They are moved."));
+}
+
+#[test]
+fn one_word_is_a_task_of_its_own_unless_it_answers() {
+    for (reply, word, task) in
+        [("Moved.", "deploy", "deploy"), ("Moved. 要提交吗？", "提交", REQUEST)]
+    {
+        let mut talk = Transcript::new("one");
+        limit(talk.user(REQUEST).say(reply).user(word).run("make", Ok(""))).user("继续");
+        let desk = Desk::with(&talk);
+        assert_eq!(standing(&desk.ledger, "main").unwrap().task.unwrap().text, task);
+        assert!(
+            section(&desk.hand_off(9000).1, "Where things stand").contains(&format!("> {word}\n"))
+        );
+    }
+}
