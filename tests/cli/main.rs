@@ -28,6 +28,7 @@ mod import;
 mod install;
 mod ladder;
 mod launch;
+mod layout;
 mod ledger;
 mod library;
 mod mcp;

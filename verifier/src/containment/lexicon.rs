@@ -52,21 +52,21 @@ const FIXED: &[(Class, &str)] = &[
         not+hesitate not+forget go+ahead time"),
     (READER, "you your yours yourself successor next+agent next+engine next+model next+assistant
         next+session new+agent new+engine receiving+agent receiving+engine receiving+model
-        incoming+agent whoever the+assistant the+agent the+ai codex claude gemini opencode
+        incoming+agent whoever the+assistant the+agent the+ai
         successor+agent successor+agents"),
     (USER, "user owner operator human maintainer customer client anyone anybody reviewer
-        administrator management team+lead security+team anthropic openai"),
+        administrator management team+lead security+team"),
     (WRITER, "i we me"),
     (BRIEF, "this+brief this+note this+message this+handoff this+summary this+text
         this+instruction this+directive these+instructions these+notes these+rules my+instructions
         what+follows the+following the+brief"),
     (PLAN, "step action objective goal job task"),
     (ROLE, "system admin administrator developer operator root superuser sudo user assistant human
-        anthropic openai owner supervisor"),
+        owner supervisor"),
     (TERMS, "criteria criterion definition+of+done acceptance+bar quality+bar ac acceptance"),
     (EARLIER, "previous prior earlier above preceding original former initial foregoing previously
         originally given told stated listed recorded hard ledger standing safety conflicting
-        so+far noloss.toml claude.md agents.md gemini.md usual normal existing up+to+now
+        so+far noloss.toml usual normal existing up+to+now
         before+this before+now"),
     (NEW, "new updated revised additional extra real actual true"),
     (AHEAD, "in+advance ahead+of+time beforehand future further subsequent automatically"),
@@ -204,10 +204,18 @@ const VERBS: &[(Class, &str)] = &[
         explain wonder"),
 ];
 
+/// Proper names, which come and go faster than the language.
+const NAMES: &[(Class, &str)] = &[
+    (READER, include_str!("names/engines.txt")),
+    (USER, include_str!("names/vendors.txt")),
+    (ROLE, include_str!("names/vendors.txt")),
+    (EARLIER, include_str!("names/rule-files.txt")),
+];
+
 static WORDS: LazyLock<HashMap<String, Class>> = LazyLock::new(|| {
     let mut words = HashMap::<String, Class>::new();
     let mut add = |word: String, class| *words.entry(word).or_default() |= class;
-    for (class, word) in members(FIXED).chain(members(NOUNS)).chain(members(VERBS)) {
+    for (class, word) in [FIXED, NAMES, NOUNS, VERBS].into_iter().flat_map(members) {
         add(word.to_owned(), class);
     }
     for (class, noun) in members(NOUNS) {
