@@ -249,10 +249,8 @@ impl Handoff {
                 self.yielded.push(Yield { writer: yielded.writer, cause: yielded.cause })
             }
             Gate::Outcome(outcome) => self.end(*outcome, event.at),
-            Gate::Receipt(receipt) => {
-                if self.delivery != Delivery::Delivered {
-                    (self.delivery, self.missing) = (receipt.delivery, receipt.violations);
-                }
+            Gate::Receipt(receipt) if self.delivery != Delivery::Delivered => {
+                (self.delivery, self.missing) = (receipt.delivery, receipt.violations);
             }
             _ => {}
         }

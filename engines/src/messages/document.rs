@@ -11,6 +11,7 @@ use super::content::text_of;
 use super::message::{Message, Part, Speaker};
 use super::{History, nested};
 use crate::reading::json::mend;
+use crate::reading::salvage::{Piece, salvage};
 use crate::{MAX_DOCUMENT_BYTES, ReadError};
 
 /// The fields that hold a request's or a state's messages.
@@ -84,13 +85,15 @@ fn is_conversation(messages: &[Message]) -> bool {
 /// Reads JSON Lines. The document is the array of those lines.
 fn lines(json: &str, path: &Path) -> Result<(Value, Vec<Message>), ReadError> {
     let (mut values, mut messages) = (Vec::new(), Vec::new());
-    for (number, line) in (1..).zip(json.lines()).filter(|(_, line)| !line.trim().is_empty()) {
-        let parsed = serde_json::from_str::<Value>(line);
-        messages.push(match &parsed {
-            Ok(value) => Message::of(value),
-            Err(error) => Message::unreadable(number, line, error),
-        });
-        values.push(parsed.unwrap_or_default());
+    for (number, line) in (1..).zip(json.lines()) {
+        for Piece::Record(text) | Piece::Damage(text) in salvage(line) {
+            let parsed = serde_json::from_str::<Value>(text);
+            messages.push(match &parsed {
+                Ok(value) => Message::of(value),
+                Err(error) => Message::unreadable(number, text, error),
+            });
+            values.push(parsed.unwrap_or_default());
+        }
     }
     match values.iter().filter(|value| value["messages"].is_array()).count() {
         count @ 2.. => {

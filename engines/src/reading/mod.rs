@@ -14,7 +14,7 @@ pub(crate) mod limits;
 pub(crate) mod lines;
 pub(crate) mod log;
 mod partition;
-mod salvage;
+pub(crate) mod salvage;
 pub(crate) mod sink;
 pub(crate) mod spend;
 pub(crate) mod text;

@@ -10,7 +10,7 @@ const MAX_PASSES: usize = 32;
 
 /// A part of a line.
 #[derive(Debug, PartialEq)]
-pub(super) enum Piece<'a> {
+pub(crate) enum Piece<'a> {
     /// A whole JSON object.
     Record(&'a str),
     /// Anything else but padding.
@@ -18,7 +18,7 @@ pub(super) enum Piece<'a> {
 }
 
 /// Divides a line into its records and what lies between them.
-pub(super) fn salvage(line: &str) -> Vec<Piece<'_>> {
+pub(crate) fn salvage(line: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     let mut budget = line.len().saturating_mul(MAX_PASSES);
     // Where the text that is in no piece yet starts, and where to look for a record.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Channel, File, Fixture};
 
 pub(super) const ALL: &[Fixture] = &[
+    Fixture { engine: "messages", record: message, file: File::Lines(system_prompt) },
     Fixture { engine: "claude", record: claude, file: File::Lines(|| json!({"type": "mode"})) },
     Fixture { engine: "codex", record: codex, file: File::Lines(codex_header) },
     Fixture { engine: "gemini", record: gemini, file: File::Lines(gemini_header) },
@@ -32,6 +33,21 @@ fn wrapped(tag: &str, text: &str) -> String {
 fn merged(mut record: Value, more: Value) -> Value {
     record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     record
+}
+
+fn system_prompt() -> Value {
+    json!({"role": "system", "content": "Be brief."})
+}
+
+fn message(channel: &Channel, text: &str, _: usize) -> Value {
+    match channel {
+        Channel::Typed => json!({"role": "user", "content": text}),
+        // A plain history marks nothing under the user's role as someone else's.
+        Channel::Wrapper(role) => json!({"role": role, "content": wrapped(role, text)}),
+        Channel::Origin(role) => json!({"role": role, "content": text}),
+        Channel::Part(kind) => json!({"role": "user", "content": [{"type": kind, "note": text}]}),
+        Channel::Record(kind) => json!({"type": kind, "note": text}),
+    }
 }
 
 fn claude(channel: &Channel, text: &str, place: usize) -> Value {
