@@ -76,7 +76,9 @@ def quotes(label: Json, text: str) -> bool:
 
 def judges(label: Json, item: Json) -> bool:
     """Whether a label is about this item. A path in a sentence is not the file's own item."""
-    return (label.get("kind") == "artifact") == (item["kind"] == "artifact") and quotes(label, item["text"])
+    return (label.get("kind") == "artifact") == (item["kind"] == "artifact") and quotes(
+        label, item["text"]
+    )
 
 
 def hand_off(noloss: str, transcript: Path) -> Result:
@@ -92,12 +94,18 @@ def hand_off(noloss: str, transcript: Path) -> Result:
                 check=False,
             )
             if done.returncode != 0:
-                raise ScoreError(f"noloss {arguments[0]} failed on {transcript}: {done.stderr.strip()}")
+                raise ScoreError(
+                    f"noloss {arguments[0]} failed on {transcript}: {done.stderr.strip()}"
+                )
             return done.stdout
 
-        handoff = json.loads(run("handoff", "--from", transcript, "--to", "successor", "--no-launch", "--json"))
+        handoff = json.loads(
+            run("handoff", "--from", transcript, "--to", "successor", "--no-launch", "--json")
+        )
         events = (json.loads(line) for line in run("export").split("\n") if line)
-        typed = (event["text"] for event in events if (event["kind"], event["by"]) == ("message", "user"))
+        typed = (
+            event["text"] for event in events if (event["kind"], event["by"]) == ("message", "user")
+        )
         return Result(
             seed=Path(home, handoff["seed"]).read_text(encoding="utf-8"),
             items=json.loads(run("items", "--all", "--json")),
@@ -122,7 +130,9 @@ def score(labels: Json, result: Result) -> Score:
     verdicts = [(item, verdict(item)) for item in shown if item["kind"] != "artifact"]
     seed_bytes = len(result.seed.encode())
     shares = {
-        "Recall: essential things in the seed": Share.of(quotes(label, result.seed) for label in essential),
+        "Recall: essential things in the seed": Share.of(
+            quotes(label, result.seed) for label in essential
+        ),
         f"Recall: the same, in its first {OPENING_CHARS:,} characters": Share.of(
             quotes(label, result.seed[:OPENING_CHARS]) for label in essential
         ),
@@ -140,12 +150,21 @@ def score(labels: Json, result: Result) -> Score:
     sizes = {
         "Size: mean seed, in KB": seed_bytes / 1000,
         "Size: the same, less the user's words": max(0, seed_bytes - result.typed_bytes) / 1000,
-        "Size: mean number of lapsed items": sum(item["state"] == "lapsed" for item in result.items),
+        "Size: mean number of lapsed items": sum(
+            item["state"] == "lapsed" for item in result.items
+        ),
     }
     words = {True: "right", False: "wrong", None: "unjudged"}
-    details = [f"{words[is_right]} {item['kind']}: {flat(item['text'])[:200]}" for item, is_right in verdicts]
+    details = [
+        f"{words[is_right]} {item['kind']}: {flat(item['text'])[:200]}"
+        for item, is_right in verdicts
+    ]
     details += [f"not open: {label['quote']}" for label in right if not is_shown(label)]
-    details += [f"not in the seed: {label['quote']}" for label in essential if not quotes(label, result.seed)]
+    details += [
+        f"not in the seed: {label['quote']}"
+        for label in essential
+        if not quotes(label, result.seed)
+    ]
     return Score(shares, sizes, details)
 
 
@@ -153,13 +172,23 @@ def read_labels(folder: Path, names: Sequence[str]) -> list[Json]:
     path = folder / "labels.json"
     try:
         transcripts = json.loads(path.read_text(encoding="utf-8-sig"))["transcripts"]
-        chosen = [labels for labels in transcripts if not names or any(name in labels["file"] for name in names)]
+        chosen = [
+            labels
+            for labels in transcripts
+            if not names or any(name in labels["file"] for name in names)
+        ]
         for labels in chosen:
-            for label in (label for key in ("open", "closed", "right", "wrong") for label in labels.get(key, [])):
+            for label in (
+                label
+                for key in ("open", "closed", "right", "wrong")
+                for label in labels.get(key, [])
+            ):
                 if not flat(label["quote"]):
                     raise ScoreError(f"{path}: a label of {labels['file']} has a blank quote")
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ScoreError(f"{path} can't be read ({error!r}); docs/capture.md gives its format") from error
+        raise ScoreError(
+            f"{path} can't be read ({error!r}); docs/capture.md gives its format"
+        ) from error
     if not chosen:
         raise ScoreError(f"{path} lists no such conversation")
     return chosen
@@ -167,14 +196,22 @@ def read_labels(folder: Path, names: Sequence[str]) -> list[Json]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds labels.json and the conversations that it lists")
-    parser.add_argument("names", nargs="*", help="score only the files whose path holds one of these")
-    parser.add_argument("--noloss", default="noloss", help="the program to score (default: the one on PATH)")
+    parser.add_argument(
+        "folder", type=Path, help="holds labels.json and the conversations that it lists"
+    )
+    parser.add_argument(
+        "names", nargs="*", help="score only the files whose path holds one of these"
+    )
+    parser.add_argument(
+        "--noloss", default="noloss", help="the program to score (default: the one on PATH)"
+    )
     parser.add_argument("--details", action="store_true", help="list each open item, and each miss")
     arguments = parser.parse_intermixed_args()
     noloss = shutil.which(arguments.noloss)
     if noloss is None:
-        raise ScoreError(f"there is no program {arguments.noloss}; build it, and name it with --noloss")
+        raise ScoreError(
+            f"there is no program {arguments.noloss}; build it, and name it with --noloss"
+        )
 
     scores = []
     for labels in read_labels(arguments.folder, arguments.names):

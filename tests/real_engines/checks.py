@@ -27,7 +27,10 @@ def _work_elsewhere(machine: Machine) -> None:
     """Hands the thread to another conversation, in which the user adds RULE."""
     seed = Path(machine.noloss("handoff", "--to", "elsewhere")["seed"]).read_text()
     said = {"type": "user", "sessionId": "elsewhere", "timestamp": datetime.now(UTC).isoformat()}
-    rows = [said | {"uuid": text[:9], "message": {"role": "user", "content": text}} for text in (seed, RULE)]
+    rows = [
+        said | {"uuid": text[:9], "message": {"role": "user", "content": text}}
+        for text in (seed, RULE)
+    ]
     machine.write(machine.home / "elsewhere.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     machine.noloss("import", str(machine.home / "elsewhere.jsonl"))
 
@@ -42,7 +45,10 @@ def _require_items(request: str, ids: list[str]) -> None:
 
 
 def _require_private(lines: set[bytes], engine: Engine) -> None:
-    require(any(engine.name.encode() in line and b"handoff" not in line for line in lines), "no engine was seen")
+    require(
+        any(engine.name.encode() in line and b"handoff" not in line for line in lines),
+        "no engine was seen",
+    )
     require(not any(RULE.encode() in line for line in lines), "a process's arguments held the seed")
 
 
@@ -58,8 +64,13 @@ def headless_launch(engine: Engine, machine: Machine, model: Model) -> None:
 
 def terminal_launch(engine: Engine, machine: Machine, model: Model) -> None:
     ids = _take_notes(machine)
-    with command_lines() as lines, machine.on_terminal("noloss", "handoff", "--to", engine.name, "--yes"):
-        wait_until(lambda: model.turns and model.answer.text in machine.output, "the model's answer")
+    with (
+        command_lines() as lines,
+        machine.on_terminal("noloss", "handoff", "--to", engine.name, "--yes"),
+    ):
+        wait_until(
+            lambda: model.turns and model.answer.text in machine.output, "the model's answer"
+        )
     _require_items(model.turns[0], ids)
     _require_private(lines, engine)
     require(_deliveries(machine) == ["delivered"], "there is no receipt")
@@ -95,8 +106,14 @@ def catch_up_by_hook(engine: Engine, machine: Machine, model: Model) -> None:
 
 
 def _require_caught_up(machine: Machine, model: Model) -> None:
-    require(FIRST in model.turns[-1] and RULE in model.turns[-1], "the request lacks the history or the new rule")
-    require(model.turns[-1].count(FIRST) == model.turns[0].count(FIRST), "the catch-up repeated the history")
+    require(
+        FIRST in model.turns[-1] and RULE in model.turns[-1],
+        "the request lacks the history or the new rule",
+    )
+    require(
+        model.turns[-1].count(FIRST) == model.turns[0].count(FIRST),
+        "the catch-up repeated the history",
+    )
     require(len(machine.noloss("sessions")) == 1, "a conversation was added")
     require(_deliveries(machine) == ["delivered"] * 2, f"the deliveries are {_deliveries(machine)}")
 

@@ -91,7 +91,9 @@ class Gemini(Engine):
 
     def configure(self, machine: Machine, url: str) -> None:
         machine.environment |= {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
-        machine.write(machine.home / ".gemini/trustedFolders.json", {str(machine.project): "TRUST_FOLDER"})
+        machine.write(
+            machine.home / ".gemini/trustedFolders.json", {str(machine.project): "TRUST_FOLDER"}
+        )
         self._write_settings(machine, compression_threshold=0.5)
 
     def _write_settings(self, machine: Machine, compression_threshold: float) -> None:
@@ -126,7 +128,10 @@ class Opencode(Engine):
             "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": KEY}}},
             "snapshot": False,
         }
-        machine.environment |= {f"{self.prefix}_CONFIG_CONTENT": json.dumps(settings), "npm_config_offline": "true"}
+        machine.environment |= {
+            f"{self.prefix}_CONFIG_CONTENT": json.dumps(settings),
+            "npm_config_offline": "true",
+        }
         for feature in ("AUTOUPDATE", "DEFAULT_PLUGINS", "MODELS_FETCH"):
             machine.environment[f"{self.prefix}_DISABLE_{feature}"] = "1"
 
@@ -140,7 +145,9 @@ class Opencode(Engine):
         url = f"http://127.0.0.1:4196/session/{session}/summarize"
         with machine.on_terminal(self.name, "serve", "--port", "4196"):
             wait_until(lambda: "listening" in machine.output, "the server")
-            urlopen(Request(url, model, {"Content-Type": "application/json"}), timeout=PATIENCE_SECONDS).close()
+            urlopen(
+                Request(url, model, {"Content-Type": "application/json"}), timeout=PATIENCE_SECONDS
+            ).close()
         self.say(machine, prompt, resume=True)
 
 

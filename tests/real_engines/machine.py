@@ -103,7 +103,9 @@ class Machine:
             while shown := stream.read(1 << 16):
                 for question, answer in TERMINAL_ANSWERS.items():
                     stream.write(answer * shown.count(question))
-                self.output += re.sub(r"(\x1b\[[0-?]*[ -/]*[@-~]| )+", " ", shown.decode(errors="replace"))
+                self.output += re.sub(
+                    r"(\x1b\[[0-?]*[ -/]*[@-~]| )+", " ", shown.decode(errors="replace")
+                )
 
 
 @contextmanager

@@ -40,7 +40,9 @@ def run_isolated(engine: Engine, checks: list[str], folders: list[Path]) -> bool
     unshare = ["unshare", *user, "--net", "--pid", "--kill-child", "--mount-proc"]
     # The shell is process 1, which has to reap orphans.
     init = ["env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", '"$@"; exit', "init"]
-    options = [f"--check={check}" for check in checks] + [f"--inside={folder}" for folder in folders]
+    options = [f"--check={check}" for check in checks] + [
+        f"--inside={folder}" for folder in folders
+    ]
     script = [sys.executable, "-B", __file__, engine.name, *options]
     return subprocess.run([*unshare, *init, *script], check=False).returncode == 0
 
@@ -67,10 +69,18 @@ def run_checks(engine: Engine, names: list[str], folders: list[Path]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engines", nargs="+", choices=ENGINES)
-    parser.add_argument("--latest", action="store_true", help="try the newest versions, not the pinned ones")
-    parser.add_argument("--check", action="append", default=[], choices=[check.__name__ for check in CHECKS])
-    parser.add_argument("--noloss", type=Path, default=TARGET / "debug/noloss", help="the program to test")
-    parser.add_argument("--install-in", type=Path, default=TARGET / "real-engines", metavar="FOLDER")
+    parser.add_argument(
+        "--latest", action="store_true", help="try the newest versions, not the pinned ones"
+    )
+    parser.add_argument(
+        "--check", action="append", default=[], choices=[check.__name__ for check in CHECKS]
+    )
+    parser.add_argument(
+        "--noloss", type=Path, default=TARGET / "debug/noloss", help="the program to test"
+    )
+    parser.add_argument(
+        "--install-in", type=Path, default=TARGET / "real-engines", metavar="FOLDER"
+    )
     parser.add_argument("--inside", action="append", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.inside:
@@ -80,8 +90,12 @@ def main() -> int:
         parser.error(f"this needs Node.js on PATH, and {args.noloss}, which `cargo build` makes")
     failures = 0
     for engine in (ENGINES[name] for name in args.engines):
-        programs = install(engine, args.install_in.resolve(), "latest" if args.latest else engine.version)
-        failures += not run_isolated(engine, args.check, [programs, args.noloss.resolve().parent, Path(node).parent])
+        programs = install(
+            engine, args.install_in.resolve(), "latest" if args.latest else engine.version
+        )
+        failures += not run_isolated(
+            engine, args.check, [programs, args.noloss.resolve().parent, Path(node).parent]
+        )
     return int(failures > 0)
 
 
