@@ -32,3 +32,7 @@
 #[cfg(feature = "cli")]
 pub use noloss_cli as cli;
 pub use noloss_core::*;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;
