@@ -4,6 +4,8 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use noloss::engines::{Addition, EngineRef, Environment, Registry, Scope, Setup};
+
 use crate::sandbox::{Sandbox, text};
 
 fn docs() -> PathBuf {
@@ -58,6 +60,41 @@ fn the_command_reference_is_current() {
     }
     assert!(page.contains("## handoff"));
     require_current("commands.md", &page);
+}
+
+const ENGINE_TABLE_HEAD: &str = "\
+| Engine | Name | Read | Launched | Resumed | Hooks | MCP | Writer | Version last run |
+|---|---|---|---|---|---|---|---|---|
+";
+
+fn engine_row(engine: &EngineRef) -> String {
+    let environment = Environment::from_iter([("HOME", "/nowhere")]);
+    let setup = Setup::new(engine, Scope::User, Path::new("/nowhere/project"), &environment).ok();
+    let takes = |addition| {
+        let both = engine.hooks().zip(setup.as_ref());
+        both.is_some_and(|(hooks, setup)| hooks.settings(setup, addition).unwrap().is_some())
+    };
+    let abilities = [
+        engine.transcripts().is_some(),
+        engine.launcher().is_some(),
+        engine.can_resume(),
+        takes(Addition::Hooks),
+        takes(Addition::Mcp),
+        engine.model().is_some(),
+    ];
+    let abilities = abilities.map(|has| if has { "Yes" } else { "No" }).join(" | ");
+    let version = engine.spec().tested_version.unwrap_or("Never run");
+    format!("| {} | `{engine}` | {abilities} | {version} |\n", engine.title())
+}
+
+#[test]
+fn the_table_of_engines_is_current() {
+    let page = fs::read_to_string(docs().join("engines.md")).unwrap();
+    let (before, rest) = page.split_once(ENGINE_TABLE_HEAD).unwrap();
+    let (_, after) = rest.split_once("\n\n").unwrap();
+    let engines = Registry::builtin();
+    let rows = String::from_iter(engines.iter().filter(|it| it.has_ids()).map(engine_row));
+    require_current("engines.md", &format!("{before}{ENGINE_TABLE_HEAD}{rows}\n{after}"));
 }
 
 #[test]
