@@ -13,5 +13,6 @@ impl Registry {
             .with(crate::gemini::Gemini)
             .with(crate::opencode::OPENCODE)
             .with(crate::kilo::KILO)
+            .with(crate::pi::Pi)
     }
 }

@@ -25,6 +25,7 @@ mod codex;
 mod gemini;
 mod messages;
 mod opencode;
+mod pi;
 
 pub use conversation::{Conversation, Driver, Transcripts};
 pub use engine::{Engine, EngineRef, Spec};

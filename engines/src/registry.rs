@@ -135,10 +135,18 @@ impl Registry {
         let client = client.to_lowercase();
         let session = |engine: &EngineRef| meta.get(engine.spec().mcp_session_key?)?.as_str();
         let named =
-            self.iter().rfind(|it| it.spec().mcp_clients.iter().any(|word| client.contains(word)));
+            self.iter().rfind(|it| it.spec().mcp_clients.iter().any(|word| has_word(&client, word)));
         let engine = named.or_else(|| self.iter().find(|engine| session(engine).is_some()))?;
         Some(Caller { engine: engine.clone(), session: session(engine).map(str::to_owned) })
     }
+}
+
+/// Whether `word` stands in `name` with no letter on either side, since one may be as short as `pi`.
+fn has_word(name: &str, word: &str) -> bool {
+    name.match_indices(word).any(|(at, _)| {
+        !name[..at].ends_with(char::is_alphabetic)
+            && !name[at + word.len()..].starts_with(char::is_alphabetic)
+    })
 }
 
 fn alternatives<'a>(words: impl Iterator<Item = &'a str>) -> String {

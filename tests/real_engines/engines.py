@@ -15,6 +15,8 @@ class Engine(ABC):
     package: str
     version: str
     api: Api
+    # Other npm packages that it needs.
+    needs: tuple[str, ...] = ()
 
     @abstractmethod
     def configure(self, machine: Machine, url: str) -> None:
@@ -170,6 +172,34 @@ class Opencode2(Opencode):
         self.say(machine, prompt, resume=True)
 
 
+class Pi(Engine):
+    name = "pi"
+    package = "@earendil-works/pi-coding-agent"
+    version = "1.11.0"
+    api = ANTHROPIC
+    needs = ("node@22",)
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+        models = [{"id": "scripted", "contextWindow": 1_000_000}]
+        provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": KEY, "models": models}
+        settings = {"defaultProvider": "scripted", "defaultModel": "scripted", "compaction": {"keepRecentTokens": 1}}
+        machine.write(machine.home / ".pi/agent/models.json", {"providers": {"scripted": provider}})
+        machine.write(machine.home / ".pi/agent/settings.json", settings)
+        machine.write(machine.home / ".pi/agent/trust.json", {str(machine.project): True})
+
+    def say(self, machine: Machine, prompt: str, *options: str, resume: bool = False) -> None:
+        machine.run("pi", "--print", *options, *["--continue"] * resume, stdin=prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        # Only the interface has `/compact`, so an extension makes the same call.
+        handler = "(_, context) => new Promise((onComplete, onError) => context.compact({ onComplete, onError }))"
+        extension = machine.home / "compact.js"
+        machine.write(extension, f'export default (pi) => pi.registerCommand("shorten", {{ handler: {handler} }})')
+        self.say(machine, "/shorten", "--extension", str(extension), resume=True)
+        self.say(machine, prompt, resume=True)
+
+
 ENGINES: dict[str, Engine] = {
-    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo())
+    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi())
 }

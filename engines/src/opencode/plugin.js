@@ -1,32 +1,14 @@
 // Written by `noloss install ENGINE`, which replaces it; `noloss uninstall ENGINE` removes it.
-import { execFile } from "node:child_process"
 import { randomBytes } from "node:crypto"
-
-const COMMAND = []
-const TIMEOUT_MS = 60_000
-
+CALL_HOOK
 /**
- * What `noloss hook` replies to an event. It never rejects, so it can't break a request.
  * @param {"request" | "idle"} event
  * @param {string} session
  * @param {string} cwd
  * @param {string} [prompt] The message that starts a turn, if that has yet to be stored.
- * @returns {Promise<{forModel?: string, forUser?: string}>}
  */
 const hook = (event, session, cwd, prompt) =>
-  new Promise((resolve, reject) => {
-    const options = { cwd, timeout: TIMEOUT_MS, maxBuffer: Infinity }
-    const child = execFile(COMMAND[0], COMMAND.slice(1), options, (error, stdout) =>
-      error ? reject(error) : resolve(stdout),
-    )
-    child.stdin?.on("error", () => {})
-    child.stdin?.end(JSON.stringify({ hook_event_name: `ENGINE.${event}`, session_id: session, cwd, prompt }))
-  })
-    .then((stdout) => JSON.parse(stdout || "{}"))
-    .then((reply) => ({ forModel: reply.hookSpecificOutput?.additionalContext, forUser: reply.systemMessage }))
-    .catch((error) => ({
-      forUser: `noloss could not be run (${error.message}), so a compaction may lose things. Run \`noloss doctor\`.`,
-    }))
+  callHook({ hook_event_name: `ENGINE.${event}`, session_id: session, cwd, prompt })
 
 // The hook repeats the current seed before every request. If the request lacks it, the plugin adds
 // it, and stores it in the conversation: later requests then have it, and noloss finds its receipt.

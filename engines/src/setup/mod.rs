@@ -5,6 +5,7 @@ mod exclude;
 pub(crate) mod hooks;
 mod invocation;
 pub(crate) mod json;
+pub(crate) mod plugin;
 pub(crate) mod server;
 
 use std::fmt;

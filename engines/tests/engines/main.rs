@@ -13,6 +13,7 @@ mod finding;
 mod gemini;
 mod launch;
 mod opencode;
+mod pi;
 mod registry;
 mod reply;
 mod resuming;

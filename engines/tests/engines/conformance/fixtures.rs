@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Fixtures, SESSION};
 use crate::transcripts::{CWD, Home, jsonl, with};
-use crate::{claude, codex, gemini};
+use crate::{claude, codex, gemini, pi};
 
 const ANSWER: &str = "Done.";
 
-pub(super) const ALL: [Fixtures; 5] = [
+pub(super) const ALL: [Fixtures; 6] = [
     Fixtures {
         engine: "claude",
         write: write_claude,
@@ -45,6 +45,12 @@ pub(super) const ALL: [Fixtures; 5] = [
         engine: "kilo",
         write: |home, typed| write_database(home, "kilo", typed),
         log: None,
+        helper_commands: "",
+    },
+    Fixtures {
+        engine: "pi",
+        write: write_pi,
+        log: Some(|| jsonl(&pi::eventful())),
         helper_commands: "",
     },
 ];
@@ -87,6 +93,12 @@ fn write_gemini(home: &Home, typed: &[&str]) -> PathBuf {
     home.write(".gemini/tmp/shop/.project_root", CWD);
     let records = Vec::from_iter([gemini::header(SESSION)].into_iter().chain(records));
     home.write(".gemini/tmp/shop/chats/session-01900000.jsonl", jsonl(&records))
+}
+
+fn write_pi(home: &Home, typed: &[&str]) -> PathBuf {
+    let records = typed.iter().flat_map(|text| [pi::user(text), pi::says(ANSWER)]);
+    let name = format!(".pi/agent/sessions/--srv-shop--/2026-03-01_{SESSION}.jsonl");
+    home.write(&name, jsonl(&pi::session(SESSION, records)))
 }
 
 fn write_database(home: &Home, engine: &str, typed: &[&str]) -> PathBuf {

@@ -20,6 +20,7 @@ pub(super) const ALL: &[Fixture] = &[
         file: File::Document(|all| export("2.0.0", all)),
     },
     Fixture { engine: "kilo", record: opencode, file: File::Document(|all| export("7.0.0", all)) },
+    Fixture { engine: "pi", record: pi, file: File::Lines(pi_header) },
 ];
 
 fn time(place: usize) -> String {
@@ -106,6 +107,25 @@ fn gemini(channel: &Channel, text: &str, place: usize) -> Value {
         Channel::Record(kind) => json!({"type": kind, "content": text}),
     };
     merged(message, json!({"id": format!("m{place}"), "timestamp": time(place)}))
+}
+
+fn pi_header() -> Value {
+    json!({"type": "session", "version": 3, "id": "s1", "cwd": "/srv"})
+}
+
+fn pi(channel: &Channel, text: &str, place: usize) -> Value {
+    let message = |role: &str, content| {
+        json!({"type": "message", "message": {"role": role, "content": content}})
+    };
+    let record = match channel {
+        Channel::Typed => message("user", json!([{"type": "text", "text": text}])),
+        Channel::Wrapper(tag) => json!({"type": "custom_message", "content": wrapped(tag, text)}),
+        Channel::Origin(role) => message(role, json!(text)),
+        Channel::Part(kind) => message("user", json!([{"type": kind, "note": text}])),
+        Channel::Record(kind) => json!({"type": kind, "note": text}),
+    };
+    let (id, parent) = (format!("r{place}"), format!("r{}", place - 1));
+    merged(record, json!({"id": id, "parentId": parent, "timestamp": time(place)}))
 }
 
 fn export(version: &str, messages: Vec<Value>) -> Value {
