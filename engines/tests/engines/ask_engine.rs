@@ -66,7 +66,7 @@ async fn each_engine_tells_of_a_limit() {
 
 #[tokio::test]
 async fn an_engine_that_breaks_is_quoted() {
-    for engine in Registry::builtin().iter().map(|engine| engine.name()) {
+    for engine in Registry::builtin().iter().filter(|it| it.model().is_some()).map(|it| it.name()) {
         let error = printing(engine, "", "echo Sign in >&2; exit 1").ask(engine, "").await;
         assert_eq!(error.unwrap_err().to_string(), "failed: exited with status 1: Sign in");
     }

@@ -33,7 +33,10 @@ fn all() -> Vec<(EngineRef, Fixtures)> {
     let fixtures =
         Vec::from_iter(fixtures::ALL.into_iter().map(|it| (crate::engine(it.engine), it)));
     let covered: Vec<_> = fixtures.iter().map(|(engine, _)| engine).collect();
-    assert_eq!(covered, Vec::from_iter(Registry::builtin().iter()), "every engine needs fixtures");
+    // A snapshot has no id or place, so nothing here applies to it.
+    let builtin = Registry::builtin();
+    let engines = Vec::from_iter(builtin.iter().filter(|engine| engine.has_ids()));
+    assert_eq!(covered, engines, "every engine needs fixtures");
     fixtures
 }
 
