@@ -134,8 +134,9 @@ impl Registry {
     pub fn mcp_caller(&self, client: &str, meta: &Map<String, Value>) -> Option<Caller> {
         let client = client.to_lowercase();
         let session = |engine: &EngineRef| meta.get(engine.spec().mcp_session_key?)?.as_str();
-        let named =
-            self.iter().rfind(|it| it.spec().mcp_clients.iter().any(|word| has_word(&client, word)));
+        let named = self
+            .iter()
+            .rfind(|it| it.spec().mcp_clients.iter().any(|word| has_word(&client, word)));
         let engine = named.or_else(|| self.iter().find(|engine| session(engine).is_some()))?;
         Some(Caller { engine: engine.clone(), session: session(engine).map(str::to_owned) })
     }

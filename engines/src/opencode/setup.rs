@@ -19,7 +19,12 @@ pub(super) fn settings(
     };
     if addition == Addition::Hooks {
         let path = setup.folder(&format!(".{engine}"), home)?.join("plugins/noloss.js");
-        return Ok(Box::new(Plugin { path, source: SOURCE.replace("ENGINE", engine), events: "Each request, and each turn's end", command: setup.hook_command("--uncapped") }));
+        return Ok(Box::new(Plugin {
+            path,
+            source: SOURCE.replace("ENGINE", engine),
+            events: "Each request, and each turn's end",
+            command: setup.hook_command("--uncapped"),
+        }));
     }
     let plain = setup.folder("", home)?.join(format!("{engine}.json"));
     let server = |path| Server {

@@ -42,8 +42,10 @@ impl Hooks for Pi {
         let decisions = json::read(&home.join("trust.json"))?;
         let project = setup.project.canonicalize().unwrap_or_else(|_| setup.project.to_owned());
         let decided = project.ancestors().find_map(|it| decisions[it.to_str()?].as_bool());
-        let by_default = json::read(&home.join("settings.json"))?["defaultProjectTrust"] == "always";
-        let step = "pi loads a project's extensions only once it is trusted; start pi here and trust it";
+        let by_default =
+            json::read(&home.join("settings.json"))?["defaultProjectTrust"] == "always";
+        let step =
+            "pi loads a project's extensions only once it is trusted; start pi here and trust it";
         Ok(Vec::from_iter((!decided.unwrap_or(by_default)).then(|| step.to_owned())))
     }
 

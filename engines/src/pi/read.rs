@@ -62,7 +62,13 @@ impl Format for Reader {
 }
 
 impl Reader {
-    fn message(&mut self, record: &Record<'_>, said: &Message<'_>, line: &str, sink: &mut Sink<'_>) {
+    fn message(
+        &mut self,
+        record: &Record<'_>,
+        said: &Message<'_>,
+        line: &str,
+        sink: &mut Sink<'_>,
+    ) {
         match &*said.role {
             "user" => {
                 // A message that steers was typed before the result that it follows.

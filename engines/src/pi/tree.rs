@@ -49,8 +49,8 @@ impl Branches {
             self.tree = Tree::of(sink.conversation);
         }
         let Some((left, joined)) = self.tree.paths_apart(&tip, &record.id) else { return };
-        let is_users_move = matches!(&*said.role, "user" | "bashExecution")
-            || &*record.kind == "branch_summary";
+        let is_users_move =
+            matches!(&*said.role, "user" | "bashExecution") || &*record.kind == "branch_summary";
         if !is_users_move || joined.iter().skip(1).any(|node| node.is_speech) {
             self.crossed_at = joined.first().map_or(self.crossed_at, |node| node.place);
             for prompt in joined.iter().rev().filter_map(|node| self.rewinds.take(&node.id)) {

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::reading::Sink;
 use crate::reading::json::{Raw, Text};
 use crate::reading::spend::{Amount, Count};
-use crate::reading::Sink;
 
 /// The newest format that is read.
 pub(super) const FORMAT_VERSION: u64 = 3;

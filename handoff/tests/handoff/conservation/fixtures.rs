@@ -114,9 +114,7 @@ fn pi_header() -> Value {
 }
 
 fn pi(channel: &Channel, text: &str, place: usize) -> Value {
-    let message = |role: &str, content| {
-        json!({"type": "message", "message": {"role": role, "content": content}})
-    };
+    let message = |role: &str, content| json!({"type": "message", "message": {"role": role, "content": content}});
     let record = match channel {
         Channel::Typed => message("user", json!([{"type": "text", "text": text}])),
         Channel::Wrapper(tag) => json!({"type": "custom_message", "content": wrapped(tag, text)}),
