@@ -14,5 +14,8 @@ impl Registry {
             .with(crate::opencode::OPENCODE)
             .with(crate::kilo::KILO)
             .with(crate::pi::Pi)
+            .with(crate::cline::Cline)
+            .with(crate::cursor::CursorAgent)
+            .with(crate::antigravity::Antigravity)
     }
 }

@@ -20,8 +20,11 @@ pub mod reading;
 mod registry;
 mod setup;
 
+mod antigravity;
 mod claude;
+mod cline;
 mod codex;
+mod cursor;
 mod gemini;
 mod messages;
 mod opencode;

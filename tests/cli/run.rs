@@ -90,7 +90,7 @@ fn an_engines_own_arguments_go_to_each_start_and_the_others_to_the_first() {
 fn what_would_fail_at_a_wind_down_is_refused_before_anything_starts() {
     let sandbox = playing(&[("claude", FINISHES)]);
     sandbox.run(RELAY).refused(&["Codex is not installed"]);
-    sandbox.run(&["run", "claude", "--then", "cursor"]).refused(&["`cursor` is not an engine"]);
+    sandbox.run(&["run", "claude", "--then", "aider"]).refused(&["`aider` is not an engine"]);
     sandbox.run(&["run", "claude", "--writer", "'"]).refused(&["quote"]);
     sandbox.run(&["run", "claude", "--context-share", "80"]).refused(&["such as 0.8"]);
     sandbox.run(&["run", "claude", "--budget-share", "0.5"]).refused(&["[budget]"]);

@@ -2,23 +2,20 @@
 //! and only the tables of sessions and messages are queried.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::path::Path;
 
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::Params;
 
 use super::session::{Session, Times};
 use crate::ReadError;
-use crate::reading::json::{mend, parse};
-use crate::reading::lines::excerpt;
+use crate::reading::json::parse;
+use crate::reading::sqlite::Snapshot;
+pub(super) use crate::reading::sqlite::{is_database, text};
 
 /// The tables of messages that are read, beside those of sessions.
 const KNOWN_TABLES: [&str; 5] =
     ["message", "part", "session_message", "session_part", "session_inbox"];
-
-pub(super) fn is_database(path: &Path) -> bool {
-    const MAGIC: &[u8] = b"SQLite format 3\0";
-    excerpt(path, 0, MAGIC.len() as u64).is_ok_and(|start| start == MAGIC)
-}
 
 /// Each major version of opencode has tables of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,29 +42,19 @@ impl Version {
     }
 }
 
-pub(super) struct Database<'a> {
-    pub(super) path: &'a Path,
-    connection: Connection,
-    tables: Vec<String>,
+pub(super) struct Database<'a>(Snapshot<'a>);
+
+impl<'a> Deref for Database<'a> {
+    type Target = Snapshot<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 impl<'a> Database<'a> {
-    /// Opens the file at one moment, which the engine's further writes don't change.
     pub(super) fn open(path: &'a Path) -> Result<Self, ReadError> {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY);
-        let connection = connection.map_err(failure(path))?;
-        connection.execute_batch("BEGIN").map_err(failure(path))?;
-        let database = Self { path, connection, tables: Vec::new() };
-        let query = "SELECT name FROM sqlite_schema WHERE type = 'table'";
-        Ok(Self { tables: database.rows(query, [], |row| row.get(0))?, ..database })
-    }
-
-    pub(super) fn has_table(&self, name: &str) -> bool {
-        self.tables.iter().any(|table| table == name)
-    }
-
-    fn has_column(&self, table: &str, column: &str) -> bool {
-        self.connection.column_exists(None, table, column).unwrap_or(false)
+        Snapshot::open(path).map(Self)
     }
 
     pub(super) fn has(&self, version: Version) -> bool {
@@ -207,38 +194,8 @@ impl<'a> Database<'a> {
     fn too_new(&self, table: &str) -> ReadError {
         ReadError::too_new(self.path, format!("it keeps conversations in the table `{table}`"))
     }
-
-    /// What `read` makes of each row of a query.
-    pub(super) fn rows<T>(
-        &self,
-        query: &str,
-        params: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>, ReadError> {
-        let run = || self.connection.prepare_cached(query)?.query_map(params, read)?.collect();
-        Result::map_err(run(), failure(self.path))
-    }
-
-    /// The result of a query for one number, unless it finds no row or NULL.
-    pub(super) fn number(
-        &self,
-        query: &str,
-        params: impl Params,
-    ) -> Result<Option<i64>, ReadError> {
-        Ok(self.rows(query, params, |row| row.get::<_, Option<i64>>(0))?.pop().flatten())
-    }
 }
 
 fn is_known(table: &str) -> bool {
     KNOWN_TABLES.contains(&table) || Version::ALL.iter().any(|version| version.sessions() == table)
-}
-
-/// A column of text or JSON, mended so that it can be parsed. NULL is empty.
-pub(super) fn text(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
-    let bytes = row.get_ref(column)?.as_bytes().unwrap_or_default();
-    Ok(mend(&String::from_utf8_lossy(bytes)).into_owned())
-}
-
-fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> ReadError {
-    move |cause| ReadError::Database { path: path.to_owned(), cause: cause.to_string() }
 }

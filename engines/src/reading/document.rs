@@ -30,7 +30,17 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    const NAMES: [&str; 5] = ["sessionId", "projectHash", "lastUpdated", "kind", "info"];
+    const NAMES: &[&str] = &[
+        "sessionId",
+        "projectHash",
+        "lastUpdated",
+        "kind",
+        "info",
+        "version",
+        "agent",
+        "origin",
+        "updated_at",
+    ];
 
     /// Stops at the messages, if they come after the session's id.
     pub(crate) fn of(path: &Path) -> Result<Self, ReadError> {

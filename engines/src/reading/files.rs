@@ -1,12 +1,16 @@
 //! Cheap looks at the engines' files, for finding conversations without reading them.
 
 use std::ffi::OsStr;
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytes;
+use serde::de::DeserializeOwned;
+
 use super::error::ReadError;
-use super::json::mend;
-use super::limits::{MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES};
+use super::json::{mend, parse};
+use super::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SAVED_OUTPUT_BYTES};
 use super::lines::{Lines, excerpt};
 use super::salvage::{Piece, salvage};
 use super::text::digest;
@@ -19,6 +23,24 @@ const TAIL_BYTES: u64 = 64 << 10;
 /// A folder in the user's home.
 pub(crate) fn in_home(environment: &Environment, name: &str) -> Option<PathBuf> {
     Some(noloss_platform::home_folder(environment)?.join(name))
+}
+
+/// The folders in which desktop applications keep their settings, on Linux, macOS and Windows.
+pub(crate) fn application_folders(environment: &Environment) -> Vec<PathBuf> {
+    let folders = [
+        environment.path("XDG_CONFIG_HOME").or_else(|| in_home(environment, ".config")),
+        in_home(environment, "Library/Application Support"),
+        environment.path("APPDATA").or_else(|| in_home(environment, "AppData/Roaming")),
+    ];
+    folders.into_iter().flatten().collect()
+}
+
+/// The value in a file that goes with a transcript, if it has that shape.
+pub(crate) fn json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let mut text = String::new();
+    let file = File::open(path).ok()?.take(MAX_DOCUMENT_BYTES);
+    DecodeReaderBytes::new(file).read_to_string(&mut text).ok()?;
+    parse(&mend(text.trim_start_matches('\u{feff}')))
 }
 
 /// What a folder holds, in order of name; nothing if it doesn't exist.

@@ -61,10 +61,39 @@ pub fn read<F: Format>(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, R
 /// Reads from `place` to the end of the file.
 pub(crate) fn read_from(
     path: &Path,
-    mut place: Place,
+    place: Place,
     format: &mut impl Format,
     sink: &mut Sink<'_>,
 ) -> Result<Cursor, ReadError> {
+    let (place, unfinished) =
+        read_whole_lines(path, place, &mut |line, sink| format.line(line, sink), sink)?;
+    // The cursor stays before a last line that may yet grow, so its whole records come again.
+    let cursor = Cursor::pack(&(&place, &*format));
+    read_unfinished(unfinished, &place, &mut |line, sink| format.line(line, sink), sink);
+    Ok(cursor)
+}
+
+/// Gives every record of the conversation's file to `each`, which does what [`Format::line`] does.
+pub(crate) fn read_all(
+    sink: &mut Sink<'_>,
+    mut each: impl FnMut(&str, &mut Sink<'_>) -> serde_json::Result<()>,
+) -> Result<(), ReadError> {
+    let path = &sink.conversation.path;
+    let (place, unfinished) = read_whole_lines(path, Place::default(), &mut each, sink)?;
+    read_unfinished(unfinished, &place, &mut each, sink);
+    Ok(())
+}
+
+type Each<'a> = &'a mut dyn FnMut(&str, &mut Sink<'_>) -> serde_json::Result<()>;
+/// The text and size of a last line that may yet grow.
+type Unfinished = Option<(String, u64)>;
+
+fn read_whole_lines(
+    path: &Path,
+    mut place: Place,
+    each: Each<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<(Place, Unfinished), ReadError> {
     let size = path.metadata().map_err(ReadError::io(path))?.len();
     let mut lines = Lines::open(path, place.offset)?;
     place.packed |= lines.is_packed();
@@ -77,26 +106,27 @@ pub(crate) fn read_from(
         }
         place.offset += line.size;
         sink.position = place.offset.min(size);
-        read_line(&line, place.lines + 1, format, sink);
+        read_line(&line, place.lines + 1, each, sink);
         place.lines += u64::from(line.ended);
     }
     if place.packed {
         place.offset = size;
     }
     place.witness = place.witness(path).unwrap_or_default();
-    let cursor = Cursor::pack(&(&place, &*format));
+    Ok((place, unfinished))
+}
+
+fn read_unfinished(unfinished: Unfinished, place: &Place, each: Each<'_>, sink: &mut Sink<'_>) {
     sink.unfinished_bytes = 0;
-    // The cursor stays before a last line that may yet grow, so its whole records come again.
     if let Some((text, size)) = unfinished {
         for piece in salvage(&mend(&text)) {
             let Piece::Record(record) = piece else {
                 sink.unfinished_bytes = size;
                 break;
             };
-            read_record(record, place.lines + 1, format, sink);
+            read_record(record, place.lines + 1, each, sink);
         }
     }
-    Ok(cursor)
 }
 
 /// Whether a last line that lacks its line feed is a whole record all the same.
@@ -104,7 +134,7 @@ fn is_whole(line: &Line<'_>) -> bool {
     line.bytes.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(line.bytes).is_ok()
 }
 
-fn read_line(line: &Line<'_>, number: u64, format: &mut impl Format, sink: &mut Sink<'_>) {
+fn read_line(line: &Line<'_>, number: u64, each: Each<'_>, sink: &mut Sink<'_>) {
     // `from_utf8` is several times faster than `from_utf8_lossy` on text that is valid.
     let text =
         str::from_utf8(line.bytes).map_or_else(|_| String::from_utf8_lossy(line.bytes), Cow::from);
@@ -114,14 +144,14 @@ fn read_line(line: &Line<'_>, number: u64, format: &mut impl Format, sink: &mut 
     }
     let text = mend(&text);
     if text.starts_with('{') {
-        let Err(error) = format.line(&text, sink) else { return };
+        let Err(error) = each(&text, sink) else { return };
         if serde_json::from_str::<IgnoredAny>(&text).is_ok() {
             return sink.unreadable(format!("line {number}"), describe(&error), &text);
         }
     }
     for piece in salvage(&text) {
         match piece {
-            Piece::Record(record) => read_record(record, number, format, sink),
+            Piece::Record(record) => read_record(record, number, each, sink),
             Piece::Damage(rest) => {
                 sink.unreadable(
                     format!("line {number}"),
@@ -133,8 +163,8 @@ fn read_line(line: &Line<'_>, number: u64, format: &mut impl Format, sink: &mut 
     }
 }
 
-fn read_record(record: &str, number: u64, format: &mut impl Format, sink: &mut Sink<'_>) {
-    if let Err(error) = format.line(record, sink) {
+fn read_record(record: &str, number: u64, each: Each<'_>, sink: &mut Sink<'_>) {
+    if let Err(error) = each(record, sink) {
         sink.unreadable(format!("line {number}"), describe(&error), record);
     }
 }

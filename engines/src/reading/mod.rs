@@ -8,15 +8,18 @@ pub(crate) mod cursor;
 pub(crate) mod document;
 pub(crate) mod element;
 pub(crate) mod error;
+mod failure;
 pub(crate) mod files;
 pub(crate) mod json;
 pub(crate) mod limits;
 pub(crate) mod lines;
 pub(crate) mod log;
 mod partition;
+pub(crate) mod rewritten;
 pub(crate) mod salvage;
 pub(crate) mod sink;
 pub(crate) mod spend;
+pub(crate) mod sqlite;
 pub(crate) mod text;
 pub(crate) mod tools;
 

@@ -1,13 +1,16 @@
 //! The engines crate, through its public interface.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod antigravity;
 mod ask_command;
 mod ask_endpoint;
 mod ask_engine;
 mod channels;
 mod claude;
+mod cline;
 mod codex;
 mod conformance;
+mod cursor;
 mod escaping;
 mod finding;
 mod gemini;

@@ -68,7 +68,8 @@ impl Capture<'_> {
         self.record_aftermath(&call, aftermath)?;
         self.record_passes(&checks, || call.title(ledger))?;
         match (&call.action, outcome, &script) {
-            (Action::Write(paths), Outcome::Succeeded, _) => {
+            // Some transcripts have no results, and most edits succeed.
+            (Action::Write(paths), Outcome::Succeeded | Outcome::Unknown, _) => {
                 self.record_writes(paths, &call.edits)?
             }
             (_, Outcome::Succeeded, Some(script)) => self.record_effects(script)?,

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Fixtures, SESSION};
 use crate::transcripts::{CWD, Home, jsonl, with};
-use crate::{claude, codex, gemini, pi};
+use crate::{antigravity, claude, cline, codex, cursor, gemini, pi};
 
 const ANSWER: &str = "Done.";
 
-pub(super) const ALL: [Fixtures; 6] = [
+pub(super) const ALL: [Fixtures; 9] = [
     Fixtures {
         engine: "claude",
         write: write_claude,
@@ -51,6 +51,19 @@ pub(super) const ALL: [Fixtures; 6] = [
         engine: "pi",
         write: write_pi,
         log: Some(|| jsonl(&pi::eventful())),
+        helper_commands: "",
+    },
+    Fixtures { engine: "cline", write: write_cline, log: None, helper_commands: "" },
+    Fixtures {
+        engine: "cursor",
+        write: write_cursor,
+        log: Some(|| jsonl(&cursor::eventful())),
+        helper_commands: "",
+    },
+    Fixtures {
+        engine: "antigravity",
+        write: write_antigravity,
+        log: Some(|| jsonl(&antigravity::eventful())),
         helper_commands: "",
     },
 ];
@@ -121,4 +134,19 @@ fn write_database(home: &Home, engine: &str, typed: &[&str]) -> PathBuf {
         database.execute("INSERT INTO part VALUES (?1, ?1, ?2, ?3)", (&id, SESSION, part)).unwrap();
     }
     path
+}
+
+fn write_cline(home: &Home, typed: &[&str]) -> PathBuf {
+    cline::write(home, SESSION, typed.iter().flat_map(|it| [cline::user(it), cline::says(ANSWER)]))
+}
+
+fn write_cursor(home: &Home, typed: &[&str]) -> PathBuf {
+    let records = typed.iter().flat_map(|text| [cursor::user(text), cursor::says(ANSWER)]);
+    let name = format!(".cursor/projects/srv-shop/agent-transcripts/{SESSION}/{SESSION}.jsonl");
+    home.write(&name, jsonl(&Vec::from_iter(records)))
+}
+
+fn write_antigravity(home: &Home, typed: &[&str]) -> PathBuf {
+    let steps = typed.iter().flat_map(|text| [antigravity::user(text), antigravity::says(ANSWER)]);
+    antigravity::write(home, SESSION, steps)
 }

@@ -21,6 +21,23 @@ pub(super) const ALL: &[Fixture] = &[
     },
     Fixture { engine: "kilo", record: opencode, file: File::Document(|all| export("7.0.0", all)) },
     Fixture { engine: "pi", record: pi, file: File::Lines(pi_header) },
+    Fixture {
+        engine: "cline",
+        record: cline,
+        file: File::Document(|all| json!({"agent": "lead", "sessionId": "s1", "messages": all})),
+    },
+    Fixture {
+        engine: "cursor",
+        record: cursor,
+        file: File::Lines(|| json!({"type": "turn_ended"})),
+    },
+    Fixture {
+        engine: "antigravity",
+        record: antigravity,
+        file: File::Lines(
+            || json!({"step_index": 0, "source": "SYSTEM", "type": "CONVERSATION_HISTORY"}),
+        ),
+    },
 ];
 
 fn time(place: usize) -> String {
@@ -160,4 +177,39 @@ fn opencode_2(channel: &Channel, text: &str, place: usize) -> Value {
     };
     let time = json!({"created": place * 1000, "completed": place * 1000});
     merged(message, json!({"id": format!("msg_{place}"), "time": time}))
+}
+
+fn cline(channel: &Channel, text: &str, place: usize) -> Value {
+    let message = match channel {
+        Channel::Typed => json!({"content": format!("<user_input>{text}</user_input>")}),
+        Channel::Wrapper(tag) => json!({"content": wrapped(tag, text)}),
+        Channel::Origin(kind) => json!({"content": text, "metadata": {"kind": kind}}),
+        Channel::Part(kind) => json!({"content": [{"type": kind, "note": text}]}),
+        Channel::Record(kind) => json!({"role": kind, "content": text}),
+    };
+    merged(json!({"id": format!("m{place}"), "role": "user", "ts": place}), message)
+}
+
+fn cursor(channel: &Channel, text: &str, _: usize) -> Value {
+    let message = |role: &str, content| json!({"role": role, "message": {"content": content}});
+    match channel {
+        Channel::Typed => message("user", json!(wrapped("user_query", text))),
+        Channel::Wrapper(tag) => message("user", json!(wrapped(tag, text))),
+        Channel::Origin(role) => message(role, json!(text)),
+        Channel::Part(kind) => message("user", json!([{"type": kind, "note": text}])),
+        Channel::Record(kind) => json!({"type": kind, "note": text}),
+    }
+}
+
+fn antigravity(channel: &Channel, text: &str, place: usize) -> Value {
+    let request = |text| wrapped("USER_REQUEST", text);
+    let step = match channel {
+        Channel::Typed => json!({"content": request(text)}),
+        Channel::Wrapper(tag) => json!({"content": request("") + "\n" + &wrapped(tag, text)}),
+        Channel::Origin(source) => json!({"source": source, "content": request(text)}),
+        Channel::Part(kind) => json!({"type": kind, "content": text}),
+        Channel::Record(kind) => json!({"source": "MODEL", "type": kind, "note": text}),
+    };
+    let prompt = json!({"source": "USER_EXPLICIT", "type": "USER_INPUT", "step_index": place, "created_at": time(place)});
+    merged(prompt, step)
 }

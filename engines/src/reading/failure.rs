@@ -1,0 +1,30 @@
+//! The errors that end a turn, in engines that keep only their wording.
+
+use super::partition::Class;
+use super::sink::Sink;
+use crate::{EntryKind, Role};
+
+/// How providers word a usage or rate limit, in lower case and with spaces for underscores.
+const LIMITS: [&str; 9] = [
+    "rate limit",
+    "usage limit",
+    "spend limit",
+    "quota",
+    "too many requests",
+    "resource exhausted",
+    "exhausted your capacity",
+    "credit balance",
+    "insufficient credits",
+];
+
+impl Sink<'_> {
+    /// Reports the error that ended a turn: as a limit if it says so, and else as context.
+    pub(crate) fn failure(&mut self, text: &str) {
+        let plain = text.to_lowercase().replace(['_', '-'], " ");
+        if LIMITS.iter().any(|limit| plain.contains(limit)) {
+            self.emit(EntryKind::limit(text.to_owned()));
+        } else {
+            self.context(text, Class::Context("error", Role::Background));
+        }
+    }
+}
