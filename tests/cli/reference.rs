@@ -119,12 +119,26 @@ fn the_readme_links_every_page_and_every_link_leads_somewhere() {
         let link = format!("(docs/{})", page.file_name().unwrap().display());
         assert!(front.contains(&link), "the README lacks {link}");
     }
-    let link = regex::Regex::new(r"\]\(([^):#]+)[)#]").unwrap();
-    for page in pages.iter().chain([&readme]) {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let beside = ["CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md"];
+    for page in pages.iter().chain(&beside.map(|it| readme.with_file_name(it))).chain([&readme]) {
         for found in link.captures_iter(&fs::read_to_string(page).unwrap()) {
-            assert!(page.with_file_name(&found[1]).exists(), "{page:?} links to {}", &found[1]);
+            let target = if found[1].is_empty() { page } else { &page.with_file_name(&found[1]) };
+            let is_heading = |anchor: regex::Match<'_>| has_heading(target, anchor.as_str());
+            assert!(
+                target.exists() && found.get(2).is_none_or(is_heading),
+                "{page:?}: {}",
+                &found[0]
+            );
         }
     }
+}
+
+fn has_heading(page: &std::path::Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let mut headings = text.lines().filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_dropped = |c: char| !c.is_alphanumeric() && !"-_ ".contains(c);
+    headings.any(|(_, title)| title.replace(is_dropped, "").replace(' ', "-") == anchor)
 }
 
 #[test]
