@@ -138,12 +138,15 @@ fn fill(page: &mut Page, offers: &Offers, room: Room, reserved: usize) {
     let Offers { messages, replies, files, closed, .. } = offers;
     let window = room.window.saturating_sub(reserved);
     page.take(files.iter().take(FIRST_FEW).chain(&messages.words), window);
-    page.take(offers.first_lapsed.iter().chain(&replies.confirmations), window);
+    page.take(&offers.first_lapsed, window);
+    // Conclusions keep a share, however much of the budget the user's words and the items took.
+    let share = room.budget / 6;
+    let least = page.bytes() + share;
+    page.take(&replies.confirmations, window);
 
     let budget = room.budget.saturating_sub(reserved);
     let aim = (messages.typed_bytes + AIM_BYTES.max(room.budget / 12 * 5)).saturating_sub(reserved);
-    // Conclusions keep a share, however much of the budget the user's words and the items took.
-    let limit = budget.min(aim).max(page.bytes() + room.budget / 6).min(window);
+    let limit = aim.max(page.bytes() + share).min(budget).max(least).min(window);
     page.take(offers.advice.iter().chain(&offers.instructions), limit);
     page.take_half(&replies.last, limit);
     page.take(replies.options.iter().chain(messages.context.iter().take(FIRST_FEW)), limit);
