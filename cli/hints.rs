@@ -22,6 +22,12 @@ impl Output {
 
     /// The cause, and then the remedy, with paths and commands that work from where the user is.
     pub(crate) fn with_hint(&self, error: &Error) -> String {
+        if let Error::NotCopied { handoff, .. } = error {
+            let noloss = self.program();
+            return format!(
+                "{error}; the handoff stands, and `{noloss} show {handoff} --seed` prints it"
+            );
+        }
         let Error::NotLaunched { handoff, seed, cause } = error else { return with_hint(error) };
         let seed = seed.as_ref().map(|seed| format!("the seed is at {}; ", self.shown(seed)));
         let (cause, seed, noloss) = (with_hint(cause), seed.unwrap_or_default(), self.program());

@@ -140,6 +140,9 @@ pub enum Error {
     /// The successor didn't run to its end. The handoff stands, and can be launched again.
     #[error("{cause}")]
     NotLaunched { handoff: Id, seed: Option<PathBuf>, cause: Box<Self> },
+    /// The handoff stands.
+    #[error("the seed was not copied: {cause}")]
+    NotCopied { handoff: Id, cause: io::Error },
     /// Another error, at a place such as `line 3`.
     #[error("{place}: {cause}")]
     At { place: String, cause: Box<Self> },
@@ -155,6 +158,7 @@ impl Error {
             Self::Handoff(error) => error.code(),
             Self::Review(error) => error.code(),
             Self::NotLaunched { cause, .. } | Self::At { cause, .. } => cause.code(),
+            Self::NotCopied { .. } => "clipboard",
             Self::Model(_) => "model",
             Self::Launch(_) | Self::EngineFailed { .. } | Self::EngineLost(_) => "launch",
             Self::Setup(_) => "engine_settings",

@@ -50,7 +50,7 @@ pub(super) struct HandoffFlags {
     #[arg(long)]
     wait: bool,
     /// Print the seed; ask no model, and record no handoff
-    #[arg(long, conflicts_with_all = ["launch", "out"])]
+    #[arg(long, conflicts_with_all = ["launch", "copy", "out"])]
     dry_run: bool,
     #[command(flatten)]
     drafting: Drafting,

@@ -22,6 +22,9 @@ pub(super) struct Launching {
     /// Only write the bundle
     #[arg(long)]
     no_launch: bool,
+    /// Put the seed on the clipboard, and start nothing
+    #[arg(long, conflicts_with = "launch")]
+    copy: bool,
     #[command(flatten)]
     start: StartFlags,
 }
@@ -76,6 +79,18 @@ impl Launching {
         report(project, out, handoff)?;
         if handoff.status != Status::Accepted {
             return Ok(if handoff.status == Status::Parked { Exit::Parked } else { Exit::Done });
+        }
+        if self.copy {
+            project.copy_seed(handoff)?;
+            if !out.is_json() {
+                let to = title(&handoff.to);
+                summary::field(
+                    out,
+                    "Next",
+                    [format!("paste into {to}; the seed is on the clipboard")],
+                );
+            }
+            return Ok(Exit::Done);
         }
         let by_default = !self.no_launch && out.is_interactive() && project.caller().is_none();
         match project.engines().get(&handoff.to).filter(|engine| engine.launcher().is_some()) {

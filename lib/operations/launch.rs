@@ -79,6 +79,14 @@ impl Project {
         })
     }
 
+    /// Puts an accepted handoff's seed on the clipboard, escaped if its successor needs that.
+    pub fn copy_seed(&self, handoff: &Handoff) -> Result<()> {
+        let escaping = self.engines.get(&handoff.to).map(EngineRef::escaping).unwrap_or_default();
+        let seed = escaping.apply_with_legend(&self.seed(handoff.id)?);
+        noloss_platform::copy_to_clipboard(&seed, &self.folders.here, &self.environment)
+            .map_err(|cause| Error::NotCopied { handoff: handoff.id, cause })
+    }
+
     /// A handoff that was made earlier, to be launched now. It must have a seed.
     ///
     /// A seed is a snapshot, so a remark says what the thread has gained since.

@@ -16,7 +16,7 @@ pub use files::{
 };
 #[cfg(feature = "process")]
 pub use process::{
-    Foreground, ProcessGroup, StopSignal, StopSignals, command, defer_stop_signals,
-    end_process_tree, ended_by_interrupt, find_program,
+    Foreground, ProcessGroup, StopSignal, StopSignals, command, copy_to_clipboard,
+    defer_stop_signals, end_process_tree, ended_by_interrupt, find_program,
 };
 pub use user::{cache_folder, data_folder, home_folder, temp_folder, user_name};

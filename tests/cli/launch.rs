@@ -4,7 +4,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::conversations::Transcript;
-use crate::sandbox::{Sandbox, column, text};
+use crate::sandbox::{Ran, Sandbox, column, text};
 use crate::stand_in::playing;
 
 const HANDOFF: &str = "$NOLOSS handoff --to codex";
@@ -140,4 +140,29 @@ fn an_engine_that_will_resume_by_itself_is_named_until_it_has() {
     };
     assert!(warns(&talk));
     assert!(!warns(talk.say("Carrying on.")));
+}
+
+#[test]
+fn a_seed_is_copied_by_stdin_and_escaped_only_for_an_engine() {
+    let sandbox = ready("exit 9");
+    sandbox.program("wl-copy", "exit 1");
+    sandbox.program("xclip", r#"echo "$@" > args; cat > clipboard"#);
+    let copy = |to: &str| {
+        let mut command = sandbox.command(&["handoff", "--to", to, "--copy", "--json"]);
+        command.env("WAYLAND_DISPLAY", "none").env("DISPLAY", "none");
+        sandbox.read(text(&Ran::of(command, "").json()["seed"]))
+    };
+    assert_eq!(copy("my-editor"), sandbox.read("clipboard"));
+    assert_eq!(sandbox.read("args"), "-selection clipboard\n");
+    copy("claude");
+    assert!(sandbox.read("clipboard").contains(r"Read \@notes.txt"));
+}
+
+#[test]
+fn without_a_clipboard_the_handoff_stands() {
+    let sandbox = ready("exit 9");
+    let ran = sandbox.run(&["handoff", "--to", "my-editor", "--copy"]);
+    assert!(ran.status == 2 && ran.stdout.contains("seed.md"), "{ran:?}");
+    assert!(ran.stderr.contains("DISPLAY") && ran.stderr.contains("--seed"), "{ran:?}");
+    assert_eq!(column(&sandbox.json(&["handoffs"]), "status"), ["accepted"]);
 }

@@ -57,7 +57,7 @@ impl Escaping {
     }
 
     /// Escapes `text`. If that changes it, the legend becomes its second line.
-    pub(crate) fn apply_with_legend(self, text: &str) -> String {
+    pub fn apply_with_legend(self, text: &str) -> String {
         let escaped = self.apply(text);
         let legend = self.legend().filter(|legend| escaped != text && !text.contains(legend));
         match legend.zip(escaped.split_once('\n')) {

@@ -1,5 +1,6 @@
 //! Finding, starting and ending programs.
 
+mod clipboard;
 mod foreground;
 mod group;
 mod program;
@@ -7,6 +8,7 @@ mod signals;
 mod terminal;
 mod tree;
 
+pub use clipboard::copy_to_clipboard;
 pub use foreground::Foreground;
 pub use group::ProcessGroup;
 pub use program::{command, find_program};
