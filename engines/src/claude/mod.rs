@@ -3,7 +3,6 @@
 mod answers;
 mod ask;
 mod attachment;
-mod background;
 mod find;
 mod hook;
 mod launch;

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::answers::{answers, reason, report_reason};
-use super::background::Background;
 use super::speech::{PLAN_FEEDBACK, is_interruption};
 use super::wire::{Block, Row};
+use crate::reading::background::Background;
 use crate::reading::cursor::Recent;
 use crate::reading::files::saved_output;
 use crate::reading::json::{Raw, Text};
@@ -144,7 +144,7 @@ impl Tools {
             // A question that the user dismissed was still asked.
             (Some(Awaited::Answers(_)), _) => sink.settle(call, outcome != Outcome::Failed),
             (Some(Awaited::Nothing), _) => sink.settle(call, outcome == Outcome::Succeeded),
-            (_, Outcome::Detached) => self.background.start(call, &output),
+            (_, Outcome::Detached) => self.background.start(call, &output, &["ID: ", "agentId: "]),
             _ => {}
         }
         match (awaited, outcome) {

@@ -82,7 +82,7 @@ fn changed_request(call: &HookCall, text: &str, for_user: Option<&str>) -> Optio
 
 /// The engine turns `<` and `>` into entities and leaves `&` alone. Escaping the entities that the
 /// text has of its own makes that reversible.
-fn before_escaping(text: &str) -> String {
+pub(crate) fn before_escaping(text: &str) -> String {
     let legend = if text.contains(['<', '>']) { LEGEND } else { "" };
     let text = text.replace("&amp;", "&amp;amp;");
     legend.to_owned() + &text.replace("&lt;", "&amp;lt;").replace("&gt;", "&amp;gt;")
@@ -91,7 +91,10 @@ fn before_escaping(text: &str) -> String {
 /// What a hook had said, if the text is one's context and the engine escaped it.
 pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
     let escaped = inside(text, "hook_context").filter(|context| !context.contains(['<', '>']));
-    escaped.map_or(text.into(), |context| {
-        context.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").into()
-    })
+    escaped.map_or(text.into(), |context| without_entities(context).into())
+}
+
+/// Undoes the engine's escaping, and [`before_escaping`].
+pub(crate) fn without_entities(context: &str) -> String {
+    context.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }

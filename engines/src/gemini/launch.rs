@@ -4,17 +4,17 @@
 //! the first request can leave before they have been loaded.
 
 use std::ffi::OsString;
+use std::io;
 use std::process::Command;
-use std::{fs, io};
-
-use serde_json::json;
 
 use super::Gemini;
 use crate::launch::args::has_option;
+use crate::launch::preload::Preload;
 use crate::{Escaping, Habits, Launcher, Placeholder, Start, Surface};
 
-const PROMPT: &[&str] = &["-p", "--prompt"];
-const NODE_OPTIONS: &str = "NODE_OPTIONS";
+pub(crate) const PROMPT: &[&str] = &["-p", "--prompt"];
+const PRELOAD: Preload =
+    Preload { variables: &["GEMINI_CLI_NO_RELAUNCH", "SANDBOX"], wrapper: None };
 
 impl Launcher for Gemini {
     fn command(&self, start: &Start<'_>) -> io::Result<Command> {
@@ -25,8 +25,8 @@ impl Launcher for Gemini {
             (Some(_), Surface::Headless, _) => {
                 start.seed_on_stdin(command.args(without_bare_prompt(start.args.to_vec())))?;
             }
-            (Some(seed), Surface::Terminal, None) => {
-                add_first_prompt(&mut command, seed, start)?;
+            (Some(_), Surface::Terminal, None) => {
+                PRELOAD.add_prompt(command.arg("--prompt-interactive"), start)?;
                 command.args(start.args);
             }
             (Some(_), Surface::Terminal, Some(_)) => {
@@ -60,28 +60,10 @@ impl Launcher for Gemini {
     }
 }
 
-fn resumed(start: &Start<'_>) -> Command {
+pub(crate) fn resumed(start: &Start<'_>) -> Command {
     let mut command = start.command();
     command.args(start.resume.iter().flat_map(|session| ["--resume", session]));
     command
-}
-
-/// Gives a placeholder as the first prompt, and has Node load a script that swaps it for the seed.
-fn add_first_prompt(command: &mut Command, seed: &str, start: &Start<'_>) -> io::Result<()> {
-    let (folder, placeholder) =
-        (start.private_folder()?, start.placeholder(Placeholder::NotLoaded));
-    let (script, own_options) = (folder.join("preload.cjs"), start.environment.text(NODE_OPTIONS));
-    fs::write(&script, include_str!("preload.cjs"))?;
-    let texts = json!({"placeholder": placeholder, "seed": seed, "nodeOptions": own_options});
-    fs::write(folder.join("seed.json"), texts.to_string())?;
-    // Node reads a quoted option much as JSON does.
-    let options = format!(
-        "{} --require {}",
-        own_options.unwrap_or_default(),
-        serde_json::to_string(&script)?
-    );
-    command.env(NODE_OPTIONS, options).arg("--prompt-interactive").args(placeholder);
-    Ok(())
 }
 
 /// An interface that resumes sends its first prompt without the history, into a stray new chat. So
@@ -97,7 +79,7 @@ fn send_headless(start: &Start<'_>) -> io::Result<()> {
 }
 
 /// A user may write `-p` just to say "headless", but Gemini wants a text after it.
-fn without_bare_prompt(mut args: Vec<OsString>) -> Vec<OsString> {
+pub(crate) fn without_bare_prompt(mut args: Vec<OsString>) -> Vec<OsString> {
     let is_option = |arg: &OsString| arg.as_encoded_bytes().starts_with(b"-");
     if let Some(at) = args.iter().position(|arg| PROMPT.iter().any(|name| arg == name))
         && args.get(at + 1).is_none_or(is_option)

@@ -1,16 +1,16 @@
-//! Gemini CLI.
+//! Gemini CLI. The modules that are not private have parts which its forks kept.
 
 mod ask;
 mod copies;
 mod find;
-mod hook;
-mod launch;
+pub(crate) mod hook;
+pub(crate) mod launch;
 mod prompts;
 mod read;
-mod setup;
-mod speech;
+pub(crate) mod setup;
+pub(crate) mod speech;
 mod tools;
-mod wire;
+pub(crate) mod wire;
 
 use crate::{Engine, Hooks, Launcher, Model, Spec, Transcripts};
 

@@ -281,11 +281,6 @@ fn report_other_parts(message: &Record<'_>, sink: &mut Sink<'_>) {
     }
     let content = parse::<Raw<'_>>(message.json).unwrap_or_default().field("content");
     for part in content.parse().unwrap_or_else(|| vec![content]) {
-        let fields = part.fields();
-        if let Some(media) = fields.get("inlineData").or(fields.get("fileData")) {
-            sink.media(&media.field("mimeType").text(), media.bytes());
-        } else if let Some(name) = fields.keys().next().filter(|_| !fields.contains_key("text")) {
-            sink.unknown_record(&format!("user/{name}"), part.json());
-        }
+        speech::report_unless_text(part, "user", sink);
     }
 }

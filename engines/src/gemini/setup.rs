@@ -66,7 +66,7 @@ pub(super) fn pending_approvals(setup: &Setup<'_>) -> Result<Vec<String>, SetupE
 }
 
 /// Of the rules that cover the folder, the one with the longest path decides.
-fn trusts(rules: &Value, folder: &Path) -> bool {
+pub(crate) fn trusts(rules: &Value, folder: &Path) -> bool {
     let covers = |(path, level): &(&String, &Value)| {
         let parent = Path::new(path).parent().filter(|_| *level == "TRUST_PARENT");
         folder.starts_with(parent.unwrap_or(Path::new(path)))

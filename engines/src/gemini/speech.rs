@@ -2,8 +2,9 @@
 
 use super::wire::Part;
 use crate::reading::element::opening_tag;
+use crate::reading::json::Raw;
 use crate::reading::text::inside;
-use crate::reading::{Class, Element, Partition, Role};
+use crate::reading::{Class, Element, Partition, Role, Sink};
 
 const FILES_START: &str = "--- Content from referenced files ---";
 const FILES: Class<'static> = Class::Context("referenced files", Role::Background);
@@ -26,7 +27,7 @@ const NOTICES: &[&str] = &[
 ];
 
 /// A message under the user's role, with all that the engine is known to add marked.
-pub(super) struct Sifted<'a> {
+pub(crate) struct Sifted<'a> {
     message: Partition<'a>,
     /// What is left, which is the prompt as it was sent.
     plain: Vec<&'a str>,
@@ -37,7 +38,7 @@ pub(super) struct Sifted<'a> {
 }
 
 impl<'a> Sifted<'a> {
-    pub(super) fn of(parts: &'a [Part<'_>]) -> Self {
+    pub(crate) fn of(parts: &'a [Part<'_>]) -> Self {
         let (message, plain, hooks) = (Partition::new(), Vec::new(), Vec::new());
         let mut sifted = Self { message, plain, hooks, is_hint: false };
         let is_result = parts.iter().any(|part| part.function_response.is_present());
@@ -88,24 +89,34 @@ impl<'a> Sifted<'a> {
     }
 
     /// The prompt as it was sent.
-    pub(super) fn prompt(&self) -> String {
+    pub(crate) fn prompt(&self) -> String {
         self.plain.join("\n")
     }
 
     /// The message, with the prompt in this class.
-    pub(super) fn with_prompt_as(mut self, class: Class<'a>) -> Partition<'a> {
+    pub(crate) fn with_prompt_as(mut self, class: Class<'a>) -> Partition<'a> {
         self.plain.iter().for_each(|text| self.message.mark(text, class));
         self.message
     }
 
     /// The message, given that the user typed `typed` and the engine sent something else.
-    pub(super) fn with_typed(mut self, typed: &'a str) -> Partition<'a> {
+    pub(crate) fn with_typed(mut self, typed: &'a str) -> Partition<'a> {
         let sent = self.plain.first().filter(|sent| sent.starts_with(typed));
         self.message.mark(sent.map_or(typed, |sent| &sent[..typed.len()]), Class::Words);
         self.with_prompt_as(match typed.starts_with('/') {
             true => Class::Context("command's template", Role::Background),
             false => Class::Unknown("added-to-prompt", Role::Background),
         })
+    }
+}
+
+/// Reports a part of this role's message, if it holds no text.
+pub(crate) fn report_unless_text(part: Raw<'_>, role: &str, sink: &mut Sink<'_>) {
+    let fields = part.fields();
+    if let Some(media) = fields.get("inlineData").or(fields.get("fileData")) {
+        sink.media(&media.field("mimeType").text(), media.bytes());
+    } else if let Some(name) = fields.keys().next().filter(|_| !fields.contains_key("text")) {
+        sink.unknown_record(&format!("{role}/{name}"), part.json());
     }
 }
 
@@ -120,7 +131,7 @@ fn notice(text: &str) -> Option<Class<'static>> {
 }
 
 /// Splits a text where the content of the files that it names begins.
-fn split_files(text: &str) -> (&str, &str) {
+pub(crate) fn split_files(text: &str) -> (&str, &str) {
     match text.split_once(FILES_START) {
         Some((before, _)) if before.is_empty() || before.ends_with('\n') => {
             text.split_at(before.strip_suffix('\n').unwrap_or(before).len())
@@ -150,7 +161,7 @@ pub(super) fn shell(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Whether an error is the model's API refusing at a usage or rate limit.
-pub(super) fn is_limit(error: &str) -> bool {
+pub(crate) fn is_limit(error: &str) -> bool {
     const OF_THE_API: [&str; 3] = ["quota", "rate limit", "too many requests"];
     const CERTAIN: [&str; 5] = [
         "resource_exhausted",

@@ -36,9 +36,9 @@ pub(super) struct Record<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(super) struct Part<'a> {
-    pub(super) text: Text<'a>,
-    pub(super) thought: Raw<'a>,
+pub(crate) struct Part<'a> {
+    pub(crate) text: Text<'a>,
+    pub(crate) thought: Raw<'a>,
     pub(super) inline_data: Raw<'a>,
     pub(super) function_response: Raw<'a>,
 }
@@ -56,7 +56,7 @@ impl<'a> Record<'a> {
 }
 
 /// The text of the parts that are not thoughts.
-pub(super) fn visible(parts: &Parts<Part<'_>>) -> String {
+pub(crate) fn visible(parts: &Parts<Part<'_>>) -> String {
     let is_visible = |part: &&Part<'_>| matches!(part.thought.json(), "" | "false");
     parts.0.iter().filter(is_visible).map(|part| &*part.text).collect()
 }

@@ -3,6 +3,7 @@
 pub(crate) mod args;
 mod error;
 mod launcher;
+pub(crate) mod preload;
 mod running;
 
 use std::cell::OnceCell;

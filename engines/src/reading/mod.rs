@@ -4,6 +4,7 @@
 //! under the user's role goes through a [`Partition`], and a record of an unknown type to
 //! [`Sink::unknown_record`], so that what the reader doesn't recognise is kept all the same.
 
+pub(crate) mod background;
 pub(crate) mod cursor;
 pub(crate) mod document;
 pub(crate) mod element;
