@@ -14,6 +14,7 @@ impl Registry {
             .with(crate::opencode::OPENCODE)
             .with(crate::kilo::KILO)
             .with(crate::pi::Pi)
+            .with(crate::qwen::Qwen)
             .with(crate::cline::Cline)
             .with(crate::cursor::CursorAgent)
             .with(crate::antigravity::Antigravity)

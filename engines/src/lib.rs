@@ -29,6 +29,7 @@ mod gemini;
 mod messages;
 mod opencode;
 mod pi;
+mod qwen;
 
 pub use conversation::{Conversation, Driver, Transcripts};
 pub use engine::{Engine, EngineRef, Spec};

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::conversations::Transcript;
 use crate::sandbox::{Ran, Sandbox, column, text};
 
-const ENGINES: [&str; 6] = ["claude", "codex", "gemini", "opencode", "kilo", "pi"];
+const ENGINES: [&str; 7] = ["claude", "codex", "gemini", "opencode", "kilo", "pi", "qwen"];
 const SETTINGS: &str = r#"{
     // Mine.
     "zeta": [1, 2], /* and this */

@@ -117,6 +117,34 @@ class Gemini(Engine):
         self._write_settings(machine, compression_threshold=0.5)
 
 
+class Qwen(Engine):
+    name = "qwen"
+    package = "@qwen-code/qwen-code"
+    version = "0.24.4"
+    api = ANTHROPIC
+    needs = ("node@22",)
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": url}
+        settings = {
+            "general": {"enableAutoUpdate": False},
+            # Each of these makes requests of its own after a turn.
+            "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+            "ui": {"enableFollowupSuggestions": False},
+            "model": {"name": "claude-sonnet-4-5"},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "anthropic"}},
+        }
+        machine.write(machine.home / ".qwen/settings.json", settings)
+
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        machine.run("qwen", *["--continue"] * resume, "--prompt", prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        self.say(machine, "/compress", resume=True)
+        self.say(machine, prompt, resume=True)
+
+
 class Opencode(Engine):
     name = "opencode"
     package = "opencode-ai"
@@ -201,5 +229,5 @@ class Pi(Engine):
 
 
 ENGINES: dict[str, Engine] = {
-    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi())
+    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi(), Qwen())
 }

@@ -17,6 +17,7 @@ mod gemini;
 mod launch;
 mod opencode;
 mod pi;
+mod qwen;
 mod registry;
 mod reply;
 mod resuming;

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Fixtures, SESSION};
 use crate::transcripts::{CWD, Home, jsonl, with};
-use crate::{antigravity, claude, cline, codex, cursor, gemini, pi};
+use crate::{antigravity, claude, cline, codex, cursor, gemini, pi, qwen};
 
 const ANSWER: &str = "Done.";
 
-pub(super) const ALL: [Fixtures; 9] = [
+pub(super) const ALL: [Fixtures; 10] = [
     Fixtures {
         engine: "claude",
         write: write_claude,
@@ -51,6 +51,12 @@ pub(super) const ALL: [Fixtures; 9] = [
         engine: "pi",
         write: write_pi,
         log: Some(|| jsonl(&pi::eventful())),
+        helper_commands: "",
+    },
+    Fixtures {
+        engine: "qwen",
+        write: write_qwen,
+        log: Some(|| jsonl(&qwen::eventful())),
         helper_commands: "",
     },
     Fixtures { engine: "cline", write: write_cline, log: None, helper_commands: "" },
@@ -112,6 +118,12 @@ fn write_pi(home: &Home, typed: &[&str]) -> PathBuf {
     let records = typed.iter().flat_map(|text| [pi::user(text), pi::says(ANSWER)]);
     let name = format!(".pi/agent/sessions/--srv-shop--/2026-03-01_{SESSION}.jsonl");
     home.write(&name, jsonl(&pi::session(SESSION, records)))
+}
+
+fn write_qwen(home: &Home, typed: &[&str]) -> PathBuf {
+    let records = typed.iter().flat_map(|text| [qwen::user(&[text]), qwen::says(ANSWER)]);
+    let name = format!(".qwen/projects/-srv-shop/chats/{SESSION}.jsonl");
+    home.write(&name, jsonl(&qwen::chain(SESSION, records)))
 }
 
 fn write_database(home: &Home, engine: &str, typed: &[&str]) -> PathBuf {

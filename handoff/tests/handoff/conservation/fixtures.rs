@@ -10,6 +10,11 @@ pub(super) const ALL: &[Fixture] = &[
     Fixture { engine: "codex", record: codex, file: File::Lines(codex_header) },
     Fixture { engine: "gemini", record: gemini, file: File::Lines(gemini_header) },
     Fixture {
+        engine: "qwen",
+        record: qwen,
+        file: File::Lines(|| json!({"type": "system", "subtype": "session_source"})),
+    },
+    Fixture {
         engine: "opencode",
         record: opencode,
         file: File::Document(|all| export("1.0.0", all)),
@@ -141,6 +146,25 @@ fn pi(channel: &Channel, text: &str, place: usize) -> Value {
     };
     let (id, parent) = (format!("r{place}"), format!("r{}", place - 1));
     merged(record, json!({"id": id, "parentId": parent, "timestamp": time(place)}))
+}
+
+fn qwen(channel: &Channel, text: &str, place: usize) -> Value {
+    let user = |provenance: &str, parts: Value| json!({"type": "user", "provenance": provenance, "message": {"parts": parts}});
+    let record = match channel {
+        Channel::Typed => user("real_user", json!([{"text": text}])),
+        Channel::Wrapper(tag) => {
+            user("real_user", json!([{"text": "Look."}, {"text": wrapped(tag, text)}]))
+        }
+        Channel::Origin(provenance) => user(provenance, json!([{"text": text}])),
+        Channel::Part(kind) => user("real_user", json!([{kind: {"note": text}}])),
+        Channel::Record(kind) => {
+            json!({"type": "system", "subtype": kind, "systemPayload": {"note": text}})
+        }
+    };
+    merged(
+        record,
+        json!({"uuid": format!("r{place}"), "sessionId": "s1", "timestamp": time(place)}),
+    )
 }
 
 fn export(version: &str, messages: Vec<Value>) -> Value {

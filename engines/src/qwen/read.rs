@@ -1,0 +1,173 @@
+//! Turns a Qwen Code chat into entries.
+//!
+//! Records are read in the order written. A rewind has a record of its own, so their tree is not walked.
+
+use serde::{Deserialize, Serialize};
+
+use super::wire::Record;
+use super::{speech, tools};
+use crate::gemini::speech::{is_limit, report_unless_text};
+use crate::reading::background::Background;
+use crate::reading::cursor::Recent;
+use crate::reading::json::Raw;
+use crate::reading::text::{inside, short_digest};
+use crate::reading::{Class, Format, Role, Sink};
+use crate::{EntryKind, Omission, Via};
+
+/// Records of the type `system` that hold the engine's state, or repeat what others say.
+const IGNORED: &[&str] = &[
+    "agent_bootstrap",
+    "agent_launch_prompt",
+    "agent_retry",
+    "agent_session_ready",
+    "at_command",
+    "attribution_snapshot",
+    "background_task_completed",
+    "branch_checkpoint",
+    "custom_title",
+    "file_history_snapshot",
+    "goal_turn_end",
+    "omni_recall",
+    "parent_session",
+    "session_artifact_event",
+    "session_artifact_snapshot",
+    "session_model",
+    "session_source",
+    "session_sources_snapshot",
+    "turn_result",
+    "user_text_elements",
+];
+/// The key of a limit, which is void if a retry gets through.
+const LIMIT: &str = "limit";
+const AFTER_SUMMARY: &str = "\n\nResume the prior task using the summary above.";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Reader {
+    /// The first entry of each turn, by a digest of the id of the record before it.
+    turns: Recent<String>,
+    /// The entry of a slash command whose template is the next prompt.
+    command: Option<String>,
+    background: Background,
+    /// Whether the request that is being retried has been reported as meeting a limit.
+    is_limited: bool,
+}
+
+impl Format for Reader {
+    fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
+        let record = Record::parse(line)?;
+        let parts = record.parts()?;
+        sink.set_version(&record.version);
+        // A fork copies records with their ids.
+        sink.begin(
+            &[record.uuid.filled().unwrap_or(line), &record.timestamp],
+            record.timestamp.time(),
+        );
+        match &*record.kind {
+            "user" => self.user(&record, &parts, sink),
+            "assistant" => self.assistant(&record, &parts, sink),
+            "tool_result" => tools::results(&record, &parts, &mut self.background, sink),
+            "system" => self.system(&record, sink),
+            unknown => sink.unknown_record(unknown, line),
+        }
+        Ok(())
+    }
+}
+
+impl Reader {
+    fn user(&mut self, record: &Record<'_>, parts: &[Raw<'_>], sink: &mut Sink<'_>) {
+        let starts_turn = record.subtype.is_empty();
+        let command = self.command.take_if(|_| starts_turn);
+        if &*record.subtype == "notification" {
+            parts.iter().for_each(|part| tools::notified(*part, &mut self.background, sink));
+        }
+        let entry = speech::report(record, parts, command.is_some(), sink);
+        if starts_turn {
+            sink.settle(LIMIT, true);
+            self.is_limited = false;
+            let entry = entry.or(command).unwrap_or_else(|| sink.last_id().to_owned());
+            self.turns.push(short_digest(&record.parent_uuid), entry);
+        }
+    }
+
+    fn assistant(&mut self, record: &Record<'_>, parts: &[Raw<'_>], sink: &mut Sink<'_>) {
+        if std::mem::take(&mut self.is_limited) {
+            sink.settle(LIMIT, false);
+        }
+        self.command = None;
+        for part in parts {
+            let fields = part.fields();
+            match (fields.get("functionCall"), fields.get("text")) {
+                (Some(call), _) => tools::call(*call, sink),
+                (_, Some(text)) if fields.get("thought").is_some_and(|it| it.json() == "true") => {
+                    sink.omitted(Omission::Reasoning, text.bytes());
+                }
+                (_, Some(text)) => sink.assistant(&text.display()),
+                _ => report_unless_text(*part, "assistant", sink),
+            }
+        }
+        record.usage().map(|usage| sink.emit(EntryKind::Usage(usage)));
+    }
+
+    fn system(&mut self, record: &Record<'_>, sink: &mut Sink<'_>) {
+        let payload = record.system_payload;
+        match &*record.subtype {
+            "ui_telemetry" => self.telemetry(payload.field("uiEvent"), sink),
+            "chat_compression" => drop(sink.emit(EntryKind::compacted(summary(payload)))),
+            "rewind" => {
+                if let Some(to) = self.turns.take_last(&short_digest(&record.parent_uuid)) {
+                    sink.emit(EntryKind::Rewound { to });
+                }
+            }
+            "slash_command" => self.slash_command(payload, sink),
+            "goal_state" => {
+                if matches!(&*payload.field("cause").text(), "create" | "replace" | "edit") {
+                    let goal = payload.field("snapshot").field("goal");
+                    sink.user(&goal.field("objective").text(), Via::Goal);
+                }
+            }
+            known if IGNORED.contains(&known) => {}
+            unknown => sink.unknown_record(&format!("system/{unknown}"), record.json),
+        }
+    }
+
+    /// A limit shows only as a failed request. The engine retries it, and no record marks the last try.
+    fn telemetry(&mut self, event: Raw<'_>, sink: &mut Sink<'_>) {
+        let fields = event.fields();
+        let field = |name: &str| fields.get(name).copied().unwrap_or_default();
+        let text = field("error_message").text().into_string();
+        let is_refusal = &*field("event.name").text() == "qwen-code.api_error"
+            && (field("status_code").json() == "429" || is_limit(&text))
+            && !field("subagent_name").is_present();
+        if is_refusal && !std::mem::replace(&mut self.is_limited, true) {
+            let limit = EntryKind::Limit { text, resets_at: None, resumes: true };
+            sink.tentatively(LIMIT, |sink| sink.emit(limit));
+        }
+    }
+
+    fn slash_command(&mut self, payload: Raw<'_>, sink: &mut Sink<'_>) {
+        if &*payload.field("phase").text() != "invocation" {
+            return;
+        }
+        let line = payload.field("rawCommand").text();
+        self.command = None;
+        match line.split_once(char::is_whitespace) {
+            // The goal has a record of its own.
+            Some(("/goal", _)) => sink.context(&line, Class::COPY),
+            _ if payload.field("sentToModel").json() == "true" => {
+                self.command = sink.user(&line, Via::Command);
+            }
+            Some(_) => drop(sink.user(&line, Via::Command)),
+            None => sink.context(&line, Class::Context("command", Role::Background)),
+        }
+    }
+}
+
+/// Empty if the engine only dropped tool output, and wrote no summary.
+fn summary(payload: Raw<'_>) -> String {
+    fn first(list: Raw<'_>) -> Raw<'_> {
+        list.or_default::<Vec<_>>().first().copied().unwrap_or_default()
+    }
+    let text = first(first(payload.field("compressedHistory")).field("parts")).field("text").text();
+    let bare = || Some(text.rsplit_once(AFTER_SUMMARY)?.0);
+    inside(&text, "state_snapshot").or_else(bare).unwrap_or_default().trim().to_owned()
+}
