@@ -12,6 +12,8 @@ use crate::finding::Listing;
 use crate::reading::Sink;
 use crate::reading::files::{children, in_head, in_home, name};
 use crate::reading::json::{Raw, parse};
+use crate::reading::sqlite::Snapshot;
+use crate::reading::text::digest;
 use crate::{Conversation, Cursor, Driver, Environment, ReadError, SearchScope, Transcripts};
 
 const LOG_FOLDER: &str = ".system_generated/logs";
@@ -71,7 +73,7 @@ impl Transcripts for Antigravity {
             let fields = parse::<HashMap<String, Raw<'_>>>(line)?;
             let is_step =
                 ["step_index", "source", "type"].iter().all(|it| fields.contains_key(*it));
-            Some(is_step.then(|| crate::reading::text::digest(&[line])))
+            Some(is_step.then(|| digest(&[line])))
         };
         // Every log has the same name, so a copy is known by its first step.
         let Some(id) = in_head(path, first_step)?.flatten() else { return Ok(None) };
@@ -82,6 +84,11 @@ impl Transcripts for Antigravity {
     fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
         let path = &sink.conversation.path;
         if is_opaque(path) {
+            // The command makes a database each time that it starts, even if nothing is then said.
+            let first_step = || Snapshot::open(path)?.number("SELECT 1 FROM steps LIMIT 1", []);
+            if matches!(first_step(), Ok(None)) {
+                return Ok(Cursor::default());
+            }
             let cause = "Antigravity keeps this conversation only in an encrypted or undocumented \
                          form, and wrote no log of it; export it as Markdown from the editor's \
                          agent panel, and give that file to the next engine";

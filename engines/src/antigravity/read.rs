@@ -10,6 +10,7 @@ use super::tools::{Call, Tools};
 use crate::reading::json::{Raw, Text, parse};
 use crate::reading::rewritten::{self, Turns};
 use crate::reading::spend::{Amount, Count};
+use crate::reading::text::digest;
 use crate::reading::{Class, Role, Sink, files, log};
 use crate::{Cursor, Driver, EntryKind, Omission, ReadError, Via};
 
@@ -158,7 +159,7 @@ impl Reader<'_> {
         }
         sink.assistant(&step.content);
         let calls = step.tool_calls.iter().flatten().enumerate();
-        let id = |place: usize| crate::reading::text::digest(&[key, &place.to_string()]);
+        let id = |place: usize| digest(&[key, &place.to_string()]);
         self.calls = calls.map(|(place, call)| Call::report(id(place), *call, sink)).collect();
         self.first_result = index.saturating_add(1);
         if step.error.is_present() {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use crate::reading::Sink;
 use crate::reading::json::{Raw, parse};
-use crate::reading::tools::{Asked, exit_outcome};
-use crate::{Action, Change, EntryKind, Outcome, Progress, Step};
+use crate::reading::tools::{Asked, checklist_step, exit_outcome};
+use crate::{Action, Change, EntryKind, Outcome};
 
 const TASK_LIST: &str = "task.md";
 const NO_ANSWERS: [&str; 2] = ["User Skipped", "User Timed Out"];
@@ -155,7 +155,7 @@ impl Tools {
         });
         match (&after, name) {
             (Some(text), TASK_LIST) => {
-                sink.emit(EntryKind::Plan(text.lines().filter_map(step).collect()));
+                sink.emit(EntryKind::Plan(text.lines().filter_map(checklist_step).collect()));
             }
             (None, TASK_LIST) => {
                 sink.begin(&[&sink.conversation.session], None);
@@ -196,19 +196,4 @@ fn answers(call: &Call, count: usize, mut rest: &str, sink: &mut Sink<'_>) {
         }
         rest = next;
     }
-}
-
-/// A line of the task list. Its box may be in backticks, and a comment may follow it.
-fn step(line: &str) -> Option<Step> {
-    let item = line.trim_start().strip_prefix(['-', '*'])?.trim_start().trim_start_matches('`');
-    let (mark, text) = item.strip_prefix('[')?.split_once(']')?;
-    let progress = match mark {
-        " " => Progress::Pending,
-        "/" => Progress::InProgress,
-        "x" | "X" => Progress::Completed,
-        "-" => Progress::Cancelled,
-        _ => return None,
-    };
-    let text = text.strip_prefix('`').unwrap_or(text);
-    Some(Step::new(text.split_once("<!--").map_or(text, |(text, _)| text).trim(), progress))
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Cline, read};
+use super::{Cline, extension, read};
 use crate::finding::Listing;
 use crate::reading::Sink;
 use crate::reading::document::Header;
@@ -47,10 +47,10 @@ impl Transcripts for Cline {
         environment: &Environment,
         scope: &SearchScope,
     ) -> Result<Vec<Conversation>, ReadError> {
-        let Some(sessions) = sessions(environment) else { return Ok(Vec::new()) };
+        let mut found = tasks(environment, |task| task.folder.iter().any(|it| scope.contains(it)))?;
+        let Some(sessions) = sessions(environment) else { return Ok(found) };
         let listing = Listing::below(&sessions, 1, |name| name.ends_with(MESSAGES))?;
         let folders_of = |path: &Path| Ok(Vec::from_iter(Manifest::beside(path).folder()));
-        let mut found = Vec::new();
         for path in listing.within(scope, environment, folders_of) {
             found.extend(self.recognise(path, None)?.filter(|it| scope.includes(it)));
         }
@@ -65,7 +65,10 @@ impl Transcripts for Cline {
         // A sub-agent's id starts with its parent's.
         let id = session.split_once("__").map_or(session, |(parent, _)| parent);
         let path = sessions(environment).map(|all| all.join(id).join(format!("{id}{MESSAGES}")));
-        path.filter(|path| path.is_file()).map_or(Ok(None), |path| self.recognise(&path, None))
+        match path.filter(|path| path.is_file()) {
+            Some(path) => self.recognise(&path, None),
+            None => Ok(tasks(environment, |task| task.id == session)?.pop()),
+        }
     }
 
     fn home_variable(&self) -> Option<&'static str> {
@@ -77,6 +80,9 @@ impl Transcripts for Cline {
     }
 
     fn recognise(&self, path: &Path, _: Option<&str>) -> Result<Option<Conversation>, ReadError> {
+        if let Some(task) = extension::recognise(path)? {
+            return Ok(Some(task));
+        }
         let messages = sibling(path, MESSAGES);
         let path = if messages.is_file() { &messages } else { path };
         let header = Header::of(path)?;
@@ -101,14 +107,33 @@ impl Transcripts for Cline {
     }
 
     fn read(&self, cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadError> {
-        read::read(cursor, sink)
+        match files::name(&sink.conversation.path) {
+            extension::PANEL => extension::read(cursor, sink),
+            _ => read::read(cursor, sink),
+        }
     }
 }
 
-fn sessions(environment: &Environment) -> Option<PathBuf> {
+fn data(environment: &Environment) -> Option<PathBuf> {
     let home = || environment.path("CLINE_DIR").or_else(|| in_home(environment, ".cline"));
-    let data = || environment.path(DATA_FOLDER).or_else(|| Some(home()?.join("data")));
-    environment.path("CLINE_SESSION_DATA_DIR").or_else(|| Some(data()?.join("sessions")))
+    environment.path(DATA_FOLDER).or_else(|| Some(home()?.join("data")))
+}
+
+fn sessions(environment: &Environment) -> Option<PathBuf> {
+    environment.path("CLINE_SESSION_DATA_DIR").or_else(|| Some(data(environment)?.join("sessions")))
+}
+
+fn tasks(
+    environment: &Environment,
+    is_wanted: impl Fn(&extension::Task) -> bool,
+) -> Result<Vec<Conversation>, ReadError> {
+    let mut found = Vec::new();
+    for home in extension::homes(environment, data(environment)) {
+        for task in extension::tasks(&home).into_iter().filter(&is_wanted) {
+            found.extend(extension::conversation(&home, task)?);
+        }
+    }
+    Ok(found)
 }
 
 /// The session's file that has this ending, given any of its files.

@@ -1,5 +1,6 @@
 //! Cline, as a source.
 
+mod extension;
 mod find;
 mod read;
 mod speech;

@@ -229,8 +229,8 @@ impl Bubble<'_> {
         if let Some(tool) = field("name").text().filled() {
             // The first is what the model wrote, and the second what the editor made of it.
             let arguments = [field("rawArgs").display(), field("params").display()];
-            let parsed = arguments.iter().filter_map(|json| parse::<Raw<'_>>(json));
-            let input = parsed.into_iter().find(|it| !it.fields().is_empty()).unwrap_or_default();
+            let mut parsed = arguments.iter().filter_map(|json| parse::<Raw<'_>>(json));
+            let input = parsed.find(|it| !it.fields().is_empty()).unwrap_or_default();
             if let Some(ending) = ending(self.tool_former_data) {
                 reader.call(tool, input, Some(ending), sink);
             } else {

@@ -9,6 +9,7 @@ use super::speech::{self, Speech};
 use super::tools::Ending;
 use crate::reading::json::{Raw, Text, parse};
 use crate::reading::text::digest;
+use crate::reading::tools::exit_outcome;
 use crate::reading::{Class, Sink};
 use crate::{Omission, Outcome};
 
@@ -118,7 +119,7 @@ fn ending(result: &Block<'_>) -> Ending {
     let first = output.lines().next().unwrap_or_default();
     let status = first.strip_prefix("Exit code: ").and_then(|it| it.trim().parse::<i64>().ok());
     let outcome = match (status, result.is_error.parse::<bool>()) {
-        (Some(status), _) => crate::reading::tools::exit_outcome(status),
+        (Some(status), _) => exit_outcome(status),
         _ if first.starts_with("Rejected:") => Outcome::Rejected,
         (None, Some(true)) => Outcome::Failed,
         (None, Some(false)) => Outcome::Succeeded,

@@ -86,28 +86,31 @@ pub(super) fn report_call(id: &str, tool: &str, input: Raw<'_>, sink: &mut Sink<
     sink.call(id, tool, input.display(), action);
 }
 
+fn steps(value: Raw<'_>, name: &str) -> Vec<Step> {
+    let step = |todo: Raw<'_>| Step {
+        id: todo.field("id").text().filled().map(str::to_owned),
+        text: todo.field("content").text().filled().map(str::to_owned),
+        progress: progress(&todo.field("status").text()),
+    };
+    list(value, name).into_iter().map(step).collect()
+}
+
 /// Reports the plan or the questions that a call sets out.
 pub(super) fn report_intent(id: &str, tool: &str, input: Raw<'_>, sink: &mut Sink<'_>) {
-    let steps = || {
-        list(input, "todos").into_iter().map(|todo| Step {
-            id: todo.field("id").text().filled().map(str::to_owned),
-            text: todo.field("content").text().filled().map(str::to_owned),
-            progress: progress(&todo.field("status").text()),
-        })
-    };
+    let todos = steps(input, "todos");
     match Tool::named(tool) {
         Tool::Todos if input.field("merge").or_default::<bool>() => {
-            for step in steps() {
+            for step in todos {
                 sink.emit(EntryKind::Task(step));
             }
         }
         Tool::Todos if input.field("todos").is_present() => {
-            sink.emit(EntryKind::Plan(steps().collect()));
+            sink.emit(EntryKind::Plan(todos));
         }
         Tool::Plan => {
             sink.assistant(&argument(input, &["plan"]));
-            if steps().next().is_some() {
-                sink.emit(EntryKind::Plan(steps().collect()));
+            if !todos.is_empty() {
+                sink.emit(EntryKind::Plan(todos));
             }
         }
         Tool::Question => {
@@ -140,6 +143,13 @@ pub(super) fn report_result(
             for (index, asked) in list(input, "questions").into_iter().enumerate() {
                 let answer = answer(asked, &output).unwrap_or_default();
                 sink.answer(id, &index.to_string(), answer);
+            }
+        }
+        // The editor may keep the list only in the result.
+        Tool::Todos if !input.field("todos").is_present() => {
+            let todos = steps(parse(&output).unwrap_or_default(), "finalTodos");
+            if !todos.is_empty() {
+                sink.emit(EntryKind::Plan(todos));
             }
         }
         Tool::Task if outcome == Outcome::Succeeded && !output.is_empty() => {

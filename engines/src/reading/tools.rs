@@ -36,6 +36,21 @@ pub(crate) fn progress(status: &str) -> Progress {
     }
 }
 
+/// A line of a plan that is a Markdown checklist. Its box may be in backticks, and a comment may follow it.
+pub(crate) fn checklist_step(line: &str) -> Option<Step> {
+    let item = line.trim_start().strip_prefix(['-', '*'])?.trim_start().trim_start_matches('`');
+    let (mark, text) = item.strip_prefix('[')?.split_once(']')?;
+    let progress = match mark {
+        " " => Progress::Pending,
+        "/" => Progress::InProgress,
+        "x" | "X" => Progress::Completed,
+        "-" => Progress::Cancelled,
+        _ => return None,
+    };
+    let text = text.strip_prefix('`').unwrap_or(text);
+    Some(Step::new(text.split_once("<!--").map_or(text, |(text, _)| text).trim(), progress))
+}
+
 /// One question of a question tool.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]

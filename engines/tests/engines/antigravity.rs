@@ -157,9 +157,12 @@ fn a_conversation_that_has_no_log_is_found_and_refused() {
     let summaries = r#"CREATE TABLE conversation_summaries (conversation_id, workspace_uris, parent_conversation_id);
         INSERT INTO conversation_summaries VALUES
             ('s', '["file:///srv/a", "file:///srv/my%20shop"]', ''),
+            ('unused', '["file:///srv/my%20shop"]', ''),
             ('child', '["file:///srv/my%20shop"]', 's')"#;
     let database = Connection::open(home.path(&format!("{HOME}/conversation_summaries.db")));
     database.unwrap().execute_batch(summaries).unwrap();
+    let unused = Connection::open(home.path(&format!("{HOME}/conversations/unused.db")));
+    unused.unwrap().execute_batch("CREATE TABLE steps (idx)").unwrap();
     let found = find(&home, "/srv/my shop");
     assert_eq!(Vec::from_iter(found.iter().map(|it| &it.session)), ["s"]);
     let reading = found[0].read(&Cursor::default(), &mut |entry| panic!("{entry:?}"));

@@ -162,3 +162,53 @@ fn a_session_is_found_by_any_of_its_files_and_a_sub_agent_is_left_out() {
     assert_eq!(Vec::from_iter(found.iter().map(|it| &it.path)), [&path]);
     assert_eq!(crate::engine("cline").find_session(&moved, "s__a").unwrap().unwrap().path, path);
 }
+
+#[test]
+fn the_extensions_tasks_are_found_on_each_system_and_read() {
+    let request = |text: &str| json!({"request": text, "tokensIn": 5, "tokensOut": 1}).to_string();
+    let panel = [
+        ("say", "text", "Go.".to_owned()),
+        ("say", "api_req_started", request("<task>Go.</task>")),
+        ("say", "task_progress", "- [x] Pack\n- [ ] Ship".to_owned()),
+        ("ask", "command", "makeREQ_APP".to_owned()),
+        (
+            "say",
+            "api_req_started",
+            request("[execute_command for 'make'] Result:\nCommand failed."),
+        ),
+        ("ask", "followup", json!({"question": "Which?", "options": ["A"]}).to_string()),
+        ("say", "user_feedback", "Neither.".to_owned()),
+        ("say", "tool", json!({"tool": "newFileCreated", "path": "a.rs"}).to_string()),
+        ("say", "api_req_started", request("[write_to_file for 'a.rs'] Result:\nSaved.")),
+        ("ask", "api_req_failed", "429 Too Many Requests".to_owned()),
+    ];
+    let shown = |(ts, (sort, kind, text)): (u32, (&str, &str, String))| json!({"ts": ts, "type": sort, sort: kind, "text": text});
+    let panel = Value::from_iter((1..).zip(panel).map(shown)).to_string();
+    for folder in [".config/Code", "Library/Application Support/Cursor", "AppData/Roaming/Code"] {
+        let (home, own) =
+            (Home::new(), format!("{folder}/User/globalStorage/saoudrizwan.claude-dev"));
+        let history = json!([{"id": "7", "cwdOnTaskInitialization": CWD}, {"id": "8"}]);
+        home.write(&format!("{own}/state/taskHistory.json"), history.to_string());
+        home.write(&format!("{own}/tasks/7/ui_messages.json"), &panel);
+        let found =
+            crate::engine("cline").find(&home.environment(), &SearchScope::tree(CWD)).unwrap();
+        assert_eq!(
+            found,
+            [home.open(&format!("{own}/tasks/7/api_conversation_history.json"), "[]")]
+        );
+        let entries = read(&found[0]);
+        let expected = [
+            "Prompt: Go.",
+            "plan: Pack Completed, Ship Pending",
+            "Run(make)",
+            "Failed: Command failed.",
+            "asked: Which? A",
+            "Which? Neither.",
+            "Write([a.rs])",
+            "Succeeded: Saved.",
+            "limit None",
+        ];
+        assert_eq!(told(&entries), expected);
+        assert_eq!(spend(&entries), [3, 15, 3, 0]);
+    }
+}
