@@ -15,6 +15,7 @@ impl Registry {
             .with(crate::kilo::KILO)
             .with(crate::pi::Pi)
             .with(crate::qwen::Qwen)
+            .with(crate::copilot::Copilot)
             .with(crate::cline::Cline)
             .with(crate::cursor::CursorAgent)
             .with(crate::antigravity::Antigravity)

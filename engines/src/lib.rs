@@ -24,6 +24,7 @@ mod antigravity;
 mod claude;
 mod cline;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod messages;

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::conversations::Transcript;
 use crate::sandbox::{Ran, Sandbox, column, text};
 
-const ENGINES: [&str; 7] = ["claude", "codex", "gemini", "opencode", "kilo", "pi", "qwen"];
+const ENGINES: [&str; 8] =
+    ["claude", "codex", "gemini", "opencode", "kilo", "pi", "qwen", "copilot"];
 const SETTINGS: &str = r#"{
     // Mine.
     "zeta": [1, 2], /* and this */

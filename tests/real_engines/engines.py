@@ -228,6 +228,32 @@ class Pi(Engine):
         self.say(machine, prompt, resume=True)
 
 
+class Copilot(Engine):
+    name = "copilot"
+    package = "@github/copilot"
+    version = "1.0.102"
+    api = ANTHROPIC
+
+    def configure(self, machine: Machine, url: str) -> None:
+        machine.environment |= {
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_API_KEY": KEY,
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+        }
+        machine.write(machine.home / ".copilot/config.json", {"trustedFolders": [str(machine.project)]})
+
+    def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
+        machine.run("copilot", *["--continue"] * resume, "--prompt", prompt)
+
+    def compact_and_say(self, machine: Machine, prompt: str) -> None:
+        self.say(machine, "/compact", resume=True)
+        self.say(machine, prompt, resume=True)
+
+
 ENGINES: dict[str, Engine] = {
-    engine.name: engine for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi(), Qwen())
+    engine.name: engine
+    for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi(), Qwen(), Copilot())
 }

@@ -10,6 +10,7 @@ mod claude;
 mod cline;
 mod codex;
 mod conformance;
+mod copilot;
 mod cursor;
 mod escaping;
 mod finding;

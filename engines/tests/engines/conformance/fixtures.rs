@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Fixtures, SESSION};
 use crate::transcripts::{CWD, Home, jsonl, with};
-use crate::{antigravity, claude, cline, codex, cursor, gemini, pi, qwen};
+use crate::{antigravity, claude, cline, codex, copilot, cursor, gemini, pi, qwen};
 
 const ANSWER: &str = "Done.";
 
-pub(super) const ALL: [Fixtures; 10] = [
+pub(super) const ALL: [Fixtures; 11] = [
     Fixtures {
         engine: "claude",
         write: write_claude,
@@ -57,6 +57,12 @@ pub(super) const ALL: [Fixtures; 10] = [
         engine: "qwen",
         write: write_qwen,
         log: Some(|| jsonl(&qwen::eventful())),
+        helper_commands: "",
+    },
+    Fixtures {
+        engine: "copilot",
+        write: write_copilot,
+        log: Some(|| jsonl(&copilot::eventful())),
         helper_commands: "",
     },
     Fixtures { engine: "cline", write: write_cline, log: None, helper_commands: "" },
@@ -124,6 +130,11 @@ fn write_qwen(home: &Home, typed: &[&str]) -> PathBuf {
     let records = typed.iter().flat_map(|text| [qwen::user(&[text]), qwen::says(ANSWER)]);
     let name = format!(".qwen/projects/-srv-shop/chats/{SESSION}.jsonl");
     home.write(&name, jsonl(&qwen::chain(SESSION, records)))
+}
+
+fn write_copilot(home: &Home, typed: &[&str]) -> PathBuf {
+    let events = typed.iter().flat_map(|text| [copilot::user(text), copilot::says(ANSWER)]);
+    copilot::write(home, SESSION, events)
 }
 
 fn write_database(home: &Home, engine: &str, typed: &[&str]) -> PathBuf {

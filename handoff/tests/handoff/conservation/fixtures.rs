@@ -26,6 +26,7 @@ pub(super) const ALL: &[Fixture] = &[
     },
     Fixture { engine: "kilo", record: opencode, file: File::Document(|all| export("7.0.0", all)) },
     Fixture { engine: "pi", record: pi, file: File::Lines(pi_header) },
+    Fixture { engine: "copilot", record: copilot, file: File::Lines(copilot_header) },
     Fixture {
         engine: "cline",
         record: cline,
@@ -165,6 +166,27 @@ fn qwen(channel: &Channel, text: &str, place: usize) -> Value {
         record,
         json!({"uuid": format!("r{place}"), "sessionId": "s1", "timestamp": time(place)}),
     )
+}
+
+fn copilot_header() -> Value {
+    json!({"type": "session.start", "data": {"sessionId": "s1", "context": {"cwd": "/srv"}}})
+}
+
+fn copilot(channel: &Channel, text: &str, place: usize) -> Value {
+    let message = |data| json!({"type": "user.message", "data": data});
+    let event = match channel {
+        Channel::Typed => message(json!({"content": text, "transformedContent": text})),
+        Channel::Wrapper(tag) => {
+            let sent = format!("Look.\n\n{}", wrapped(tag, text));
+            message(json!({"content": "Look.", "transformedContent": sent}))
+        }
+        Channel::Origin(source) => message(json!({"content": text, "source": source})),
+        Channel::Part(kind) => {
+            message(json!({"content": "", "attachments": [{"type": kind, "note": text}]}))
+        }
+        Channel::Record(kind) => json!({"type": kind, "data": {"note": text}}),
+    };
+    merged(event, json!({"id": format!("e{place}"), "timestamp": time(place)}))
 }
 
 fn export(version: &str, messages: Vec<Value>) -> Value {
