@@ -130,7 +130,7 @@ pub enum Progress {
 }
 
 /// A conversation that could be the one that is meant.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Candidate {
     /// The engine's id.
@@ -138,6 +138,7 @@ pub struct Candidate {
     /// The engine's id for the conversation.
     pub session: String,
     /// When it last moved.
+    #[schemars(with = "String")]
     pub updated: Timestamp,
     /// Its title, or how it began.
     pub title: String,

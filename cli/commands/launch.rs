@@ -8,6 +8,7 @@ use clap::Args;
 use noloss::engines::Surface;
 use noloss::ledger::Status;
 use noloss::{Candidate, Handoff, Project, Start};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Exit, Result};
@@ -109,16 +110,23 @@ impl Launching {
     }
 }
 
+/// A handoff, as it now stands.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Handoff")]
+pub(super) struct Report<'a> {
+    #[serde(flatten)]
+    handoff: &'a Handoff,
+    /// The thread's last conversation. A list of handoffs leaves this out.
+    conversation: Option<Candidate>,
+    /// How many secrets the command redacted. A list of handoffs leaves this out.
+    #[serde(default)]
+    redacted: u64,
+}
+
 fn report(project: &Project, out: &Output, handoff: &Handoff) -> Result<()> {
-    #[derive(Serialize)]
-    struct Report<'a> {
-        #[serde(flatten)]
-        handoff: &'a Handoff,
-        conversation: Option<Candidate>,
-    }
     let conversation = project.last_conversation(handoff)?;
     if out.is_json() {
-        out.json(&WithRedactions::of(&Report { handoff, conversation }, project));
+        out.json(&Report { handoff, conversation, redacted: project.secrets_redacted() });
     } else {
         summary::handoff(project, out, handoff, conversation.as_ref())?;
     }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use noloss::handoff::{Envelope, Handoff, Receipt};
+use noloss::handoff::{Envelope, Receipt};
 use noloss::ledger::{Ask, Event, Hash, Input, Item};
 use noloss::review::{record, route, score, step};
 use noloss::settings::Settings;
@@ -21,7 +21,7 @@ const FORMATS: &[(&str, Generate)] = &[
     ("status", || schema_for!(noloss::Status)),
     ("brief", || schema_for!(Brief)),
     ("verdict", || schema_for!(Verdict)),
-    ("handoff", || schema_for!(Handoff)),
+    ("handoff", || schema_for!(super::launch::Report<'_>)),
     ("envelope", || schema_for!(Envelope)),
     ("receipt", || schema_for!(Receipt)),
     ("run", || schema_for!(noloss::RunReport)),

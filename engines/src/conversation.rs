@@ -163,7 +163,7 @@ impl Conversation {
     ) -> Result<Reading, ReadError> {
         let unreadable = || ReadError::not_transcript(&self.path, "its engine has no reader");
         let transcripts = self.engine.transcripts().ok_or_else(unreadable)?;
-        let mut sink = Sink::new(self, receiver);
+        let mut sink = Sink::new(self, receiver).after(cursor);
         let next = transcripts.read(cursor, &mut sink)?;
         let next = if sink.is_stopped() { cursor.clone() } else { next };
         Ok(sink.finish(next))

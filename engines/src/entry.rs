@@ -165,6 +165,11 @@ pub enum EntryKind {
         /// The id of that entry. It may be of one that was tentative, and never passed on.
         entry: String,
     },
+    /// A change of plan or a question is void, since its call failed after it had been passed on.
+    Voided {
+        /// The id of that entry.
+        entry: String,
+    },
     /// What follows hangs at this point in the engine's tree of messages. It rewinds nothing, but a
     /// later prompt with the same `branch_point` rewinds to here.
     BranchPoint {
@@ -363,6 +368,9 @@ pub struct Usage {
     pub context_tokens: Option<u64>,
     /// How many it can hold, if the engine says.
     pub window_tokens: Option<u64>,
+    /// If this is the transcript's first running total, when that began. A fork's goes on from its
+    /// parent's, so it includes the totals that the parent has reported since then.
+    pub total_since: Option<Timestamp>,
 }
 
 /// Content that is noted but not kept.

@@ -178,7 +178,9 @@ impl Call<'_> {
             None => self.trusted(key, setting)?.map(|spec| self.project.model(spec)).transpose()?,
         };
         let Some(model) = model else { return Ok(None) };
-        let settings = &self.settings()?.judges;
+        // Its name is shown, and compared with the stored ones, which are redacted.
+        let name = self.ledger()?.redact(&model.name()).into_owned();
+        let (model, settings) = (model.renamed(name), &self.settings()?.judges);
         let access = self.access(timeout.or(settings.timeout.map(Duration::from_secs)))?;
         Ok(Some(ModelJudge::new(model, access, settings.concurrency.unwrap_or(CONCURRENCY))))
     }

@@ -152,3 +152,16 @@ mod tests {
         assert_eq!(create_private_file(&file).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
     }
 }
+
+/// The files that a process has open for writing. Empty where the system doesn't list them in `/proc`.
+pub fn files_being_written(process: u32) -> Vec<PathBuf> {
+    let descriptors = std::fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten();
+    // Each link's own mode tells how the file was opened.
+    let is_writable =
+        |link: &std::fs::DirEntry| link.metadata().is_ok_and(|it| !it.permissions().readonly());
+    descriptors
+        .flatten()
+        .filter(is_writable)
+        .filter_map(|link| link.path().read_link().ok())
+        .collect()
+}

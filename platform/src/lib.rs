@@ -11,8 +11,8 @@ mod user;
 
 pub use environment::Environment;
 pub use files::{
-    create_private_file, create_private_folder, is_private, link, make_private,
-    private_temp_folder, real_path,
+    create_private_file, create_private_folder, files_being_written, is_private, link,
+    make_private, private_temp_folder, real_path,
 };
 #[cfg(feature = "process")]
 pub use process::{

@@ -162,3 +162,23 @@ fn a_result_is_routed_once_and_the_role_names_the_next_engine() {
     assert!(sandbox.read(text(&to_patch["seed"])).contains("PATCH_REQUIRED: Two tests fail"));
     sandbox.run(&["handoff", "--to-role", "Planner"]).refused(&["Planner", "[roles]"]);
 }
+
+#[test]
+fn a_secret_in_a_models_command_line_is_neither_shown_nor_stored() {
+    const SECRET: &str = "Zq8vR2mXk41LpT9wYb3N";
+    let (sandbox, mut shown) = (job(), Vec::new());
+    sandbox.run(&["note", "work", "Ship"]).ok();
+    let contract =
+        json!({"job": "Export", "criteria": ["one"], "files": ["work.txt"], "tests": "passed"});
+    for model in ["judge --api-key ", "absent --token=", "env API_KEY=", "API_KEY="] {
+        let model = format!("{model}{SECRET} judge");
+        shown.push(gate(&sandbox, "score", &contract, &["--judge", &model]));
+        let drafting = ["--thread", "main", "--writer", &model, "--extractor", &model];
+        shown.push(sandbox.run(&[&["handoff", "--to", "other"], &drafting[..]].concat()));
+    }
+    for command in ["export", "handoffs", "asks", "audit"] {
+        shown.push(sandbox.run(&["--json", command]));
+    }
+    let shown = format!("{shown:?}");
+    assert!(shown.contains("judge --api-key [") && !shown.contains(SECRET), "{shown}");
+}

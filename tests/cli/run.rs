@@ -45,6 +45,20 @@ fn an_engine_that_stays_open_has_gone_before_the_next_starts_and_its_tail_is_car
 }
 
 #[test]
+fn a_failed_request_of_geminis_is_no_limit_if_its_exit_status_says_otherwise() {
+    for (status, exit, handoffs) in [(173, 0, 1), (144, 2, 0)] {
+        let sandbox = playing(&[("codex", FINISHES)]);
+        let fails = r#"cd ~; mkdir -p .gemini/tmp/p/chats; printf %s "$OLDPWD" > .gemini/tmp/p/.project_root
+            printf '%s\n' '{"sessionId":"s1","projectHash":"abc"}' \
+                '{"id":"u","timestamp":"2026-03-01T10:00:00Z","type":"user","content":"Go."}' \
+                '{"$rewindTo":"u"}' > .gemini/tmp/p/chats/session-1.jsonl"#;
+        sandbox.program("gemini", &format!("{fails}; exit {status}"));
+        assert_eq!(sandbox.run(&["run", "gemini", "--then", "codex"]).status, exit);
+        assert_eq!(column(&sandbox.json(&["handoffs"]), "to").len(), handoffs);
+    }
+}
+
+#[test]
 fn a_constraint_that_is_added_during_the_run_is_carried() {
     let edits = format!("echo 'constraints = [\"Never deploy\"]' > noloss.toml; {LIMITED}");
     let sandbox = playing(&[("claude", &edits), ("codex", FINISHES)]);

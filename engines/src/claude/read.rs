@@ -76,9 +76,11 @@ pub(crate) struct Reader {
     delivered: Recent<String>,
     /// Whether the next prompt comes out of the queue.
     dequeued: bool,
-    /// The row of the last compaction. Rows kept across it are hung anew, which is no rewind.
-    boundary: String,
+    /// Whether a compaction has come since the last prompt.
+    is_compacted: bool,
     last_row: String,
+    /// The kind of program that wrote the last row, and its version.
+    last_writer: (String, String),
     /// The last row of each branch that a prompt left behind, with that prompt's entry.
     left: Recent<String>,
     /// How many rows had no id of their own.
@@ -123,6 +125,8 @@ impl Format for Reader {
         }
         if !row.uuid.is_empty() {
             self.last_row.replace_range(.., &row.uuid);
+            self.last_writer.0.replace_range(.., &row.entrypoint);
+            self.last_writer.1.replace_range(.., &row.version);
         }
         Ok(())
     }
@@ -142,7 +146,7 @@ impl Reader {
     fn user(&mut self, row: &Row<'_>, blocks: Vec<Block<'_>>, sink: &mut Sink<'_>) {
         self.busy = true;
         if row.is_compact_summary == Some(true) {
-            self.boundary = row.uuid.to_string();
+            self.is_compacted = true;
             return blocks.iter().for_each(|block| drop(sink.emit(speech::summary(&block.text))));
         }
         let (mut others, mut is_beside_result) = (Vec::new(), false);
@@ -179,13 +183,25 @@ impl Reader {
         } else {
             // Older versions also leave a prompt without a parent when they lose track of it.
             let is_placed = !row.parent_uuid.is_empty() || origin == "origin:human";
-            let point = is_placed.then(|| format!("{}/{}", self.boundary, &*row.parent_uuid));
+            let point = is_placed.then(|| format!("/{}", &*row.parent_uuid));
             self.prompt(row, message, via, point, origin == "origin:channel", sink);
         }
     }
 
-    /// Two prompts at one branch point show a rewind only if the second was typed at the prompt.
-    /// One that is sent in through the queue or a channel can hang off a stale parent.
+    /// Whether this prompt's parent may be an old row though the user rewound nothing.
+    fn may_have_stale_parent(&self, row: &Row<'_>) -> bool {
+        let differs = |last: &str, now: &str| !last.is_empty() && !now.is_empty() && last != now;
+        // Another process on the same session knows nothing of what this one has written.
+        let is_other_process = differs(&self.last_writer.0, &row.entrypoint)
+            || differs(&self.last_writer.1, &row.version);
+        // A program built on the SDK has no other way in than the queue.
+        let is_sent_into_terminal = self.dequeued && matches!(&*row.entrypoint, "" | "cli");
+        // The rows that are kept across a compaction are hung anew.
+        self.is_compacted || is_other_process || is_sent_into_terminal
+    }
+
+    /// Two prompts at one branch point show a rewind, unless the second waited in the queue, came
+    /// through a channel, or may have a stale parent for another reason.
     fn prompt(
         &mut self,
         row: &Row<'_>,
@@ -198,9 +214,13 @@ impl Reader {
         self.turn = (row.uuid.to_string(), 0);
         self.queue.drop_drafts(sink);
         let mut taking_back = Vec::new();
-        if self.dequeued || is_remote {
-            let entries = self.queue.deliver(&mut message, sink);
-            self.dequeued = !entries.is_empty();
+        let is_in_doubt = is_remote || self.may_have_stale_parent(row);
+        let entries = match self.dequeued || is_remote {
+            true => self.queue.deliver(&mut message, sink),
+            false => Vec::new(),
+        };
+        (self.dequeued, self.is_compacted) = (!entries.is_empty(), false);
+        if is_in_doubt || !entries.is_empty() {
             if let Some(point) = point {
                 entries.into_iter().for_each(|entry| self.delivered.push(&point, entry));
                 sink.emit(EntryKind::BranchPoint { point });
@@ -317,7 +337,7 @@ impl Reader {
     fn system(&mut self, row: &Row<'_>, sink: &mut Sink<'_>) {
         match &*row.subtype {
             "turn_duration" => self.busy = false,
-            "compact_boundary" => self.boundary = row.uuid.to_string(),
+            "compact_boundary" => self.is_compacted = true,
             "local_command" => {
                 let blocks = [Block::from(row.content.text())];
                 let mut message = Speech::of(&blocks, Author::ENGINE).message;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Message, Row, Tokens};
@@ -49,6 +50,8 @@ impl Spend {
 
     /// The running total adds the money, and the calls that left no row, such as a compaction's.
     pub(super) fn total(&mut self, state: &CostState, sink: &mut Sink<'_>) {
+        let began = Timestamp::from_millisecond(state.start_time.cast_signed()).ok();
+        let total_since = began.filter(|_| self.run.0 == 0 && state.start_time > 0);
         if state.start_time != self.run.0 {
             self.run = (state.start_time, self.run.1.minus(self.settled));
         }
@@ -58,7 +61,7 @@ impl Spend {
         self.settled = self.run.1;
         if !growth.is_zero() {
             sink.begin(&[&self.response.0, &state.start_time.to_string(), &total.key()], None);
-            sink.emit(EntryKind::Usage(growth.usage()));
+            sink.emit(EntryKind::Usage(Usage { total_since, ..growth.usage() }));
         }
     }
 }

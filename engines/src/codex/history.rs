@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::find::{home_of, ids, meta, rollouts, rollouts_below};
-use super::read::{Cut, Reader};
+use super::read::{Earlier, Reader};
 use super::wire::{Base, Meta};
 use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
@@ -15,7 +15,10 @@ const HISTORY_MODES: [&str; 2] = ["legacy", "paginated"];
 /// An earlier file of the history.
 struct Segment {
     path: PathBuf,
-    cut: Cut,
+    /// Where the history that the successor keeps ends: in this file, or in one before it.
+    base: Base,
+    /// What a rewind leaves out did happen, and is taken back. What a fork leaves out is another's.
+    is_rewind: bool,
     /// The file that goes on from it.
     successor: Meta,
 }
@@ -37,10 +40,22 @@ pub(crate) fn read(cursor: &Cursor, sink: &mut Sink<'_>) -> Result<Cursor, ReadE
 /// Reads the files before `path`, and gives the reader as they leave it.
 fn read_earlier(path: &Path, sink: &mut Sink<'_>) -> Result<Reader, ReadError> {
     let mut reader = Reader::default();
-    for Segment { path, cut, successor } in earlier_segments(path, sink)?.into_iter().rev() {
-        reader.cut = Some(cut);
+    // The files that have been read, each with its prompts that stand.
+    let mut history: Vec<(PathBuf, Vec<(u64, String)>)> = Vec::new();
+    for segment in earlier_segments(path, sink)?.into_iter().rev() {
+        let Segment { path, base, is_rewind, successor } = segment;
+        let end = base.end_ordinal_exclusive;
+        reader.earlier = Some(Earlier { end: (!is_rewind).then_some(end), prompts: Vec::new() });
         log::read_from(&path, Place::default(), &mut reader, sink)?;
-        if let Some(to) = reader.cut.take().and_then(|cut| cut.first_taken_back) {
+        history.push((path, reader.earlier.take().unwrap_or_default().prompts));
+        let Some(last_kept) = history.iter().position(|(path, _)| is_named(path, &base.thread_id))
+        else {
+            continue;
+        };
+        let later = history.split_off(last_kept + 1).into_iter().flat_map(|(_, prompts)| prompts);
+        let prompts = &mut history[last_kept].1;
+        let dropped = prompts.split_off(prompts.partition_point(|(ordinal, _)| *ordinal < end));
+        if let Some((_, to)) = dropped.into_iter().chain(later).next() {
             sink.begin(&[&successor.id, &successor.timestamp], successor.timestamp.parse().ok());
             sink.emit(EntryKind::Rewound { to });
         }
@@ -59,20 +74,28 @@ fn earlier_segments(path: &Path, sink: &mut Sink<'_>) -> Result<Vec<Segment>, Re
             Some(paths) => paths,
             None => unvisited.insert(neighbours(path)?),
         };
-        let is_base = |path: &PathBuf| ids(path).is_some_and(|(_, last)| last == base.thread_id);
-        let Some(index) = unvisited.iter().position(is_base) else {
+        let Some(mut index) = unvisited.iter().position(|it| is_named(it, &base.thread_id)) else {
             if successor.history_base.is_some() {
                 let place = format!("rollout {}", base.thread_id);
                 sink.unreadable(place, "it holds the earlier history, and is missing".into(), "");
             }
             break;
         };
+        let is_own = |path: &Path| ids(path).is_some_and(|(thread, _)| thread == successor.id);
+        // A fork that is rewound into what it inherited names its parent's file, not its own first.
+        if !is_own(&unvisited[index]) {
+            index = unvisited.iter().position(|it| is_named(it, &successor.id)).unwrap_or(index);
+        }
         later = unvisited.swap_remove(index);
-        let is_rewind = ids(&later).is_some_and(|(thread, _)| thread == successor.id);
-        let cut = Cut { end: base.end_ordinal_exclusive, is_rewind, first_taken_back: None };
-        segments.push(Segment { path: later.clone(), cut, successor });
+        let is_rewind = is_own(&later);
+        segments.push(Segment { path: later.clone(), base, is_rewind, successor });
     }
     Ok(segments)
+}
+
+/// Whether this is the rollout that a [`Base`] names by this id.
+fn is_named(path: &Path, id: &str) -> bool {
+    ids(path).is_some_and(|(_, last)| last == id)
 }
 
 /// A later segment that names no base was rewound to before the thread's first prompt.

@@ -8,11 +8,12 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use noloss_platform::end_process_tree;
+use noloss_platform::{end_process_tree, files_being_written};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Codex;
+use super::find::{ids, meta};
 use crate::launch::args::has_subcommand;
 use crate::{Environment, Escaping, Launcher, Placeholder, Start, Surface};
 
@@ -59,6 +60,16 @@ impl Launcher for Codex {
 
     fn max_seed_bytes(&self) -> usize {
         1 << 20
+    }
+
+    /// It keeps a thread's rollout open, also once the user has moved on to another.
+    fn session_of(&self, process: u32, _: &Environment) -> Option<String> {
+        let rollouts = files_being_written(process).into_iter().filter(|path| {
+            ids(path).is_some() && meta(path).ok().flatten().is_some_and(|it| !it.is_sub_agent())
+        });
+        let latest =
+            rollouts.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok())?;
+        ids(&latest).map(|(thread, _)| thread.to_owned())
     }
 }
 

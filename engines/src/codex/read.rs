@@ -10,7 +10,7 @@ use super::speech;
 use super::spend::Spend;
 use super::tools::Tools;
 use super::wire::{Meta, Payload, Record, joined, parts};
-use crate::reading::cursor::Recent;
+use crate::reading::cursor::{REMEMBERED_PROMPTS, Recent};
 use crate::reading::text::digest;
 use crate::reading::tools::Asked;
 use crate::reading::{Class, Format, Partition, Role, Sink};
@@ -63,13 +63,13 @@ const IGNORED: &[&str] = &[
 /// What the terminal sends when the user accepts a plan.
 const APPROVAL: &str = "Implement the plan.";
 
-/// Where the next file takes over from the one being read.
-pub(super) struct Cut {
-    /// The first ordinal that the next file leaves out.
-    pub(super) end: u64,
-    /// What a rewind leaves out did happen, and is taken back. What a fork leaves out is another's.
-    pub(super) is_rewind: bool,
-    pub(super) first_taken_back: Option<String>,
+/// A file that is read for the history which a later one goes on from.
+#[derive(Default)]
+pub(super) struct Earlier {
+    /// If a fork goes on from it, the first ordinal that is not the fork's.
+    pub(super) end: Option<u64>,
+    /// The ordinal and the entry of each of its prompts.
+    pub(super) prompts: Vec<(u64, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ enum Source {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reader {
     #[serde(skip)]
-    pub(super) cut: Option<Cut>,
+    pub(super) earlier: Option<Earlier>,
     #[serde(skip)]
     ordinal: Option<u64>,
     #[serde(skip)]
@@ -99,7 +99,7 @@ pub(super) struct Reader {
     /// Digests of the user's messages that have been seen in one source and not the other.
     unpaired: Recent<Source>,
     /// The entries of the user's last messages, for a rollback that only gives a count.
-    messages: Recent<()>,
+    messages: Recent<(), REMEMBERED_PROMPTS>,
     /// Whether the turn under way has had its prompt; `None` in versions that mark no turns.
     prompted: Option<bool>,
     goal: String,
@@ -114,7 +114,8 @@ impl Format for Reader {
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let record: Record<'_> = serde_json::from_str(line)?;
         (self.ordinal, self.at) = (record.ordinal, record.timestamp.time());
-        if self.cut.as_ref().is_some_and(|cut| !cut.is_rewind && self.ordinal >= Some(cut.end)) {
+        if self.earlier.as_ref().and_then(|it| it.end).is_some_and(|end| self.ordinal >= Some(end))
+        {
             return Ok(());
         }
         if self.ordinal.is_some() && self.ordinal < self.sub_agent_start {
@@ -331,8 +332,8 @@ impl Reader {
         if let Some(text) = self.proposal.take().filter(|_| input.trim() == APPROVAL) {
             sink.emit(EntryKind::PlanApproved { text });
         }
-        if let Some(cut) = self.cut.as_mut().filter(|cut| self.ordinal >= Some(cut.end)) {
-            cut.first_taken_back.get_or_insert_with(|| id.clone());
+        if let (Some(earlier), Some(ordinal)) = (&mut self.earlier, self.ordinal) {
+            earlier.prompts.push((ordinal, id.clone()));
         }
         if self.ordinal.is_none() && via != Via::Goal {
             self.messages.push(id, ());

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::speech;
 use super::tools::Tools;
 use super::wire::{Event, Fields};
-use crate::reading::cursor::REMEMBERED;
+use crate::reading::cursor::REMEMBERED_PROMPTS;
 use crate::reading::log::{self, Place};
 use crate::reading::spend::Amount;
 use crate::reading::{Class, Format, Role, Sink};
@@ -122,7 +122,7 @@ impl Reader {
     fn prompted(&mut self, entry: String, at: Timestamp) {
         // One that is gone although a later one is here was not taken by a rewind that follows.
         self.unmet.retain(|(said, _)| *said > at);
-        if self.prompts.len() >= REMEMBERED {
+        if self.prompts.len() >= REMEMBERED_PROMPTS {
             self.prompts.remove(0);
         }
         self.prompts.push((at, entry));

@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use super::Gemini;
 use crate::launch::args::has_option;
@@ -52,6 +52,11 @@ impl Launcher for Gemini {
     /// About the model's window. Past that, Gemini sends nothing and reports success.
     fn max_seed_bytes(&self) -> usize {
         4_000_000
+    }
+
+    /// It exits with 1 at any failed request; but with JSON output, with the HTTP status's low byte.
+    fn may_be_limit(&self, status: ExitStatus) -> bool {
+        status.code().is_none_or(|code| matches!(code, 1 | 173 | 429))
     }
 
     fn habits(&self, surface: Surface) -> Habits {

@@ -1,6 +1,7 @@
 //! Gemini CLI. The modules that are not private have parts which its forks kept.
 
 mod ask;
+mod background;
 mod copies;
 mod find;
 pub(crate) mod hook;

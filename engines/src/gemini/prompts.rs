@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::reading::cursor::REMEMBERED;
+use crate::reading::cursor::REMEMBERED_PROMPTS;
 use crate::reading::text::short_digest;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub(super) enum Dropped {
 
 impl Prompts {
     pub(super) fn push(&mut self, message: &str, entry: String, words: &str) {
-        if self.0.len() >= REMEMBERED {
+        if self.0.len() >= REMEMBERED_PROMPTS {
             self.0.remove(0);
         }
         let (message, words) = (short_digest(message), short_digest(words));

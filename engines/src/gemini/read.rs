@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::copies::{self, Copies};
 use super::prompts::{Dropped, Prompts};
 use super::speech::{self, Sifted};
-use super::tools;
 use super::wire::{Record, visible};
+use super::{background, tools};
+use crate::reading::background::Background;
 use crate::reading::document::{self, Header};
 use crate::reading::json::{Raw, parse};
 use crate::reading::text::short_digest;
@@ -64,6 +65,7 @@ struct Reader {
     response: (String, BTreeSet<String>),
     latest: Option<Timestamp>,
     copies: Copies,
+    background: Background,
     /// The ids and texts of repeated prompts, until a later record tells whether they are copies.
     #[serde(skip)]
     in_doubt: Vec<(String, String)>,
@@ -177,6 +179,9 @@ impl Reader {
             sink.context(&super::hook::unescaped(hook), class);
         }
         report_other_parts(message, sink);
+        for part in &message.content.0 {
+            background::notified(&mut self.background, &part.text, sink);
+        }
         let is_rewritten = !shown.is_empty() && shown != prompt && !sent.is_hint;
         // A command or an attachment rewrites a prompt too, and the user may send one twice.
         let may_be_typed = (shown.starts_with('/') || prompt.starts_with(&shown))
@@ -249,7 +254,7 @@ impl Reader {
                 tools::call(&id, call, sink);
             }
             if tools::has_ended(call) && is_new(format!("result {index}")) {
-                tools::result(&id, call, sink);
+                tools::result(&id, call, &mut self.background, sink);
             }
         }
     }

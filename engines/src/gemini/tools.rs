@@ -2,6 +2,7 @@
 
 use super::find::project_of;
 use super::wire::ToolCall;
+use crate::reading::background::Background;
 use crate::reading::files::saved_output;
 use crate::reading::json::{Raw, parse};
 use crate::reading::text::append_line;
@@ -30,7 +31,7 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
         "ask_user" => {
             let questions: Vec<Asked<'_>> = argument("questions").or_default();
             for (index, asked) in questions.iter().enumerate() {
-                sink.emit(asked.entry(id, &index.to_string()));
+                sink.tentatively(id, |sink| sink.emit(asked.entry(id, &index.to_string())));
             }
             return;
         }
@@ -43,6 +44,8 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
         | "read_many_files"
         | "list_directory"
         | "glob"
+        | "list_background_processes"
+        | "read_background_output"
         | "grep_search"
         | "search_file_content"
         | "google_web_search"
@@ -55,16 +58,27 @@ pub(super) fn call(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
     sink.call(id, &call.name, call.args.json().to_owned(), action);
 }
 
-pub(super) fn result(id: &str, call: &ToolCall<'_>, sink: &mut Sink<'_>) {
+pub(super) fn result(
+    id: &str,
+    call: &ToolCall<'_>,
+    background: &mut Background,
+    sink: &mut Sink<'_>,
+) {
     let output = output(call, sink);
     let outcome = outcome(call, &output);
     let is_done = outcome == Outcome::Succeeded;
+    if outcome == Outcome::Detached {
+        background.start(id, &output, &["PID: "]);
+    } else if &*call.name == "list_background_processes" {
+        super::background::listed(background, &output, sink);
+    }
     let meaning = match &*call.name {
         "write_todos" => {
             let plan = plan(call.args.field("todos")).filter(|_| is_done);
             return drop(plan.map(|plan| sink.emit(plan)));
         }
         "ask_user" => {
+            sink.settle(id, outcome != Outcome::Failed);
             let answers = parse::<Raw<'_>>(&output).unwrap_or_default().field("answers").fields();
             if is_done && answers.is_empty() && !output.contains("dismissed") {
                 sink.context(&output, Class::Unknown("answer", Role::Attached));

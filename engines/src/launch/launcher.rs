@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::io::{self, Seek, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use noloss_platform::{private_temp_folder, temp_folder};
 use tempfile::TempDir;
@@ -48,6 +48,12 @@ pub trait Launcher: Send + Sync {
     /// How its work shows in its transcript.
     fn habits(&self, _: Surface) -> Habits {
         Habits::default()
+    }
+
+    /// Whether it may fail with this status at a usage limit. If not, a trace of a limit in its
+    /// transcript was left by another error.
+    fn may_be_limit(&self, _: ExitStatus) -> bool {
+        true
     }
 
     /// The id of the conversation that one of its running processes is in, if it records that.

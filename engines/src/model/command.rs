@@ -14,10 +14,12 @@ impl CommandLine {
         let invalid = |cause: &str| ModelError::Invalid { cause: cause.to_owned() };
         let mut words =
             shlex::split(line).ok_or_else(|| invalid("a quote is never closed"))?.into_iter();
-        Ok(Self {
-            program: words.next().ok_or_else(|| invalid("it is empty"))?,
-            args: words.collect(),
-        })
+        let program = words.next().ok_or_else(|| invalid("it is empty"))?;
+        // An error about the program would quote the value, which is often a key.
+        if program.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '\\'])) {
+            return Err(invalid("it starts by setting a variable, which needs `env` before it"));
+        }
+        Ok(Self { program, args: words.collect() })
     }
 }
 

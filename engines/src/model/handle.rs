@@ -66,6 +66,11 @@ impl ModelRef {
         self.name.clone()
     }
 
+    /// The same model under another name, such as its command line with the secrets redacted.
+    pub fn renamed(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// The engine that this model is, if it is one.
     pub fn engine(&self) -> Option<&EngineRef> {
         self.engine.as_ref()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::database::is_database;
 use super::session::timestamp;
 use super::{Variant, export, history};
-use crate::reading::cursor::REMEMBERED;
+use crate::reading::cursor::{REMEMBERED, REMEMBERED_PROMPTS};
 use crate::reading::spend::Amount;
 use crate::reading::{Partition, Sink};
 use crate::{Cursor, EntryKind, ReadError, Via};
@@ -165,7 +165,7 @@ impl Reader<'_> {
         if let Some(entry) = sink.message(message, via.unwrap_or(usual))
             && prompts.last().is_none_or(|(last, _)| *last < created)
         {
-            remember(prompts, (created, entry));
+            remember(prompts, REMEMBERED_PROMPTS, (created, entry));
         }
     }
 
@@ -198,7 +198,11 @@ impl Reader<'_> {
     pub(super) fn enqueue(&mut self, message: &str, at: i64, entry: Option<String>) {
         self.saved.latest = self.saved.latest.max(at);
         self.saved.queued.retain(|it| it.message != message);
-        remember(&mut self.saved.queued, Queued { message: message.to_owned(), at, entry });
+        remember(
+            &mut self.saved.queued,
+            REMEMBERED,
+            Queued { message: message.to_owned(), at, entry },
+        );
     }
 
     pub(super) fn queued_at(&self, message: &str) -> Option<i64> {
@@ -225,7 +229,7 @@ impl Reader<'_> {
     /// Notes that `call` goes on in the background as `job`.
     pub(super) fn detach(&mut self, job: &str, call: &str) {
         self.saved.jobs.retain(|(known, _)| known != job);
-        remember(&mut self.saved.jobs, (job.to_owned(), call.to_owned()));
+        remember(&mut self.saved.jobs, REMEMBERED, (job.to_owned(), call.to_owned()));
     }
 
     pub(super) fn call_of(&self, job: &str) -> Option<&str> {
@@ -239,8 +243,8 @@ impl Reader<'_> {
     }
 }
 
-fn remember<T>(recent: &mut Vec<T>, item: T) {
-    if recent.len() >= REMEMBERED {
+fn remember<T>(recent: &mut Vec<T>, limit: usize, item: T) {
+    if recent.len() >= limit {
         recent.remove(0);
     }
     recent.push(item);

@@ -38,6 +38,10 @@ pub(super) enum CallState<'a> {
 
 impl<'a> ToolCall<'a> {
     pub(super) fn report(&self, reader: &mut Reader<'_>, sink: &mut Sink<'_>) {
+        let has_failed = matches!(self.state, CallState::Failed { outcome: Outcome::Failed, .. });
+        if !matches!(self.state, CallState::Running) {
+            sink.settle(self.id, !has_failed);
+        }
         match (self.name, self.state) {
             ("todowrite", CallState::Running) => {}
             ("todowrite", CallState::Completed { .. }) => {
@@ -45,11 +49,10 @@ impl<'a> ToolCall<'a> {
                     sink.emit(plan);
                 }
             }
-            ("question", state)
-                if !matches!(state, CallState::Failed { outcome: Outcome::Failed, .. }) =>
-            {
-                self.questions(sink);
+            ("question", CallState::Running) => {
+                sink.tentatively(self.id, |sink| self.questions(sink));
             }
+            ("question", _) if !has_failed => self.questions(sink),
             (_, state) => {
                 self.call(sink);
                 match state {

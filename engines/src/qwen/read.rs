@@ -8,7 +8,7 @@ use super::wire::Record;
 use super::{speech, tools};
 use crate::gemini::speech::{is_limit, report_unless_text};
 use crate::reading::background::Background;
-use crate::reading::cursor::Recent;
+use crate::reading::cursor::{REMEMBERED_PROMPTS, Recent};
 use crate::reading::json::Raw;
 use crate::reading::text::{inside, short_digest};
 use crate::reading::{Class, Format, Role, Sink};
@@ -44,7 +44,7 @@ const AFTER_SUMMARY: &str = "\n\nResume the prior task using the summary above."
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reader {
     /// The first entry of each turn, by a digest of the id of the record before it.
-    turns: Recent<String>,
+    turns: Recent<String, REMEMBERED_PROMPTS>,
     /// The entry of a slash command whose template is the next prompt.
     command: Option<String>,
     background: Background,

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 /// meaning. Conversations that an earlier version imported are then read again from their start.
 pub const READER_VERSION: u32 = 2;
 
-/// How many prompts or open calls a reader remembers, so that a cursor stays small.
+/// How many open calls and the like a reader remembers, so that a cursor stays small.
 pub(crate) const REMEMBERED: usize = 64;
+/// How many prompts it remembers, where a rewind names none of their entries.
+pub(crate) const REMEMBERED_PROMPTS: usize = 2000;
 
 /// Where a read stopped, so that the next reads only what is new.
 ///
@@ -28,8 +30,20 @@ impl Cursor {
 
     /// The state that [`Cursor::pack`] was given, unless the reader must start again.
     pub fn unpack<T: DeserializeOwned>(&self) -> Option<T> {
-        let (version, saved) = <(u32, T)>::deserialize(&self.0).ok()?;
-        (version == READER_VERSION).then_some(saved)
+        (self.0[0] == READER_VERSION).then(|| T::deserialize(&self.0[1]).ok())?
+    }
+
+    /// The tentative entries that have been passed on and not settled, by their keys.
+    pub(super) fn unsettled(&self) -> Recent<String> {
+        Recent::deserialize(&self.0[2]).unwrap_or_default()
+    }
+
+    pub(super) fn with_unsettled(mut self, entries: &Recent<String>) -> Self {
+        if let Some(parts) = self.0.as_array_mut() {
+            parts.truncate(2);
+            parts.extend(serde_json::to_value(entries).ok().filter(|_| !entries.0.is_empty()));
+        }
+        self
     }
 }
 
@@ -48,17 +62,17 @@ pub struct Reading {
 /// The last few things that a reader must remember, oldest first.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Recent<T>(Vec<(String, T)>);
+pub(crate) struct Recent<T, const LIMIT: usize = REMEMBERED>(Vec<(String, T)>);
 
-impl<T> Default for Recent<T> {
+impl<T, const LIMIT: usize> Default for Recent<T, LIMIT> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T> Recent<T> {
+impl<T, const LIMIT: usize> Recent<T, LIMIT> {
     pub(crate) fn push(&mut self, key: impl Into<String>, value: T) {
-        if self.0.len() >= REMEMBERED {
+        if self.0.len() >= LIMIT {
             self.0.remove(0);
         }
         self.0.push((key.into(), value));

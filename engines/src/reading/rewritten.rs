@@ -7,7 +7,7 @@ use std::ops::ControlFlow::Continue;
 
 use serde::{Deserialize, Serialize};
 
-use super::cursor::{Cursor, REMEMBERED};
+use super::cursor::{Cursor, REMEMBERED_PROMPTS};
 use super::error::ReadError;
 use super::sink::Sink;
 use super::text::digest;
@@ -84,7 +84,7 @@ pub(crate) fn read(
     let mut turns = Turns { undone: saved.undone, ..Turns::default() };
     pass(&mut turns, sink)?;
     let Turns { undone, mut prompts, .. } = turns;
-    prompts.drain(..prompts.len().saturating_sub(REMEMBERED));
+    prompts.drain(..prompts.len().saturating_sub(REMEMBERED_PROMPTS));
     let stamp = stamp.filter(|_| sink.unfinished_bytes == 0);
     Ok(Cursor::pack(&Saved { file, stamp, prompts, undone }))
 }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 
-use super::cursor::{Cursor, Reading};
+use super::cursor::{Cursor, Reading, Recent};
 use super::element::opening_tag;
 use super::json::unescaped;
 use super::partition::{Class, Partition};
@@ -37,6 +37,8 @@ pub struct Sink<'a> {
     /// A tentative entry and all after it, each with the key that settles it if it is tentative.
     waiting: VecDeque<(Option<String>, Entry)>,
     tentative: Option<String>,
+    /// The plans and questions that were passed on while still tentative, by their keys.
+    unsettled: Recent<String>,
 }
 
 impl<'a> Sink<'a> {
@@ -58,7 +60,13 @@ impl<'a> Sink<'a> {
             last_id: String::new(),
             waiting: VecDeque::new(),
             tentative: None,
+            unsettled: Recent::default(),
         }
+    }
+
+    /// Takes over the tentative entries that an earlier read left unsettled.
+    pub(crate) fn after(self, cursor: &Cursor) -> Self {
+        Self { unsettled: cursor.unsettled(), ..self }
     }
 
     /// Starts a record. `key` tells it from all others, and is the same in a fork's copy.
@@ -81,7 +89,8 @@ impl<'a> Sink<'a> {
     }
 
     /// Reports entries that a later record may show to be void, such as the plan of a call that
-    /// then fails. They stand unless [`Sink::settle`] voids `key` within the same read.
+    /// then fails. They stand unless [`Sink::settle`] voids `key` within the same read. A plan or
+    /// a question can be voided in a later read too.
     pub fn tentatively<T>(&mut self, key: &str, report: impl FnOnce(&mut Self) -> T) -> T {
         self.tentative = Some(key.to_owned());
         let reported = report(self);
@@ -92,6 +101,11 @@ impl<'a> Sink<'a> {
     /// Confirms or voids the tentative entries of this key, if there are any.
     pub fn settle(&mut self, key: &str, stands: bool) {
         self.waiting.retain_mut(|(held, _)| held.take_if(|held| held == key).is_none() || stands);
+        while let Some(entry) = self.unsettled.take(key) {
+            if !stands {
+                self.emit(EntryKind::Voided { entry });
+            }
+        }
         self.release(MAX_WAITING);
     }
 
@@ -125,8 +139,14 @@ impl<'a> Sink<'a> {
             .waiting
             .front()
             .is_some_and(|(key, _)| key.is_none() || self.waiting.len() > room)
-            && let Some((_, entry)) = self.waiting.pop_front()
+            && let Some((key, entry)) = self.waiting.pop_front()
         {
+            use EntryKind::{Plan, Question, Task};
+            if let (Some(key), Plan(_) | Task(_) | Question { .. }) = (key, &entry.what) {
+                // A reader may repeat itself.
+                self.unsettled.take_if(|_, id| *id == entry.id);
+                self.unsettled.push(key, entry.id.clone());
+            }
             self.stopped = self.stopped || (self.receiver)(entry).is_break();
         }
     }
@@ -256,6 +276,7 @@ impl<'a> Sink<'a> {
         let was_stopped = self.stopped;
         self.release(0);
         let cursor = if self.stopped == was_stopped { cursor } else { Cursor::default() };
+        let cursor = if was_stopped { cursor } else { cursor.with_unsettled(&self.unsettled) };
         Reading { cursor, boilerplate: self.boilerplate, unfinished_bytes: self.unfinished_bytes }
     }
 }
@@ -291,6 +312,7 @@ fn identity(what: &EntryKind) -> (&'static str, &str) {
         EntryKind::Interrupted => ("interrupted", ""),
         EntryKind::Rewound { to } => ("rewound", to),
         EntryKind::Withdrawn { entry } => ("withdrawn", entry),
+        EntryKind::Voided { entry } => ("voided", entry),
         EntryKind::BranchPoint { point } => ("branch", point),
         EntryKind::Restored { prompt } => ("restored", prompt),
         EntryKind::Omitted { what: Omission::Image, .. } => ("image", ""),

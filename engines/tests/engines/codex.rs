@@ -291,6 +291,19 @@ fn a_thread_is_followed_across_a_rewind_and_a_fork() {
 }
 
 #[test]
+fn a_fork_that_is_rewound_into_what_it_inherited_takes_back_its_own_prompts_too() {
+    for (end, first_gone) in [(2, "Use XML."), (3, "Forked.")] {
+        let home = Home::new();
+        home.write(&name(THREAD), segment(THREAD, None, &["Start.", "Use XML.", "Not shared."]));
+        home.write(&name(FORK), segment(FORK, Some((THREAD, 3)), &["Forked."]));
+        let rewound = segment(FORK, Some((THREAD, end)), &["Use CSV."]);
+        let told = told(&read(&home.open(&name(&format!("{FORK}_{SEGMENT}")), rewound)));
+        let rewind = format!("rewound Prompt: {first_gone}");
+        assert_eq!(told[2..], ["Prompt: Forked.", &rewind, "Prompt: Use CSV."]);
+    }
+}
+
+#[test]
 fn a_history_that_names_itself_ends() {
     let home = Home::new();
     home.write(&name(FORK), segment(FORK, Some((THREAD, 9)), &["One."]));

@@ -1,6 +1,6 @@
 //! Reading Gemini CLI's chats.
 
-use noloss_engines::Cursor;
+use noloss_engines::{Cursor, EntryKind};
 use serde_json::{Value, json};
 
 use crate::transcripts::{Home, SEED, entries, ids, jsonl, read, read_on, spend, told, with};
@@ -78,6 +78,43 @@ fn only_a_rewind_that_drops_a_reply_takes_words_back() {
     ];
     assert_eq!(told(&entries), expected);
     assert_eq!(spend(&entries), [2, 200, 14, 0]);
+}
+
+#[test]
+fn a_rewind_is_followed_over_hundreds_of_prompts() {
+    let turn =
+        |n| [user(&format!("u{n}"), &[&format!("Step {n}.")]), says(&format!("g{n}"), "Ok.")];
+    let records = chat((0..300).flat_map(turn).chain([json!({"$rewindTo": "u1"})]));
+    assert_eq!(told(&entries(&records)).last().unwrap(), "rewound Prompt: Step 1.");
+}
+
+#[test]
+fn a_question_whose_call_fails_later_was_not_asked() {
+    let asking = calls("g1", "ask_user", json!({"questions": [{"question": "Where?"}]}), None);
+    let mut failed = asking.clone();
+    failed["toolCalls"][0]["status"] = json!("error");
+    assert_eq!(told(&entries(&chat([asking, failed]))), [""; 0]);
+}
+
+#[test]
+fn a_background_command_gets_a_second_result_once_its_end_is_told() {
+    let start = |id: &str, pid: u32| {
+        let output = format!("Command is running in background. PID: {pid}. Initial output:");
+        calls(id, "run_shell_command", json!({"command": "make"}), Some(&output))
+    };
+    let list = "- [PID 7] RUNNING: `make`\n- [PID 8] EXITED: `make` (Exit Code: 2)";
+    let update = "Background execution update:\n<background_output>\n[Background command completed \
+        successfully. Output saved to /tmp/background-7.log]\n</background_output>";
+    let listing = |id| calls(id, "list_background_processes", json!({}), Some(list));
+    let records =
+        chat([start("a", 7), start("b", 8), listing("c"), listing("d"), user("u", &[update])]);
+    let ends = entries(&records).into_iter().filter_map(|entry| match entry.what {
+        EntryKind::Result { call, outcome, .. } if matches!(&*call, "a" | "b") => {
+            Some(format!("{call} {outcome:?}"))
+        }
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(ends), ["a Detached", "b Detached", "b Failed", "a Unknown"]);
 }
 
 #[test]

@@ -197,6 +197,21 @@ fn a_self_contained_codex_stays_off_the_shared_server() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn codex_is_in_the_conversation_whose_rollout_it_holds_open_for_writing() {
+    let script = r#"for id in own other; do
+            echo '{"type":"session_meta","payload":{"id":"'$id'","cwd":"/"}}' > rollout-$id.jsonl
+        done
+        sleep 600 3>> rollout-own.jsonl 4< rollout-other.jsonl & echo $! > pid; wait"#;
+    let machine = Machine::new().install("codex", script);
+    let mut running = prepare(&machine, "codex", &seed(1), Headless, &[]).unwrap().spawn().unwrap();
+    eventually(|| machine.has_pid() && running.session().is_some());
+    let session = running.session();
+    running.end(Duration::from_secs(60)).unwrap();
+    assert_eq!(session.as_deref(), Some("own"));
+}
+
+#[test]
 fn claude_says_which_conversation_it_is_in_also_behind_a_wrapper() {
     let script = r#"mkdir -p .claude/sessions; sleep 600 &
         echo '{"sessionId":"S"}' > .claude/sessions/$!.json; echo $! > pid; wait"#;

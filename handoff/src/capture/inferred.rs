@@ -33,6 +33,11 @@ impl Statement {
         !matches!(self.kind, ItemKind::Decision | ItemKind::Assumption)
     }
 
+    /// Whether the user's next message may settle it.
+    pub(super) fn awaits_reply(&self) -> bool {
+        self.kind == ItemKind::Question || self.source == Source::Offered
+    }
+
     pub(super) fn to_item(&self, lineage: &Lineage) -> Opened {
         let topic = lineage.topic(self.source, &format!("{} {}", self.kind, wording(&self.text)));
         let mut item = Opened::new(self.kind, &self.text).about(topic);
@@ -73,14 +78,7 @@ impl Capture<'_> {
     /// The user has replied, so what the assistant last said was the end of its turn.
     pub(super) fn settle_closing_words(&mut self, reply: &str) -> Result<()> {
         let said = std::mem::take(&mut self.memory.closing_words);
-        let opening = reply.split_at(reply.floor_char_boundary(REPLY_BYTES)).0;
-        let stems = Stems::of(opening);
-        let answered = self.tracker.ids(|item| {
-            item.kind == ItemKind::Question
-                && item.source.is_some()
-                && item.stems.are_in(&stems, 50)
-        });
-        self.tracker.lapse(answered, "the user came back to it")?;
+        let stems = Stems::of(opening(reply));
         self.lapse_replaced_lists(&said)?;
         // A "yes" that takes up one of several questions by its words doesn't answer the others.
         let is_aimed = !picks_an_option(reply)
@@ -96,14 +94,24 @@ impl Capture<'_> {
         said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
     }
 
+    /// Lapses the open questions that the user's prompt takes up.
+    pub(super) fn lapse_taken_up(&mut self, prompt: &str) -> Result<()> {
+        let stems = Stems::of(opening(prompt));
+        let answered = self.tracker.ids(|item| {
+            item.kind == ItemKind::Question
+                && item.source.is_some()
+                && item.stems.are_in(&stems, 50)
+        });
+        self.tracker.lapse(answered, "the user came back to it")
+    }
+
     /// Lapses the decisions and assumptions that the user's words turn down.
     pub(super) fn lapse_objected_to(&mut self, words: &str) -> Result<()> {
         let mut stances = self.tracker.ids(Tracked::is_a_stance);
         if stances.is_empty() {
             return Ok(());
         }
-        let objections =
-            prose::objections(words.split_at(words.floor_char_boundary(REPLY_BYTES)).0);
+        let objections = prose::objections(opening(words));
         self.lapse_overturned(&stances, &objections.reversals, "the user")?;
         // Later on, "Redis isn't running" is a complaint and no objection to Redis.
         stances.retain(|&id| self.memory.ages.is_of_the_last_turn(id));
@@ -231,6 +239,10 @@ impl Capture<'_> {
         let note = rest.trim_start_matches([' ', '`', '*', ':', '-', '—', '–', ',', '.']);
         self.tracker.close(ids, note.trim_end())
     }
+}
+
+fn opening(reply: &str) -> &str {
+    reply.split_at(reply.floor_char_boundary(REPLY_BYTES)).0
 }
 
 /// Whether the user's reply is plainly about something else. It is empty if it was just a seed.

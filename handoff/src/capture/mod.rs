@@ -158,6 +158,9 @@ impl<'a> Capture<'a> {
 
     /// Records the user's words.
     pub(crate) fn record_words(&mut self, text: String, via: noloss_engines::Via) -> Result<()> {
+        if begins_turn(via) {
+            self.lapse_taken_up(&text)?;
+        }
         self.lapse_objected_to(&text)?;
         self.say(By::User, text, channel(via))
     }
@@ -220,9 +223,20 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// Catches up with a rewind that has just been recorded.
-    pub(crate) fn rewound(&mut self) -> Result<()> {
+    /// Catches up with a change of plan or a question that has just been taken back.
+    pub(crate) fn voided(&mut self) -> Result<()> {
+        for (topic, id) in std::mem::take(&mut self.memory.aliases) {
+            self.memory.aliases.extend(self.tracker.item(id)?.map(|_| (topic, id)));
+        }
+        self.tracker.load()
+    }
+
+    /// Catches up with a rewind that has just been recorded, and has left these as the assistant's
+    /// closing words. What they ask is unanswered again.
+    pub(crate) fn rewound(&mut self, closing_words: &[String]) -> Result<()> {
         self.memory.forget_turn();
+        let said = closing_words.iter().flat_map(|text| prose::read(text).statements);
+        said.filter(Statement::awaits_reply).for_each(|each| self.memory.hold(each));
         self.tracker.replace_provisional(Vec::new())?;
         self.tracker.load()
     }

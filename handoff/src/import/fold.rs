@@ -10,7 +10,7 @@ use noloss_ledger::{
 use super::backfill::Backfill;
 use super::marks::Marks;
 use super::unknown::Shapes;
-use super::{Origin, Resume, rewind, seeds};
+use super::{Origin, Resume, rewind, seeds, spend};
 use crate::capture::{Capture, Tracker};
 use crate::error::Result;
 use crate::receipt::PendingReceipt;
@@ -111,7 +111,12 @@ impl<'a> Fold<'a> {
         tracker.at = at.or(tracker.at);
         if let Some(span) = self.marks.span_of(&tracker.writer, mark)? {
             self.backfill.seq = span.after;
-            let is_no_rewind = matches!(what, EntryKind::User { branch_point: None, .. });
+            // The earlier reader may have had another name for the point.
+            if let EntryKind::User { branch_point: Some(point), .. } = &what {
+                let branch = self.branch_mark(point);
+                return self.marks.add(&self.capture.tracker.writer, branch, span.before);
+            }
+            let is_no_rewind = matches!(what, EntryKind::User { .. });
             let is_undone = is_no_rewind && self.backfill.is_unrestored(id);
             return if is_undone { self.restore(id) } else { Ok(()) };
         }
@@ -158,6 +163,16 @@ impl<'a> Fold<'a> {
                 }
                 self.marks.add(&self.capture.tracker.writer, retraction_mark(id), now)
             }
+            EntryKind::Voided { entry } => {
+                let span = self.marks.span_of(writer, entry_mark(&entry))?;
+                let Some(span) = span else { return Ok(()) };
+                rewind::take_back(&mut self.capture.tracker, span, self.forked_at)?;
+                self.capture.voided()
+            }
+            EntryKind::Usage(usage) => {
+                let usage = spend::less_inherited(usage, &self.capture.tracker, self.forked_at)?;
+                self.capture.take(EntryKind::Usage(usage))
+            }
             EntryKind::Restored { prompt } => self.restore(&prompt),
             other => self.capture.take(other),
         }
@@ -200,8 +215,9 @@ impl<'a> Fold<'a> {
     fn rewind(&mut self, id: &str, to: Mark) -> Result<()> {
         let (now, tracker) = (self.seq(), &mut self.capture.tracker);
         if let Some(before) = self.marks.start_of(&tracker.writer, to)? {
-            rewind::take_back(tracker, before, self.forked_at)?;
-            self.capture.rewound()?;
+            rewind::take_back(tracker, Span { before, after: now }, self.forked_at)?;
+            let closing_words = rewind::closing_words(tracker, self.forked_at)?;
+            self.capture.rewound(&closing_words)?;
             self.marks.add(&self.capture.tracker.writer, retraction_mark(id), now)?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use noloss_engines::{Conversation, Cursor, EntryKind};
-use noloss_ledger::{Joined, Ledger, Order, Thread};
+use noloss_ledger::{Body, Joined, Ledger, Order, Thread};
 use serde::Deserialize;
 
 use super::fold::entry_mark;
@@ -72,7 +72,8 @@ fn first_seen<'a>(
         }
         (None, Some(sent))
             if is_pinned_elsewhere(&sent)
-                || others.iter().any(|(_, it)| it.received == received) =>
+                || others.iter().any(|(_, it)| it.received == received)
+                || has_arrived(ledger, &sent)? =>
         {
             let parent = ledger.thread(&sent.thread)?;
             let copied = Some((parent, sent.outcome.head.seq));
@@ -96,6 +97,16 @@ fn first_seen<'a>(
         forked_at: copied.map_or(0, |(_, seq)| seq),
     };
     Ok(ImportTarget { writer, joined, resume: Resume { memory, ..Resume::default() }, origin })
+}
+
+/// Whether a conversation that was in the seed's thread already has been given the seed.
+fn has_arrived(ledger: &Ledger, sent: &Sent) -> Result<bool> {
+    let mut found = false;
+    ledger.events(&ledger.thread(&sent.thread)?, Order::After(sent.outcome.head.seq), |event| {
+        found = matches!(event.body, Body::Received(it) if it.handoff == sent.handoff());
+        if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(found)
 }
 
 /// What the start of a conversation says of where it belongs.

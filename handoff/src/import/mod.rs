@@ -9,6 +9,7 @@ mod marks;
 mod refresh;
 mod rewind;
 mod seeds;
+mod spend;
 mod unknown;
 
 use std::ops::ControlFlow;

@@ -4,7 +4,9 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Lapsed, Notice, Opened, Order, Span};
+use noloss_ledger::{
+    Body, By, Event, Id, ItemKind, Lapsed, Notice, Opened, Order, Span, Tags, Via,
+};
 
 use crate::capture::Tracker;
 use crate::error::Result;
@@ -13,19 +15,21 @@ use crate::extract::source_of;
 /// Keeps one event's list of ids well within the size limit.
 const IDS_PER_EVENT: usize = 10_000;
 
-/// Retracts the conversation's events after `seq`, and reopens the items that they had ended.
-pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> Result<()> {
+/// Whether the conversation made this event, or has it from its parent.
+fn is_own(event: &Event, tags: &Tags, forked_at: u64) -> bool {
+    let inherited = event.seq <= forked_at && event.tags.session.is_some();
+    event.tags.engine == tags.engine && (inherited || event.tags.session == tags.session)
+}
+
+/// Retracts the conversation's events in `span`, and reopens the items that they had ended.
+pub(super) fn take_back(tracker: &mut Tracker<'_>, span: Span, forked_at: u64) -> Result<()> {
     let (ledger, thread) = (tracker.ledger(), tracker.writer.thread().clone());
-    let is_own = |event: &Event| {
-        let inherited = event.seq <= forked_at && event.tags.session.is_some();
-        event.tags.engine == tracker.tags.engine
-            && (inherited || event.tags.session == tracker.tags.session)
-    };
+    let is_own = |event: &Event| is_own(event, &tracker.tags, forked_at);
     let (mut said, mut spared) = (Vec::new(), HashSet::new());
     // Each item that was closed or lapsed, with the `seq` of that event.
     let mut ended: Vec<(Id, u64)> = Vec::new();
     let mut began = None;
-    ledger.events(&thread, Order::After(seq), |event| {
+    ledger.events(&thread, Order::After(span.before), |event| {
         // Words that a later reader found were said before the events that precede them.
         let is_words = matches!(event.body, Body::Message(_) | Body::Context(_)) && is_own(&event);
         match &event.body {
@@ -33,6 +37,7 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
             }
             Body::Retracted { retracts } => spared.extend(retracts.iter().copied()),
             Body::Started { starts } if !is_own(&event) => _ = spared.insert(*starts),
+            _ if event.seq > span.after => {}
             body if is_own(&event) && is_talk(body) => {
                 said.push(event.id);
                 // What the system closed in a ledger of format 1 was provisional, and stays closed.
@@ -67,6 +72,30 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, seq: u64, forked_at: u64) -> 
         }
     }
     Ok(())
+}
+
+/// What the assistant had said since its last call or the last prompt, as the thread now ends.
+pub(super) fn closing_words(tracker: &Tracker<'_>, forked_at: u64) -> Result<Vec<String>> {
+    let (ledger, thread) = (tracker.ledger(), tracker.writer.thread());
+    let (mut gone, mut said) = (HashSet::new(), Vec::new());
+    ledger.events(thread, Order::NewestFirst, |event| {
+        let stands = is_own(&event, &tracker.tags, forked_at) && !gone.contains(&event.id);
+        match (event.by, event.body) {
+            (_, Body::Retracted { retracts }) => gone.extend(retracts),
+            _ if !stands => {}
+            (By::Agent, Body::Message(message)) => said.push(message),
+            (By::User, Body::Message(it)) if matches!(it.via, None | Some(Via::Command)) => {
+                return ControlFlow::Break(());
+            }
+            (_, Body::Call(_)) => return ControlFlow::Break(()),
+            _ => {}
+        }
+        ControlFlow::Continue(())
+    })?;
+    let oldest_first = said.into_iter().rev();
+    let texts =
+        oldest_first.map(|it| it.blob.map_or(Ok(it.text), |blob| ledger.blob(thread, blob)));
+    Ok(texts.collect::<Result<_, _>>()?)
 }
 
 /// Retracts the user's message, or the context, that was imported in `span`, and nothing else.

@@ -126,6 +126,12 @@ fn counted(subject: &Subject<'_>, lacks: &Lacks, inlined: bool) -> impl Iterator
             log("--kind noted"),
         ),
         (history.rewinds, "branch", " that the user rewound", log("--kind retracted")),
+        (
+            history.rewound,
+            "message",
+            " that the user took back, or typed on a branch that didn't go on",
+            log("--by user --kind message"),
+        ),
         (notice(Notice::Images), "image", ", not kept", log("--kind noted")),
         (notice(Notice::Reasoning), "block", " of hidden reasoning, not kept", log("--kind noted")),
     ];

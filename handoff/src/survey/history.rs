@@ -34,6 +34,8 @@ pub(crate) struct History {
     pub(crate) context: Tally,
     pub(crate) retired: Tally,
     pub(crate) rewinds: Tally,
+    /// The user's messages that were taken back.
+    pub(crate) rewound: Tally,
     /// Stored events that can't be read, which only a forced seed goes on without.
     pub(crate) damaged: Tally,
     pub(crate) notices: BTreeMap<Notice, Tally>,
@@ -311,8 +313,13 @@ impl Reader {
 
     fn rewind(&mut self, gone: &HashSet<Id>, at: Timestamp) {
         self.history.missing.retain(|(id, _)| !gone.contains(id));
-        let bytes = self.remove(gone).bytes;
-        self.history.rewinds.add(1, bytes);
+        let said = self.history.turns.iter().flat_map(|turn| &turn.said);
+        for said in said.filter(|said| gone.contains(&said.id)) {
+            self.history.rewound.add(1, said.message.text.len() as u64);
+        }
+        // A refused plan is retracted too, and is no branch.
+        let removed = self.remove(gone);
+        self.history.rewinds.add(removed.count.min(1), removed.bytes);
         self.current = self.turns_before(at).checked_sub(1);
     }
 

@@ -15,6 +15,7 @@ mod prose;
 mod quoting;
 mod receipts;
 mod rereading;
+mod rewinds;
 mod room;
 mod signals;
 mod standing;

@@ -112,6 +112,15 @@ fn a_second_receiver_forks_at_the_handoff() {
 }
 
 #[test]
+fn a_seed_that_its_own_conversation_has_received_gives_the_next_receiver_a_copy() {
+    let (desk, _, seed) = handed_off();
+    desk.import(first().user(&seed).user("Use floats."));
+    let imported = desk.import(Transcript::new("two").user(&seed).user("Use cents."));
+    assert_eq!(desk.said("main"), [WORDS, "Use floats."]);
+    assert_eq!(desk.said(&imported.thread), [WORDS, "Use cents."]);
+}
+
+#[test]
 fn a_seed_that_is_unknown_quoted_or_another_threads_stays_the_users_paste() {
     let (desk, _, seed) = handed_off();
     assert_eq!(Desk::with(Transcript::new("two").user(&seed)).said("main"), [seed.as_str()]);

@@ -166,6 +166,23 @@ fn a_fork_settles_the_question_that_its_parent_ended_on() {
     assert_eq!((desk.items("claude-two"), desk.open(Question).len()), (vec![], 1));
 }
 
+#[test]
+fn a_fork_counts_its_parents_running_total_once() {
+    let total = |usd: f64| json!({"type": "cost-state", "startTime": 1, "totalCostUSD": usd});
+    let mut parent = begun("one", "Fix the cart.");
+    let mut fork = parent.fork("two");
+    let desk = Desk::with(parent.row(total(0.5)));
+    desk.import(fork.user("Go on.").say("Done.").row(total(0.75)));
+    let spent = |thread| {
+        let money = desk.events(thread).into_iter().filter_map(|event| match event.body {
+            Body::Spent(spend) => spend.micro_usd,
+            _ => None,
+        });
+        money.sum::<u64>()
+    };
+    assert_eq!([spent("main"), spent("claude-two")], [500_000, 750_000]);
+}
+
 type Move = fn(&mut Transcript) -> &mut Transcript;
 
 const MOVES: &[Move] = &[
@@ -182,6 +199,9 @@ const MOVES: &[Move] = &[
     |talk| talk.say("Fixed the refund test. Added the receipts email."),
     |talk| talk.plan(&[("Round the taxes", "pending"), ("Add the cart table", "in_progress")]),
     |talk| talk.plan(&[("Add the cart table", "completed")]),
+    |talk| talk.refused_plan(&[("Round the taxes", "completed"), ("Drop the cart", "pending")]),
+    |talk| talk.call("TaskUpdate", json!({"taskId": "1", "subject": "Fax"})).result(Err("no")),
+    |talk| talk.ask("Drop the cart?").result(Err("InputValidationError")),
     |talk| talk.add_task(1, "Email the receipts"),
     |talk| talk.set_task(1, "completed"),
     |talk| talk.ask("Keep guest checkout?"),

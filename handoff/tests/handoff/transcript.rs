@@ -112,6 +112,12 @@ impl Transcript {
         self.call("TodoWrite", json!({"todos": todos})).result(Ok("noted"))
     }
 
+    pub(crate) fn refused_plan(&mut self, steps: &[(&str, &str)]) -> &mut Self {
+        self.plan(steps);
+        self.parent = self.rows.pop().unwrap()["parentUuid"].clone();
+        self.result(Err("InputValidationError"))
+    }
+
     pub(crate) fn add_task(&mut self, id: u32, subject: &str) -> &mut Self {
         let output = format!("Task #{id} created successfully: {subject}");
         self.call("TaskCreate", json!({"subject": subject})).result(Ok(&output))

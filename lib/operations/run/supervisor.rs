@@ -91,9 +91,13 @@ impl<'a> Supervisor<'a> {
         let was_left = matches!(exit, Exit::Finished)
             && self.runners.len() == 1
             && self.start.surface == Surface::Terminal;
+        let may_be_limit = match (&exit, engine.launcher()) {
+            (Exit::Failed(status), Some(launcher)) => launcher.may_be_limit(*status),
+            _ => true,
+        };
         let cause = match (&exit, limit) {
             (Exit::Stopped(cause), _) => *cause,
-            (Exit::Finished | Exit::Failed(_), Some(resets_at)) if !was_left => {
+            (Exit::Finished | Exit::Failed(_), Some(resets_at)) if !was_left && may_be_limit => {
                 WindDown::Limit { resets_at }
             }
             _ => return exit.check(engine).map(|()| None),
