@@ -200,11 +200,13 @@ fn said(speaker: Speaker, fields: &Value) -> Vec<Part> {
 }
 
 pub(super) fn speaker(name: &str) -> Speaker {
-    match name.trim_end_matches("Chunk") {
-        "system" | "developer" | "SystemMessage" => Speaker::System,
-        "user" | "human" | "HumanMessage" => Speaker::User,
-        "assistant" | "ai" | "AIMessage" => Speaker::Assistant,
-        "tool" | "function" | "ToolMessage" | "FunctionMessage" => Speaker::Tool,
+    // LangChain's classes are named like `AIMessageChunk`.
+    let role = name.trim().trim_end_matches("Chunk").trim_end_matches("Message");
+    match role.to_ascii_lowercase().as_str() {
+        "system" | "developer" => Speaker::System,
+        "user" | "human" => Speaker::User,
+        "assistant" | "ai" => Speaker::Assistant,
+        "tool" | "function" => Speaker::Tool,
         _ => Speaker::Unknown,
     }
 }
@@ -230,4 +232,17 @@ fn reports_an_error(output: &str) -> bool {
 
 fn is_set(error: &Value) -> bool {
     !(error.is_null() || *error == false || *error == "" || *error == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_role_is_known_however_a_program_spells_it() {
+        for name in ["user", "User", "HUMAN ", "HumanMessage", "HumanMessageChunk"] {
+            assert_eq!(speaker(name), Speaker::User, "{name}");
+        }
+        assert_eq!(["message", "ChatMessage", "users"].map(speaker), [Speaker::Unknown; 3]);
+    }
 }
