@@ -69,7 +69,7 @@ def terminal_launch(engine: Engine, machine: Machine, model: Model) -> None:
         machine.on_terminal("noloss", "handoff", "--to", engine.name, "--yes"),
     ):
         wait_until(
-            lambda: model.turns and model.answer.text in machine.output, "the model's answer"
+            lambda: model.turns and machine.has_shown(model.answer.text), "the model's answer"
         )
     _require_items(model.turns[0], ids)
     _require_private(lines, engine)
@@ -131,7 +131,7 @@ def terminal_back(engine: Engine, machine: Machine, model: Model) -> None:
     _work_elsewhere(machine)
     model.answer = Answer("CaughtUp")
     with machine.on_terminal("noloss", "back", "--yes"):
-        wait_until(lambda: model.answer.text in machine.output, "the model's answer")
+        wait_until(lambda: machine.has_shown(model.answer.text), "the model's answer")
     _require_caught_up(machine, model)
 
 

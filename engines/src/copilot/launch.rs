@@ -12,6 +12,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::Copilot;
+use super::speech::PLACEHOLDER;
 use crate::launch::args::has_option;
 use crate::{Habits, Launcher, Placeholder, Start, Surface};
 
@@ -75,7 +76,7 @@ fn add_first_prompt(command: &mut Command, text: &str, start: &Start<'_>) -> io:
     let reply = folder.join("reply.json");
     fs::write(&reply, json!({"modifiedPrompt": text}).to_string())?;
     // The hook sees every prompt, and must replace no other.
-    let (words, reply) = (Placeholder::NotLoaded.text(), reply.to_string_lossy());
+    let (words, reply) = (PLACEHOLDER, reply.to_string_lossy());
     let bash = format!("if grep -qF '{words}'; then cat '{}'; fi", reply.replace('\'', r"'\''"));
     let powershell = format!(
         "if ([Console]::In.ReadToEnd().Contains('{words}')) \
@@ -87,6 +88,9 @@ fn add_first_prompt(command: &mut Command, text: &str, start: &Start<'_>) -> io:
     fs::write(folder.join("hooks.json"), hooks.to_string())?;
     fs::write(folder.join("plugin.json"), json!({"name": "noloss-seed"}).to_string())?;
     command.arg("--plugin-dir").arg(folder);
-    command.arg("--interactive").args(start.placeholder(Placeholder::NotLoaded));
+    // The interface shows the placeholder even once it is replaced, so the usual words would mislead.
+    let usual = Placeholder::NotLoaded;
+    let prompt = start.placeholder(usual).map(|it| it.replace(usual.text(), words));
+    command.arg("--interactive").args(prompt);
     Ok(())
 }

@@ -1,24 +1,22 @@
 //! Copilot's plan. The model changes it with free SQL, so it is read from the table itself.
 
-use rusqlite::{Connection, OpenFlags};
-
 use super::find::folder_of;
 use crate::reading::Sink;
+use crate::reading::sqlite::Snapshot;
 use crate::reading::tools::progress;
 use crate::{EntryKind, Progress, Step};
 
 /// The plan as it stands now, which may be later than the event that is being read.
 pub(super) fn current(sink: &Sink<'_>) -> Option<EntryKind> {
     let path = folder_of(&sink.conversation.path)?.join("session.db");
-    let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
+    let database = Snapshot::open(&path).ok()?;
     let query = "SELECT title || coalesce(': ' || nullif(description, ''), ''), status
         FROM todos ORDER BY rowid";
-    let mut query = database.prepare(query).ok()?;
-    let steps = query.query_map([], |row| {
+    let steps = database.rows(query, [], |row| {
         let status: Option<String> = row.get(1)?;
         Ok(Step::new(row.get::<_, String>(0)?, progress(&status.unwrap_or_default())))
     });
-    steps.ok()?.collect::<Result<_, _>>().ok().map(EntryKind::Plan)
+    steps.ok().map(EntryKind::Plan)
 }
 
 /// Older versions have a tool that takes the plan as a Markdown checklist.

@@ -10,6 +10,9 @@ use crate::reading::limits::MAX_ATTACHMENT_BYTES;
 use crate::reading::{Class, Element, Partition, Role, Sink};
 use crate::{SEED_MARK, Via};
 
+/// The first prompt at a launch. Transcripts hold it, so it can't change.
+pub(super) const PLACEHOLDER: &str = "A hook gives the model the seed in place of this line. \
+    A model that reads this line has no seed: say so, and do nothing.";
 const PASTE: &str = "<pasted_content file=\"";
 
 /// Reports a `user.message`, and gives the id of the entry with the user's words.
@@ -30,6 +33,7 @@ pub(super) fn report(data: &Fields<'_>, json: Raw<'_>, sink: &mut Sink<'_>) -> O
     };
     let mut message = Partition::of(&typed);
     message.add(&sent);
+    typed.matches(PLACEHOLDER).for_each(|it| message.mark(it, Class::Boilerplate("placeholder")));
     let rest = mark_leading(&mut message, &sent);
     match rest.split_once(typed.trim()) {
         Some((before, after)) => {

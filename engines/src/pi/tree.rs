@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::speech;
 use super::wire::{Message, Record};
 use crate::reading::cursor::Recent;
-use crate::reading::log::{self, Place};
-use crate::reading::{Format, Sink};
+use crate::reading::{Sink, log};
 use crate::{Conversation, EntryKind, Via};
 
 /// Follows the branch that the conversation is on.
@@ -70,12 +69,10 @@ fn is_speech(record: &Record<'_>, message: &Message<'_>) -> bool {
         || &*record.kind == "branch_summary"
 }
 
-/// The shape of the whole file. It is never stored.
-#[derive(Default, Serialize, Deserialize)]
+/// The shape of the whole file.
+#[derive(Default)]
 struct Tree {
-    #[serde(skip)]
     nodes: Vec<Node>,
-    #[serde(skip)]
     places: HashMap<String, usize>,
 }
 
@@ -101,7 +98,7 @@ impl Tree {
     fn of(conversation: &Conversation) -> Self {
         let (mut tree, mut ignore) = (Self::default(), |_| ControlFlow::Continue(()));
         let mut sink = Sink::new(conversation, &mut ignore);
-        let _ = log::read_from(&conversation.path, Place::default(), &mut tree, &mut sink);
+        let _ = log::read_all(&mut sink, |line, sink| tree.add(line, sink));
         tree
     }
 
@@ -121,10 +118,8 @@ impl Tree {
         }
         Some(paths.into())
     }
-}
 
-impl Format for Tree {
-    fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
+    fn add(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let record: Record<'_> = serde_json::from_str(line)?;
         let message = record.message()?;
         record.begin(sink);

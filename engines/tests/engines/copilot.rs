@@ -235,6 +235,14 @@ fn the_users_own_prompt_follows_the_seed() {
 }
 
 #[test]
+fn a_seed_that_a_hook_put_in_place_of_a_placeholder_is_the_message() {
+    let sent = format!("<current_datetime>noon</current_datetime>\n\n{SEED}");
+    let data = json!({"content": "[noloss seed 01ABC]\nSoon.", "transformedContent": sent});
+    let entries = entries(&session("s1", [event("user.message", data)]));
+    assert_eq!(told_in_full(&entries), [format!("Prompt: {SEED}")]);
+}
+
+#[test]
 fn a_hook_speaks_to_the_model_only_where_that_is_stored() {
     let reply = |event| {
         let (engines, environment) = (Registry::builtin(), Home::new().environment());
