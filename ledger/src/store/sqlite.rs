@@ -1,5 +1,6 @@
 //! The SQLite store: one file, for one project.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -109,6 +110,16 @@ impl Sqlite {
         ))
     }
 
+    /// The SQL of each table, index, view and trigger, by name.
+    fn definitions(&self) -> Result<BTreeMap<String, String>> {
+        let store: &dyn Store = self;
+        let all = store.all("SELECT name, sql FROM sqlite_schema", &[], |row| {
+            // The migrations have the line ends of the checkout that noloss was built from.
+            Ok((row.parsed(0)?, row.parsed::<String>(1)?.replace('\r', "")))
+        })?;
+        Ok(all.into_iter().collect())
+    }
+
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
         result.map_err(|error| explain(&self.place, &error))
     }
@@ -203,6 +214,13 @@ impl Store for Sqlite {
         let sql = "SELECT count(*) FROM events WHERE thread NOT IN (SELECT id FROM threads)";
         let strays = store.one(sql, &[], |row| row.number(0))?.filter(|&count| count > 0);
         faults.extend(strays.map(|count| format!("{count} events belong to no thread")));
+        // The integrity check doesn't cover the text of the schema, which decides what a query gives.
+        let expected = Self::in_memory()?.definitions()?;
+        for (name, sql) in self.definitions()? {
+            if expected.get(&name).is_some_and(|expected| *expected != sql) {
+                faults.push(format!("the definition of `{name}` is not the one that noloss wrote"));
+            }
+        }
         Ok(faults)
     }
 

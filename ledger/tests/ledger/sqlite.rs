@@ -40,6 +40,16 @@ fn events_that_lost_their_thread_are_reported() {
 }
 
 #[test]
+fn a_changed_definition_is_reported() {
+    let database = Database::sqlite();
+    assert_sound(&database.open());
+    let sql = "PRAGMA writable_schema = ON;
+               UPDATE sqlite_schema SET sql = replace(sql, 'NOT NULL', 'NULL') WHERE name = 'gate_events'";
+    database.execute(sql).unwrap();
+    assert!(database.open().check().unwrap()[0].detail.contains("`gate_events`"));
+}
+
+#[test]
 fn nothing_is_kept_of_a_batch_that_sqlite_rolled_back() {
     let database = Database::sqlite();
     let ledger = database.open();
