@@ -24,7 +24,7 @@ fn a_write_that_a_restart_cuts_short_says_so_and_a_retry_writes_once() {
         let began = Instant::now();
         sandbox.run_with(&["append"], &batch("first", 100, &mut dice.borrow_mut())).ok();
         let span = began.elapsed();
-        refused += write_twice(&sandbox, "run the command again", |args| {
+        refused += write_twice(&sandbox, "try again", |args| {
             let (pause, sandbox) = (span.mul_f64(dice.borrow_mut().f64()), &sandbox);
             thread::scope(|scope| {
                 let writing = scope.spawn(move || sandbox.run(args));
@@ -52,7 +52,7 @@ fn so_does_one_whose_connection_is_cut_at_any_request() {
             let key = nth.to_string();
             let first = relay.cutting(*nth, || run_with_key(&key));
             if let Some(failed) = first.as_ref().filter(|first| first.status != 0) {
-                failed.refused(&["run the command again"]);
+                failed.refused(&["try again"]);
             }
             run_with_key(&key).ok();
             first.is_some()
