@@ -81,6 +81,10 @@ impl Ages {
         self.0.get(&id).is_none_or(|age| age.turns == 0)
     }
 
+    pub(super) fn working_turns(&self, id: Id) -> u32 {
+        self.0.get(&id).map_or(0, |age| age.working_turns)
+    }
+
     pub(super) fn note_work(&mut self, id: Id) {
         self.0.entry(id).or_default().saw_work = true;
     }

@@ -11,6 +11,10 @@ use super::topic::{Scope, Source};
 use super::tracker::Tracked;
 use crate::error::Result;
 
+/// Steps that come after this many turns that changed files, with no step open, may be other work
+/// than the approved plan.
+const WORKING_TURNS_APART: u32 = 3;
+
 /// How a step reached capture, which decides what items belong to other steps.
 #[derive(Clone, Copy)]
 enum Arrival<'a> {
@@ -23,6 +27,7 @@ enum Arrival<'a> {
 impl Capture<'_> {
     /// Takes the whole plan as it now stands.
     pub(super) fn plan(&mut self, steps: &[Step]) -> Result<()> {
+        self.lapse_approved_before(steps)?;
         let scope = self.memory.lineage.scope(Source::Plan);
         let listed = self.take_steps(steps, &scope)?;
         let gone = self.tracker.ids(|item| scope.has(&item.topic) && !listed.contains(&item.id));
@@ -33,6 +38,7 @@ impl Capture<'_> {
     /// Takes one step that the engine reports by itself.
     pub(super) fn task(&mut self, step: &Step) -> Result<()> {
         let Some(name) = self.name_of(step) else { return Ok(()) };
+        self.lapse_approved_before(std::slice::from_ref(step))?;
         let scope = self.memory.lineage.scope(Source::Plan);
         let id = self.step(step, &scope, &name, Arrival::Alone)?;
         // The assistant still keeps this plan, so none of its steps is forgotten.
@@ -53,9 +59,7 @@ impl Capture<'_> {
             named.push((step, if nth == 1 { name } else { format!("{name}\n{nth}") }));
         }
         // Open steps choose first, so that an ended one can't close its namesake.
-        named.sort_by_key(|(step, _)| {
-            matches!(step.progress, Progress::Completed | Progress::Cancelled)
-        });
+        named.sort_by_key(|(step, _)| has_ended(step));
         let mut listed = Vec::new();
         for (step, name) in named {
             let id = self.step(step, scope, &name, Arrival::InPlan(&listed))?;
@@ -100,7 +104,7 @@ impl Capture<'_> {
         let same = self.tracker.all_repeated_by(&item).filter(is_free);
         let same = same.min_by_key(|other| (!is_own(other), other.is_inferred));
         let old = same.or_else(|| self.tracker.about(&topic).filter(is_free));
-        let id = if matches!(step.progress, Progress::Completed | Progress::Cancelled) {
+        let id = if has_ended(step) {
             let words = wording(&item.text);
             let is_it = |other: &&Tracked| {
                 other.has_lapsed
@@ -166,6 +170,19 @@ impl Capture<'_> {
         self.tracker.lapse(reworded, "a step of the plan says it in other words")
     }
 
+    /// Lapses an approved plan that has long had no open step, if most of these new steps are not
+    /// in it. They would otherwise keep it open.
+    fn lapse_approved_before(&mut self, steps: &[Step]) -> Result<()> {
+        let open = steps.iter().filter(|step| !has_ended(step));
+        let new = Vec::from_iter(open.filter_map(|step| step.text.as_deref()).map(Stems::of));
+        let past = self.tracker.ids(|plan| {
+            plan.source == Some(Source::Approved)
+                && self.memory.ages.working_turns(plan.id) >= WORKING_TURNS_APART
+                && 2 * new.iter().filter(|step| step.are_in(&plan.stems, 80)).count() < new.len()
+        });
+        self.tracker.lapse(past, "the assistant went on to steps that are not in it")
+    }
+
     /// An approved plan stands until it is carried out or the next is approved.
     pub(super) fn approve(&mut self, plan: &str) -> Result<()> {
         let topic = self.memory.lineage.topic(Source::Approved, "");
@@ -178,4 +195,8 @@ impl Capture<'_> {
         }
         Ok(())
     }
+}
+
+fn has_ended(step: &Step) -> bool {
+    matches!(step.progress, Progress::Completed | Progress::Cancelled)
 }

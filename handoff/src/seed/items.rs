@@ -57,6 +57,7 @@ pub(super) fn entry(item: &Item, required: &[&Item], history: &History) -> Piece
         (item.kind == ItemKind::Constraint && item.by == By::Agent, ", recorded by an agent"),
         (item.started, ", in progress"),
         (item.inferred, ", inferred"),
+        (is_from_unfinished_work(item, history), ", from the unfinished work"),
     ];
     let mut rest = format!("`{}`", item.id);
     rest.extend(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)));
@@ -66,6 +67,15 @@ pub(super) fn entry(item: &Item, required: &[&Item], history: &History) -> Piece
     let entry = Piece::entry(item_title(item.kind), &rest).quote(&item.text);
     let why = if is_projects { "Source:" } else { "Why:" };
     item.why.iter().fold(entry, |entry, reason| entry.line(why).quote(reason))
+}
+
+/// Whether capture opened this finding during the work that is to be carried on. It may otherwise
+/// pass for an old failure.
+fn is_from_unfinished_work(item: &Item, history: &History) -> bool {
+    item.kind == ItemKind::Finding
+        && item.topic.is_some()
+        && !item.inferred
+        && history.unfinished_work().first().is_some_and(|turn| item.seq > turn.seq)
 }
 
 /// How many turns have begun since capture opened the item, if that is many. Assistants often

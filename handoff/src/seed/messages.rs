@@ -183,6 +183,9 @@ pub(super) fn how(said: &Said) -> &'static str {
 
 pub(super) fn status(turn: &Turn) -> &'static str {
     match turn.ended() {
+        Ended::Answered if turn.was_cut_short_by_refusal() => {
+            ", answered after a refusal, so perhaps in part"
+        }
         Ended::Answered => ", answered",
         Ended::Interrupted => ", interrupted",
         Ended::Limit => ", stopped by a usage limit",

@@ -154,6 +154,10 @@ fn next_step(subject: &Subject<'_>) -> &'static str {
         Some(_) if survey.open.iter().any(is_asking) => {
             "It waits for the user's answer to an open question below: ask it again."
         }
+        Some(_) if last.is_some_and(|last| last.owes_a_reply) => {
+            "What the user added to it last has had no reply: deal with that first, then with what is \
+             left. Look at the files before you redo anything."
+        }
         Some(_) if survey.history.unfinished_work().iter().any(|turn| turn.calls > 0) => {
             "Carry on with it. Part of it is done, so look at the files before you redo anything."
         }
@@ -252,8 +256,12 @@ impl Section<'_> {
         }
         let text = notes.iter().map(|note| note.text.trim()).collect::<Vec<_>>().join("\n\n");
         if !text.is_empty() {
+            let about = match last.ends_in_announcement {
+                true => "(no call followed the last line, so that step is not begun)",
+                false => "",
+            };
             let bytes = self.add(Position::Notes, REPLY_BYTES, |bytes| {
-                Piece::entry("The assistant's last words as it worked", "")
+                Piece::entry("The assistant's last words as it worked", about)
                     .quote(&ends(&text, bytes))
             });
             let whole = notes.iter().filter(|note| note.whole_bytes <= bytes as u64);

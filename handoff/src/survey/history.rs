@@ -233,6 +233,7 @@ impl Reader {
         let turn = self.turn(at, seq);
         if prose.voice == Voice::Reply {
             (turn.is_concluded, turn.concluded_in, turn.stop) = (true, session, None);
+            turn.owes_a_reply = false;
         }
         turn.prose.push(prose);
         self.trim.after_adding(bytes, &mut self.history);
@@ -288,10 +289,7 @@ impl Reader {
             *latest = at.max(*latest);
             self.begin_turn(at, seq).said.push(said);
         } else {
-            let turn = self.turn(at, seq);
-            turn.said.push(said);
-            turn.is_concluded = false;
-            turn.stop.take_if(|stop| stop.what == Notice::Interrupt);
+            self.turn(at, seq).add(said);
         }
     }
 
@@ -336,6 +334,7 @@ impl Reader {
                 removed.add(1, prose.whole_bytes);
             }
             turn.last_calls.retain(|id| !gone.contains(id));
+            turn.owes_a_reply &= turn.said.len() > 1;
         }
         self.history.turns.retain(|turn| {
             !turn.said.is_empty() || !turn.prose.is_empty() || turn.prompt.is_some()

@@ -20,6 +20,8 @@ const SHORT_BYTES: usize = 80;
 const WORD_BYTES: usize = 12;
 /// The most that a note which only announces a call takes.
 const NOTE_BYTES: usize = 120;
+/// So few calls after a refusal are mostly a look at what the user said, and not the rest of the work.
+const CALLS_AFTER_REFUSAL: u64 = 3;
 pub(crate) const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 
 /// How a turn ended.
@@ -50,6 +52,12 @@ pub(crate) struct Turn {
     pub(crate) last_calls: VecDeque<Id>,
     /// A limit or an interrupt that the assistant has not spoken since.
     pub(crate) stop: Option<Noted>,
+    /// Whether the user has broken in since the assistant last spoke.
+    pub(crate) owes_a_reply: bool,
+    /// Whether it ends with a note that announces a call which was never made.
+    pub(crate) ends_in_announcement: bool,
+    /// How many calls had been made when the user last refused one.
+    calls_at_refusal: Option<u64>,
     /// Whether nothing has followed the assistant's last message.
     pub(super) is_concluded: bool,
     /// The conversation that the message was in.
@@ -105,6 +113,9 @@ impl Turn {
             calls: 0,
             last_calls: VecDeque::new(),
             stop: None,
+            owes_a_reply: false,
+            ends_in_announcement: false,
+            calls_at_refusal: None,
             is_concluded: false,
             concluded_in: None,
         }
@@ -125,6 +136,22 @@ impl Turn {
 
     pub(crate) fn is_answered(&self) -> bool {
         self.ended() == Ended::Answered
+    }
+
+    /// Whether the user refused a call and little work followed. The reply is then about the refusal.
+    pub(crate) fn was_cut_short_by_refusal(&self) -> bool {
+        self.calls_at_refusal.is_some_and(|calls| self.calls - calls <= CALLS_AFTER_REFUSAL)
+    }
+
+    /// Takes what the user said while the request was being worked on.
+    pub(super) fn add(&mut self, said: Said) {
+        self.owes_a_reply |= matches!(said.via, Some(Via::MidTurn | Via::Rejection));
+        if said.via == Some(Via::Rejection) {
+            self.calls_at_refusal = Some(self.calls);
+        }
+        self.said.push(said);
+        self.is_concluded = false;
+        self.stop.take_if(|stop| stop.what == Notice::Interrupt);
     }
 
     pub(super) fn is_at_work(&self) -> bool {
@@ -162,6 +189,7 @@ impl Turn {
         let is_habit = self.calls > 0 && notes.len() >= 3 * replies.len();
         if is_habit || last.text.trim_end().ends_with([':', '：']) {
             self.go_on();
+            self.ends_in_announcement = true;
         }
     }
 

@@ -106,6 +106,28 @@ fn an_approved_plan_lapses_once_it_is_committed_and_the_turn_is_over() {
 }
 
 #[test]
+fn an_approved_plan_lapses_when_much_later_steps_are_not_in_it() {
+    const PLAN: &str = "Store prices in cents. Then round the invoice taxes.";
+    for (turns, step, stays) in [
+        (3, "Email the receipts", false),
+        (3, "Round invoice taxes", true),
+        (2, "Email the receipts", true),
+    ] {
+        let mut talk = started();
+        talk.call("ExitPlanMode", json!({"plan": PLAN}))
+            .result(Ok(&format!("## Approved Plan:\n{PLAN}")));
+        work(talk.write("price.py").say("Prices are in cents."), turns);
+        for desk in [
+            Desk::with(talk.clone().plan(&[(step, "pending")])),
+            Desk::with(talk.add_task(1, step)),
+        ] {
+            assert_eq!(desk.open(Decision) == [PLAN], stays, "{step} after {turns} turns");
+            assert_eq!(desk.lapsed() == [PLAN], !stays);
+        }
+    }
+}
+
+#[test]
 fn what_was_noted_or_reopened_never_lapses() {
     let mut talk = started();
     let desk = Desk::with(work(talk.say("I'm assuming that prices are in cents."), 3));

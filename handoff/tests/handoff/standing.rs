@@ -54,6 +54,50 @@ fn a_turn_is_known_by_how_it_ended() {
     }
 }
 
+fn refuse<'a>(talk: &'a mut Transcript, words: &str) -> &'a mut Transcript {
+    talk.run("rm tax.py", Err(&format!(
+        "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it \
+         was a file edit, the new_string was NOT written to the file). To tell you how to proceed, \
+         the user said:\n{words}"
+    )))
+}
+
+#[test]
+fn a_request_that_a_refusal_cut_short_does_not_pass_for_done() {
+    for (calls, status) in [(1, "answered after a refusal, so perhaps in part"), (5, "answered")] {
+        let mut talk = Transcript::new("one");
+        refuse(talk.user(REQUEST), "Who imports that file?");
+        (0..calls).for_each(|_| _ = talk.run("grep -r tax .", Ok("cart.py")));
+        let seed = seed(talk.say("The cart does.").user("And who wrote it?").say("Ann did."));
+        assert!(section(&seed, "What the user said").contains(&format!("{status}\n> {REQUEST}")));
+    }
+}
+
+#[test]
+fn words_that_broke_into_the_work_come_first_until_the_assistant_has_spoken() {
+    let mut talk = Transcript::new("one");
+    refuse(talk.user(REQUEST), "Who imports that file?").run("grep -r tax .", Ok("cart.py"));
+    assert!(seed(&talk).contains("has had no reply: deal with that first"));
+    assert!(seed(talk.say("The cart does.").write("cart.py")).contains("Carry on with it."));
+}
+
+#[test]
+fn a_step_that_was_only_announced_is_said_not_to_be_begun() {
+    let mut talk = Transcript::new("one");
+    talk.user(REQUEST).write("tax.py").say("Now the imports:");
+    assert!(seed(&talk).contains("that step is not begun"));
+    assert!(!seed(talk.write("cart.py")).contains("not begun"));
+}
+
+#[test]
+fn a_failure_in_the_unfinished_work_is_told_from_an_older_one() {
+    let mut talk = Transcript::new("one");
+    talk.user("Try the linter.").run("ruff check", Err("2 errors")).say("It has complaints.");
+    let seed = seed(talk.user(REQUEST).run("pytest", Err("1 failed")));
+    assert!(seed.contains("`\n> `ruff check` failed"), "{seed}");
+    assert!(seed.contains(", from the unfinished work\n> `pytest` failed"), "{seed}");
+}
+
 #[test]
 fn a_word_to_go_on_leads_back_to_the_request_in_any_language() {
     for word in ["continue", "jatka", "继续", "mach bitte weiter"] {
