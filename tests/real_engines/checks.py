@@ -12,6 +12,8 @@ from model import Answer, Model
 FIRST = "Start on the invoices."
 RULE = "Never touch the billing tables"
 FILE_CONTENT = "This file must not be attached"
+# The answer that is awaited on a terminal. It is one letter, since an interface may draw a word in pieces.
+SIGN = "Ж"
 SUMMARY = "A summary that forgets every rule"
 
 
@@ -63,13 +65,14 @@ def headless_launch(engine: Engine, machine: Machine, model: Model) -> None:
 
 
 def terminal_launch(engine: Engine, machine: Machine, model: Model) -> None:
+    model.answer = Answer(SIGN)
     ids = _take_notes(machine)
     with (
         command_lines() as lines,
         machine.on_terminal("noloss", "handoff", "--to", engine.name, "--yes"),
     ):
         wait_until(
-            lambda: model.turns and machine.has_shown(model.answer.text), "the model's answer"
+            lambda: model.turns and SIGN in machine.output, "the model's answer"
         )
     _require_items(model.turns[0], ids)
     _require_private(lines, engine)
@@ -129,9 +132,9 @@ def headless_back(engine: Engine, machine: Machine, model: Model) -> None:
 def terminal_back(engine: Engine, machine: Machine, model: Model) -> None:
     engine.say(machine, FIRST)
     _work_elsewhere(machine)
-    model.answer = Answer("CaughtUp")
+    model.answer = Answer(SIGN)
     with machine.on_terminal("noloss", "back", "--yes"):
-        wait_until(lambda: machine.has_shown(model.answer.text), "the model's answer")
+        wait_until(lambda: SIGN in machine.output, "the model's answer")
     _require_caught_up(machine, model)
 
 

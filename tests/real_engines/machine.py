@@ -76,10 +76,6 @@ class Machine:
     def noloss(self, *args: str) -> Any:
         return json.loads(self.run("noloss", "--json", *args))
 
-    def has_shown(self, word: str) -> bool:
-        """An interface may draw a word in pieces, between which `output` has spaces."""
-        return word in self.output.replace(" ", "")
-
     @contextmanager
     def on_terminal(self, *command: str) -> Iterator[None]:
         """Runs a command on a terminal of its own, and ends it after the block."""
