@@ -25,6 +25,9 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
+/// The commands in our hints that would otherwise take the current thread.
+const ABOUT_ONE_THREAD: [&str; 3] = ["items", "log", "gate"];
+
 pub(crate) struct Output {
     json: bool,
     coloured: bool,
@@ -41,6 +44,7 @@ pub(crate) struct Output {
 struct Place {
     folder: PathBuf,
     program: String,
+    thread: Option<String>,
 }
 
 impl Output {
@@ -60,12 +64,29 @@ impl Output {
             Some(db) => safe(&format!("noloss --db {}", shlex::try_quote(db).unwrap_or_default())),
             None => "noloss".to_owned(),
         };
-        let _ = self.place.set(Place { folder: project.folder().to_owned(), program });
+        let thread = project.named_thread().map(str::to_owned);
+        let _ = self.place.set(Place { folder: project.folder().to_owned(), program, thread });
     }
 
     /// `noloss`, as the user must type it to reach this ledger again.
     pub(crate) fn program(&self) -> &str {
         self.place.get().map_or("noloss", |place| &place.program)
+    }
+
+    /// Our own sentence, with each `` `noloss …` `` in it reaching this ledger and the named thread.
+    pub(crate) fn runnable(&self, text: &str) -> String {
+        let Some(Place { program, thread, .. }) = self.place.get() else { return text.to_owned() };
+        let mut parts = text.split("`noloss ");
+        let before = parts.next().unwrap_or_default().to_owned();
+        parts.fold(before, |text, rest| {
+            let command = rest.split([' ', '`']).next().unwrap_or_default();
+            match thread.as_ref().filter(|_| ABOUT_ONE_THREAD.contains(&command)) {
+                // It has its flags already.
+                _ if command.starts_with('-') => format!("{text}`noloss {rest}"),
+                Some(thread) => format!("{text}`{program} --thread {thread} {rest}"),
+                None => format!("{text}`{program} {rest}"),
+            }
+        })
     }
 
     /// A path as the user would type it from here.
@@ -156,7 +177,7 @@ impl Output {
 
     /// The same about a result that has yet to be printed.
     pub(crate) fn remark_after_result(&self, text: impl Display) {
-        locked(&self.remarks).push(safe(&text.to_string()));
+        locked(&self.remarks).push(safe(&self.runnable(&text.to_string())));
     }
 
     pub(crate) fn flush(&self) {
@@ -178,13 +199,14 @@ impl Output {
                     format!("the output can't be written ({error}); check where it is sent"),
                 )
             });
-        let failure = match (result, unwritten) {
+        let mut failure = match (result, unwritten) {
             (Ok(exit), None) => {
                 self.flush();
                 return exit;
             }
             (Err(failure), _) | (_, Some(failure)) => failure,
         };
+        failure.message = self.runnable(&failure.message);
         let _ = match self.json {
             true => writeln!(io::stderr(), "{}", json!({ "error": failure })),
             false => writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {}", safe(&failure.message)),

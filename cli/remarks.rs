@@ -57,6 +57,7 @@ impl Frontend for Output {
                     NotResumed::NoConversation => format!("{engine} has no conversation in this thread"),
                     NotResumed::Gone => format!("{engine} no longer has the earlier conversation"),
                     NotResumed::Unsupported => format!("noloss can't resume {engine}'s conversations"),
+                    NotResumed::OtherWorktree => format!("{engine}'s conversation was in another worktree than the work is"),
                 };
                 self.remark(format!("{cause}, so a new one gets a whole seed."));
             }
@@ -106,7 +107,7 @@ impl Frontend for Output {
     }
 
     fn explain(&self, error: &Error) -> String {
-        self.with_hint(error)
+        self.runnable(&self.with_hint(error))
     }
 }
 

@@ -171,7 +171,7 @@ pub(crate) fn ask(out: &Output, ask: &Ask) {
         "{BOLD}{id}{BOLD:#} {DIM}{kind}, thread {thread}, since {}{DIM:#}",
         local_time(*at)
     ));
-    for line in safe(&ask.question).lines().chain(safe(&ask.diagnosis).lines()) {
+    for line in safe(&ask.question).lines().chain(safe(&out.runnable(&ask.diagnosis)).lines()) {
         out.say(format!("  {line}"));
     }
     for command in &ask.commands {

@@ -86,6 +86,8 @@ pub enum NotResumed {
     Gone,
     /// noloss can't resume that engine's conversations.
     Unsupported,
+    /// The work has since moved to another worktree.
+    OtherWorktree,
 }
 
 /// Why a run ends an engine.

@@ -1,9 +1,11 @@
 //! What git says of a checkout.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use jiff::Timestamp;
 use noloss_engines::{Environment, Repository};
 
 /// How many lines of `git status` a seed shows.
@@ -72,7 +74,8 @@ impl<'a> Checkout<'a> {
 
     /// The branch, the last commit and what is uncommitted.
     pub(crate) fn state(&self, environment: &Environment) -> Option<String> {
-        let status = ["-c", "color.status=false", "status", "--short", "--branch"];
+        let plain = ["-c", "color.status=false", "-c", "core.quotePath=false"];
+        let status = [plain.as_slice(), &["status", "--short", "--branch"]].concat();
         let status = self.git(&status, environment)?;
         let mut lines = status.lines();
         let mut state = format!("Branch: {}\n", lines.next()?.trim_start_matches("## "));
@@ -95,6 +98,15 @@ impl<'a> Checkout<'a> {
     pub(crate) fn files(&self, environment: &Environment) -> Option<Vec<String>> {
         let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
         Some(self.git(&list, environment)?.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// The folder's files that a commit has deleted after `since`, or whose deletion is uncommitted.
+    pub(crate) fn deleted(&self, since: Timestamp, environment: &Environment) -> BTreeSet<String> {
+        let since = format!("--since={since:.0}");
+        let names = ["--diff-filter=D", "--no-renames", "--relative", "--name-only", "-z"];
+        let lists = [["log", "--format=", &since].as_slice(), &["diff-index", "HEAD"]]
+            .map(|command| self.git(&[command, &names].concat(), environment).unwrap_or_default());
+        lists.iter().flat_map(|list| list.split_terminator('\0')).map(str::to_owned).collect()
     }
 
     fn git(&self, args: &[&str], environment: &Environment) -> Option<String> {

@@ -92,8 +92,9 @@ impl Answer {
             }
             Answered::RunStopped { ask, handoff } => {
                 out.report(&json!({"ask": ask, "answer": Recorded::Reject}), |_| {
+                    let noloss = out.program();
                     out.say(format!(
-                        "The run stays stopped. `noloss launch {handoff}` still has its seed."
+                        "The run stays stopped. `{noloss} launch {handoff}` still has its seed."
                     ));
                 });
                 Ok(Exit::Done)

@@ -19,7 +19,7 @@ pub(super) fn check(project: &Project, out: &Output) -> Result<Exit> {
             let (events, threads) = (count(*events, "event"), count(*threads, "thread"));
             out.say(format!("{GOOD}Sound:{GOOD:#} {events} in {threads}."));
         } else if problems.iter().all(|problem| problem.part == Part::Projection) {
-            out.say("The events are sound, so `noloss rebuild` mends this.");
+            out.say(out.runnable("The events are sound, so `noloss rebuild` mends this."));
         } else {
             out.say(
                 "Restore the ledger from a backup, or import the conversations into a new one.",

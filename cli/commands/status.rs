@@ -55,7 +55,7 @@ fn print(project: &Project, out: &Output, status: &Status) {
     field(out, "Task", status.task.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
     field(out, "Last turn", status.ended.map(ending));
     field(out, "Last said", status.conclusion.iter().map(|text| excerpt(text, TEXT_CHARS)));
-    field(out, "Open", open(status));
+    field(out, "Open", open(out, status));
     let waiting = status.waiting.iter().take(LISTED_ASKS);
     let more = status.waiting.len().saturating_sub(LISTED_ASKS);
     let waiting =
@@ -74,7 +74,7 @@ fn ending(ended: Ended) -> String {
 }
 
 /// The counts, and then the items that matter most. Files are only counted.
-fn open(status: &Status) -> Vec<String> {
+fn open(out: &Output, status: &Status) -> Vec<String> {
     let mut counts = BTreeMap::new();
     status.open_items.iter().for_each(|item| *counts.entry(item.kind).or_default() += 1);
     let lapsed = (status.lapsed > 0).then(|| format!("; {} probably settled", status.lapsed));
@@ -87,7 +87,7 @@ fn open(status: &Status) -> Vec<String> {
         format!("{DIM}{}{DIM:#}  {:<10}  {text}", short(item.id), item.kind)
     }));
     if let more @ 1.. = items.len().saturating_sub(LISTED_ITEMS) {
-        lines.push(format!("and {}: noloss items", count(more as u64, "other")));
+        lines.push(out.runnable(&format!("and {}: `noloss items`", count(more as u64, "other"))));
     }
     lines
 }

@@ -70,7 +70,8 @@ impl Unpack {
             print(out, received);
             if !is_current {
                 out.say(format!(
-                    "`noloss handoff --thread {} --to ENGINE` carries on.",
+                    "`{} handoff --thread {} --to ENGINE` carries on.",
+                    out.program(),
                     received.thread
                 ));
             }

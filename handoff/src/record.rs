@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use crate::bundle::SEED;
 use crate::error::{Error, Result};
-use crate::options::Options;
+use crate::options::{Options, Trigger};
 
 /// A handoff, from its first attempt to its receipt.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -81,6 +81,7 @@ struct Parked {
     max_bytes: usize,
     window_bytes: usize,
     out: Option<PathBuf>,
+    wait: bool,
 }
 
 /// One brief that was put to the gate.
@@ -170,8 +171,12 @@ impl Handoff {
     pub fn options(&self, folder: impl Into<PathBuf>) -> Options {
         let mut options = Options::new(&self.thread, &self.to, folder);
         (options.reason, options.role) = (self.reason.clone(), self.role.clone());
-        if let Some(Parked { max_bytes, window_bytes, out, .. }) = self.parked.clone() {
+        if let Some(Parked { max_bytes, window_bytes, out, wait, .. }) = self.parked.clone() {
             (options.max_bytes, options.window_bytes, options.out) = (max_bytes, window_bytes, out);
+            options.wait = wait;
+        }
+        if let Some(session) = self.resumes.clone() {
+            options.trigger = Trigger::Resume { session, changed_files: Vec::new() };
         }
         options
     }
@@ -272,6 +277,7 @@ impl Handoff {
                 max_bytes: outcome.max_bytes,
                 window_bytes: outcome.window_bytes,
                 out: folder,
+                wait: outcome.wait,
             });
         } else {
             self.waited_ms = self

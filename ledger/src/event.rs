@@ -410,6 +410,8 @@ words! {
         UnknownRecords = "unknown_records",
         /// Something that belongs to the conversation and can't be seen; the text names it.
         Missing = "missing",
+        /// The conversation got a seed that told it to start nothing; the text is the handoff's id.
+        Wait = "wait",
     }
 }
 

@@ -124,6 +124,9 @@ pub struct Outcome {
     /// Whether it carried a conversation across its engine's compaction.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub compaction: bool,
+    /// Whether the successor was to read the seed and start nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub wait: bool,
     /// When the handoff began.
     pub began: Timestamp,
     /// Where the handoff stands.

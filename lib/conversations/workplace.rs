@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use noloss_engines::Conversation;
+use noloss_engines::{Conversation, EngineRef};
 use noloss_handoff::Handoff;
 
 use super::describe::candidates;
@@ -70,6 +70,22 @@ impl Call<'_> {
         let around = self.folder_on_disk(conversation).filter(|it| it.is_dir());
         let root = around.map(|folder| Folders::around(folder, environment).root);
         root.filter(|root| folders.is_own_root(root)).unwrap_or_else(|| folders.root.clone())
+    }
+
+    /// Whether the thread's work has gone on in another worktree than this conversation's.
+    pub(crate) fn has_moved_from(&self, thread: &str, conversation: &Conversation) -> Result<bool> {
+        let last = self.last_conversation(thread)?;
+        Ok(last.is_some_and(|last| self.root_of(&last) != self.root_of(conversation)))
+    }
+
+    /// Where a handoff's successor starts. Some engines resume a conversation only where it began.
+    pub(crate) fn starting_place(&self, handoff: &Handoff, engine: &EngineRef) -> Result<Folders> {
+        let work = self.workplace(&handoff.thread)?.folders;
+        let Some(session) = &handoff.resumes else { return Ok(work) };
+        let began = self.find_session(engine, session)?.and_then(|it| it.cwd);
+        let began = began.filter(|it| it.is_dir());
+        let began = began.map(|folder| Folders::around(folder, &self.project.environment));
+        Ok(began.filter(|began| began.root == work.root).unwrap_or(work))
     }
 
     /// An engine may have recorded the folder in another Unicode form than the disk has.

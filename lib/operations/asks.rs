@@ -116,8 +116,14 @@ impl Call<'_> {
         request: &AnswerRequest,
     ) -> Result<Answered> {
         let (ledger, folders) = (self.ledger()?, &self.project.folders);
-        let mut options =
-            self.located(Handoff::of_ask(ledger, ask)?.options(folders.make_private()?))?;
+        let parked = Handoff::of_ask(ledger, ask)?;
+        let mut options = self.located(parked.options(folders.make_private()?))?;
+        if let Some(session) = &parked.resumes
+            && let Some(engine) = self.project.engines.get(&parked.to)
+            && !matches!(settlement, Settlement::Abandon)
+        {
+            options.trigger = self.returning(&parked.thread, engine, Some(session))?;
+        }
         options.window_bytes = request.window_bytes.unwrap_or(options.window_bytes);
         options.out = request.out.as_ref().map(|out| folders.here.join(out)).or(options.out);
         self.apply_settings(&ask.thread, Purpose::Work)?;

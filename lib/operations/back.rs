@@ -64,13 +64,8 @@ impl Call<'_> {
             (None, Some(earlier)) => self.project.engine(&earlier.engine)?,
             (None, None) => return Err(Error::NoEarlierConversation(thread.to_owned())),
         };
-        let trigger = match self.resumable(engine, earlier.and_then(|it| it.session.as_deref()))? {
-            Ok(session) => self.resuming(thread, engine, session)?,
-            Err(cause) => {
-                self.remark(Remark::NotResumed { engine: engine.title(), cause });
-                Trigger::Request
-            }
-        };
+        let trigger =
+            self.returning(thread, engine, earlier.and_then(|it| it.session.as_deref()))?;
         Ok(Destination { from, to: engine.name().to_owned(), trigger })
     }
 
@@ -80,19 +75,25 @@ impl Call<'_> {
         }))
     }
 
-    /// The session, if the engine still has it.
-    fn resumable<'s>(
+    /// The trigger of a catch-up if the conversation can be resumed, and else of a whole seed.
+    pub(super) fn returning(
         &self,
+        thread: &str,
         engine: &EngineRef,
-        session: Option<&'s str>,
-    ) -> Result<Result<&'s str, NotResumed>> {
-        Ok(match session {
-            None => Err(NotResumed::NoConversation),
-            Some(_) if !engine.can_resume() => Err(NotResumed::Unsupported),
-            Some(session) => {
-                self.find_session(engine, session)?.map_or(Err(NotResumed::Gone), |_| Ok(session))
-            }
-        })
+        session: Option<&str>,
+    ) -> Result<Trigger> {
+        let cause = match session {
+            None => NotResumed::NoConversation,
+            Some(_) if !engine.can_resume() => NotResumed::Unsupported,
+            Some(session) => match self.find_session(engine, session)? {
+                None => NotResumed::Gone,
+                // Every path that it remembers would lead to files that lack the work.
+                Some(found) if self.has_moved_from(thread, &found)? => NotResumed::OtherWorktree,
+                Some(_) => return self.resuming(thread, engine, session),
+            },
+        };
+        self.remark(Remark::NotResumed { engine: engine.title(), cause });
+        Ok(Trigger::Request)
     }
 
     /// The trigger of a catch-up for this conversation, with the files that changed while it was away.
@@ -152,17 +153,24 @@ impl Call<'_> {
         Ok(found)
     }
 
-    /// The files that were modified after `since`, by whomever, the latest first.
+    /// The files that were modified or deleted after `since`, by whomever, the latest first.
     fn files_changed(&self, thread: &str, since: Timestamp) -> Result<Vec<String>> {
         let (ledger, root) = (self.ledger()?, &self.workplace(thread)?.folders.root);
         let written = ledger.open_items(&ledger.thread(thread)?)?.into_iter();
         let written = written.filter(|item| item.kind == ItemKind::Artifact).map(|item| item.text);
-        let in_git = Checkout::around(root).and_then(|it| it.files(&self.project.environment));
+        let (checkout, environment) = (Checkout::around(root), &self.project.environment);
+        let in_git = checkout.as_ref().and_then(|it| it.files(environment));
+        let deleted = checkout.map(|it| it.deleted(since, environment)).unwrap_or_default();
         let paths = BTreeSet::from_iter(written.chain(in_git.into_iter().flatten()));
-        let mut changed = Vec::from_iter(paths.into_iter().filter_map(|path| {
-            let modified = modified(&root.join(&path))?;
-            (modified.duration_since(since) > FILE_TIME_SLACK).then_some((Reverse(modified), path))
-        }));
+        let present = paths.into_iter().filter_map(|it| Some((modified(&root.join(&it))?, it)));
+        // A deletion leaves its time on the folder.
+        let gone =
+            deleted.into_iter().filter(|path| !root.join(path).exists()).filter_map(|path| {
+                Some((root.join(&path).ancestors().find_map(modified)?, path + " (deleted)"))
+            });
+        let later =
+            present.chain(gone).filter(|(at, _)| at.duration_since(since) > FILE_TIME_SLACK);
+        let mut changed = Vec::from_iter(later.map(|(at, path)| (Reverse(at), path)));
         changed.sort();
         let more = changed.len().checked_sub(FILES_NAMED).filter(|&more| more > 0);
         let named = changed.into_iter().take(FILES_NAMED).map(|(_, path)| path);

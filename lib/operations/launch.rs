@@ -154,7 +154,7 @@ impl Call<'_> {
         start: &Start,
     ) -> Result<Launch> {
         let seed = handoff.seed_text(self.ledger()?)?;
-        let folders = self.workplace(&handoff.thread)?.folders;
+        let folders = self.starting_place(handoff, engine)?;
         let launch = self.launch_in(&folders, engine, start, handoff.resumes.as_deref());
         launch.and_then(|launch| Ok(launch.seeded(&seed)?)).map_err(not_launched(handoff))
     }

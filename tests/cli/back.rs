@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::choosing::{git, with_worktree};
 use crate::conversations::{Rollout, Transcript};
 use crate::sandbox::{Sandbox, column, text};
 use crate::stand_in::playing;
@@ -49,6 +50,66 @@ fn a_file_that_changed_meanwhile_is_named() {
     assert!(!sandbox.run(&["back", "--dry-run"]).ok().contains("meanwhile**"));
     sandbox.write("cart.py", "total = 0");
     assert!(sandbox.run(&["back", "--dry-run"]).ok().contains("(read them again)\n> cart.py\n"));
+}
+
+#[test]
+fn a_file_that_was_deleted_meanwhile_is_named_whether_or_not_that_is_committed() {
+    let (sandbox, _) = away(Sandbox::new());
+    for name in ["old/a.py", "b.py", "c.py"] {
+        sandbox.write(name, name);
+    }
+    for args in [
+        "init",
+        "add old b.py c.py",
+        "commit -m Add",
+        "rm -r old",
+        "commit -m Drop",
+        "mv b.py d.py",
+    ] {
+        git(&sandbox, args);
+    }
+    fs::remove_file(sandbox.project.join("c.py")).unwrap();
+    sandbox.write("счёт.py", "");
+    let seed = sandbox.run(&["back", "--dry-run"]).ok();
+    assert!(seed.contains("?? счёт.py"), "{seed}");
+    for name in ["old/a.py", "b.py", "c.py"] {
+        assert!(seed.contains(&format!("> {name} (deleted)\n")), "{seed}");
+    }
+}
+
+#[test]
+fn a_parked_catch_up_is_still_one_when_it_is_settled() {
+    let (sandbox, _) = away(Sandbox::new());
+    sandbox.write("cart.py", "total = 0");
+    let parked = sandbox.run(&["back", "--wait", "--window-bytes", "100", "--json"]).json();
+    let ask = text(&parked["ask"]);
+    let settled = sandbox.json(&["answer", &ask, "--floor", "--window-bytes", "90000"]);
+    assert_eq!(settled["resumes"], "home");
+    let seed = seed(&sandbox, &settled);
+    assert!(seed.contains("Start nothing yet") && seed.contains("again)\n> cart.py"), "{seed}");
+    assert!(seed.contains(NEW) && !seed.contains(OLD), "{seed}");
+}
+
+#[test]
+fn a_conversation_is_not_resumed_in_a_worktree_that_the_work_has_left() {
+    let (sandbox, side) = with_worktree();
+    sandbox.claude_in(side.to_str().unwrap(), Transcript::new("home").user(OLD).say("Done."));
+    let (_, seed) = sandbox.handoff(&[]);
+    sandbox.codex(Rollout::new(1).user(&seed).user(NEW).say("They are masked."));
+    let ran = sandbox.run(&["back", "--json"]);
+    assert!(ran.stderr.contains("another worktree") && ran.json()["resumes"].is_null(), "{ran:?}");
+}
+
+#[test]
+fn a_conversation_is_resumed_in_the_folder_where_it_began() {
+    let sandbox = playing(&[("claude", "pwd > ~/folder")]);
+    let web = sandbox.write("web/cart.js", "").with_file_name("");
+    let web = web.to_str().unwrap().trim_end_matches('/');
+    sandbox.claude_in(web, Transcript::new("home").user(OLD).say("Done."));
+    let (_, seed) = sandbox.handoff(&[]);
+    sandbox.codex(Rollout::new(1).user(&seed).user(NEW).say("They are masked."));
+    assert_eq!(sandbox.json(&["back", "--launch"])["resumes"], "home");
+    assert_eq!(sandbox.left("folder"), [web]);
 }
 
 #[test]

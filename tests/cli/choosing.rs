@@ -32,14 +32,14 @@ impl Chat<'_> {
     }
 }
 
-fn git(sandbox: &Sandbox, args: &str) {
+pub(crate) fn git(sandbox: &Sandbox, args: &str) {
     let mut git = Command::new("git");
     git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(&sandbox.project);
     git.args(["-c", "user.name=Dev", "-c", "user.email=dev@example.com"]).args(args.split(' '));
     assert!(git.output().unwrap().status.success(), "git {args}");
 }
 
-fn with_worktree() -> (Sandbox, PathBuf) {
+pub(crate) fn with_worktree() -> (Sandbox, PathBuf) {
     let sandbox = Sandbox::sqlite();
     for args in ["init", "commit --allow-empty -m Start", "worktree add -b retries ../side"] {
         git(&sandbox, args);

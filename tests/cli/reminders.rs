@@ -48,6 +48,10 @@ fn a_ledger_named_by_flag_is_named_when_absent_and_in_the_next_command() {
     assert!(run(&["handoff", "--to", "codex"]).ok().contains("noloss --db 'our team.db' launch"));
     let parked = run(&["handoff", "--to", "codex", "--window-bytes", "100"]).stdout;
     assert!(parked.contains("noloss --db 'our team.db' answer"), "{parked}");
+    assert!(parked.contains("`noloss --db 'our team.db' retire`"), "{parked}");
+    run(&["--thread", "nope", "items"]).refused(&["`noloss --db 'our team.db' threads`"]);
+    run(&["--thread", "main", "show", "ZZZZZZ"])
+        .refused(&["`noloss --db 'our team.db' --thread main items --all`"]);
 }
 
 #[test]

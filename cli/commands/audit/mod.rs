@@ -154,8 +154,8 @@ fn overview(project: &Project, out: &Output, audit: &Audited<'_>) -> Result<Exit
         out.say(format!("\n{HEADING}{title}{HEADING:#}"));
         sheet.print(out);
         if more > 0 {
-            let scope = scope_flags(audit.scope());
-            out.say(format!("{DIM}and {more} more: noloss audit {flags}{scope}{DIM:#}"));
+            let (noloss, scope) = (out.program(), scope_flags(audit.scope()));
+            out.say(format!("{DIM}and {more} more: {noloss} audit {flags}{scope}{DIM:#}"));
         }
     }
     Ok(Exit::Done)

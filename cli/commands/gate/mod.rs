@@ -101,8 +101,9 @@ fn indented<'a>(out: &Output, texts: impl IntoIterator<Item = &'a String>) {
 
 fn how_to_answer(out: &Output, ask: Option<Id>) {
     if let Some(ask) = ask {
+        let noloss = out.program();
         out.say(format!(
-            "A person decides: noloss answer {ask} --approve, or --reject --reason TEXT"
+            "A person decides: {noloss} answer {ask} --approve, or --reject --reason TEXT"
         ));
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Fold<'a> {
         let seq = self.backfill.seq;
         match self.backfill.missed(tracker.ledger(), what, at) {
             Some(EntryKind::User { text, via, .. }) => {
-                let text = self.arrivals.sift(&tracker.writer, text)?;
+                let text = self.arrivals.sift(&tracker.writer, text)?.typed;
                 self.capture.record_words(text, via)?;
             }
             Some(other) => self.record(id, other)?,
@@ -140,7 +140,7 @@ impl<'a> Fold<'a> {
         let (now, writer) = (self.seq(), &self.capture.tracker.writer);
         match what {
             EntryKind::Injected { text } => {
-                let rest = self.arrivals.sift(writer, text)?;
+                let rest = self.sift(text)?;
                 self.keep(Context::new(rest.trim(), "around a seed", ContextRole::Background))
             }
             EntryKind::Context { text, shape, role, unknown, version, .. } => {
@@ -149,7 +149,7 @@ impl<'a> Fold<'a> {
                 self.keep(context)
             }
             EntryKind::Instructions { text, is_prompt } => {
-                let text = self.arrivals.sift(writer, text)?;
+                let text = self.sift(text)?;
                 self.capture.take(EntryKind::Instructions { text, is_prompt })
             }
             EntryKind::Missing { what } => self.capture.note(Noted::new(Notice::Missing, what)),
@@ -178,6 +178,15 @@ impl<'a> Fold<'a> {
         }
     }
 
+    /// What was typed around a text's seeds. It notes a seed that says to wait.
+    fn sift(&mut self, text: String) -> Result<String> {
+        let sifted = self.arrivals.sift(&self.capture.tracker.writer, text)?;
+        if let Some(handoff) = sifted.says_to_wait {
+            self.capture.note(Noted::new(Notice::Wait, handoff.to_string()))?;
+        }
+        Ok(sifted.typed)
+    }
+
     fn keep(&mut self, context: Context) -> Result<()> {
         if !context.text.is_empty() {
             self.capture.tracker.append(By::System, Body::Context(context))?;
@@ -201,7 +210,7 @@ impl<'a> Fold<'a> {
         if let Some(branch) = branch {
             self.rewind(id, branch)?;
         }
-        let text = self.arrivals.sift(&self.capture.tracker.writer, text)?;
+        let text = self.sift(text)?;
         self.capture.end_turn_at(&text, via)?;
         let before = self.seq();
         self.capture.record_words(text, via)?;

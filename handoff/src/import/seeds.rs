@@ -1,6 +1,6 @@
 //! Seeds that are met again in a transcript: they are receipts, not the user's words.
 
-use noloss_ledger::{Delivery, Ledger, Writer};
+use noloss_ledger::{Delivery, Id, Ledger, Writer};
 
 use crate::error::Result;
 use crate::receipt::{Arrival, PendingReceipt, Sent, markers};
@@ -10,6 +10,14 @@ pub(super) fn newest_known(ledger: &Ledger, text: &str) -> Result<Option<Sent>> 
     let mut handoffs = markers::handoffs(text);
     handoffs.sort_unstable();
     handoffs.into_iter().rev().find_map(|id| Sent::find(ledger, id).transpose()).transpose()
+}
+
+/// A text less the thread's own seeds.
+pub(super) struct Sifted {
+    /// What was typed around and in them.
+    pub(super) typed: String,
+    /// The handoff whose seed, first met here, tells its reader to start nothing.
+    pub(super) says_to_wait: Option<Id>,
 }
 
 /// What has arrived of the thread's own seeds.
@@ -30,14 +38,15 @@ impl Arrivals {
         !self.met.is_empty()
     }
 
-    /// Takes the thread's own seeds out of a text, and gives what was typed around and in them.
-    pub(super) fn sift(&mut self, writer: &Writer<'_>, mut text: String) -> Result<String> {
-        let ledger = writer.ledger();
+    /// Takes the thread's own seeds out of a text.
+    pub(super) fn sift(&mut self, writer: &Writer<'_>, mut text: String) -> Result<Sifted> {
+        let (ledger, mut says_to_wait) = (writer.ledger(), None);
         for handoff in markers::handoffs(&text) {
             if self.met.iter().all(|(sent, _)| sent.handoff() != handoff)
                 && let Some(sent) = Sent::find(ledger, handoff)?
                 && sent.is_from(ledger, writer.thread())?
             {
+                says_to_wait = sent.outcome.wait.then_some(handoff);
                 let earlier = self.waiting.take_if(|arrival| arrival.handoff == handoff);
                 self.met.push((sent, earlier.unwrap_or_else(|| Arrival::new(handoff))));
             }
@@ -47,7 +56,7 @@ impl Arrivals {
                 text = arrival.take_from(&text, &sent.seed);
             }
         }
-        Ok(text)
+        Ok(Sifted { typed: text, says_to_wait })
     }
 
     /// A receipt for each seed that was met, and the last one's parts if more may yet come.

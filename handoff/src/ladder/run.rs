@@ -235,6 +235,7 @@ impl<'a> Run<'a> {
             role: self.options.role.clone(),
             resumes: self.options.resumes().map(str::to_owned),
             compaction: self.options.follows_compaction(),
+            wait: self.options.wait,
             began: self.began,
             status,
             mode: Mode::Human,

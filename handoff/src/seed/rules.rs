@@ -9,7 +9,7 @@ use super::Subject;
 use super::items::entry;
 use super::page::{Offer, Page, Piece};
 use super::standing::Shown;
-use crate::survey::{Ended, History, QUESTION_MARKS, Said};
+use crate::survey::{Ended, History, QUESTION_MARKS, Said, Turn};
 
 /// The most that the instructions take together, and one by one. They are repeats, for emphasis.
 const INSTRUCTIONS_BYTES: usize = 1200;
@@ -76,9 +76,11 @@ pub(super) fn put(
 
 /// A line each for goals, for what the user said on stopping the assistant, and for lasting orders.
 fn instructions(history: &History, shown: &Shown) -> String {
-    let (mut picked, mut was_interrupted) = (Vec::new(), false);
+    let (mut picked, mut before) = (Vec::new(), None::<&Turn>);
     let total = history.said().count();
     for turn in &history.turns {
+        let was_interrupted = before.is_some_and(|before| before.ended() == Ended::Interrupted);
+        let only_informs = before.is_some_and(|before| turn.only_informs(before));
         for (nth, said) in turn.said.iter().enumerate() {
             if shown.has(said.id) || !history.is_news(said.place) {
                 continue;
@@ -90,11 +92,13 @@ fn instructions(history: &History, shown: &Shown) -> String {
                 said.via == Some(Via::Goal) || (stops_it && said.number + RECENT_MESSAGES > total);
             if is_correction && text.len() <= INSTRUCTION_BYTES && !text.ends_with(QUESTION_MARKS) {
                 picked.push((false, said.number, text));
+            } else if nth == 0 && only_informs && text.len() <= INSTRUCTION_BYTES {
+                picked.push((true, said.number, text));
             } else if text.len() <= TYPED_BYTES {
                 picked.extend(lasting(text).map(|sentence| (true, said.number, sentence)));
             }
         }
-        was_interrupted = turn.ended() == Ended::Interrupted;
+        before = Some(turn);
     }
     // Lasting orders go first, then the latest corrections.
     picked.sort_by_key(|&(is_lasting, number, _)| std::cmp::Reverse((is_lasting, number)));

@@ -15,7 +15,8 @@ use serde::Deserialize;
 use super::Tally;
 use super::traffic::Skimmer;
 use super::trim::{Trim, load_blobs};
-use super::turn::{Prose, Said, Turn, Voice};
+use super::turn::{Ended, Prose, Said, Turn, Voice};
+use super::waiting::Waiting;
 use crate::error::{Error, Result};
 
 /// How many unreadable parts are named one by one.
@@ -27,7 +28,7 @@ pub(super) const LAST_CALLS: usize = 6;
 #[derive(Default)]
 pub(crate) struct History {
     pub(crate) turns: Vec<Turn>,
-    /// The assistant's words that are too old to be held.
+    /// The assistant's words that are too old to be held, or only say that it waits.
     pub(crate) older_prose: Tally,
     pub(crate) traffic: Tally,
     /// What editors, apps and plugins added, other than what a message needs.
@@ -99,6 +100,7 @@ pub(super) struct Reader {
     latest_request: HashMap<Option<Rc<str>>, Timestamp>,
     distinct: HashMap<Hash, Rc<Message>>,
     retiring: HashSet<Id>,
+    waiting: Waiting,
 }
 
 impl Reader {
@@ -115,6 +117,7 @@ impl Reader {
             latest_request: HashMap::new(),
             distinct: HashMap::new(),
             retiring: HashSet::new(),
+            waiting: Waiting::default(),
         }
     }
 
@@ -165,10 +168,21 @@ impl Reader {
             self.tags = tags;
             self.current = self.turns_before(at).checked_sub(1).filter(|&index| {
                 let turn = &self.history.turns[index];
-                !turn.is_answered() || turn.concluded_in == self.session
+                !turn.is_answered() || turn.ended_in == self.session
             });
+            // A seed tells its reader to ask before it resumes what the user stopped.
+            if let Some(turn) = self.current_turn()
+                && turn.ended() == Ended::Interrupted
+                && turn.ended_in != self.session
+            {
+                self.waiting.begin(&self.session);
+            }
         }
         Some(())
+    }
+
+    fn current_turn(&self) -> Option<&Turn> {
+        self.current.map(|index| &self.history.turns[index])
     }
 
     fn turns_before(&self, at: Timestamp) -> usize {
@@ -190,6 +204,10 @@ impl Reader {
     }
 
     fn call(&mut self, line: &Line<'_>) -> Option<()> {
+        self.waiting.count_call(&self.session);
+        if self.waiting.calls(&self.session).is_some() {
+            return Some(());
+        }
         let turn = match self.current {
             Some(index) => &mut self.history.turns[index],
             None => self.begin_turn(line.event::<Body>().ok()?.at, line.seq()),
@@ -207,7 +225,12 @@ impl Reader {
         let OthersMessage { id, at, text, via, blob } = message;
         let voice = match via {
             Some(Via::Report) => Voice::SubAgent,
-            _ if line.is_by(By::Agent) => Voice::Reply,
+            _ if line.is_by(By::Agent) => match self.waiting.calls(&self.session) {
+                None => Voice::Reply,
+                // It may have changed something, and these words would say so.
+                Some(1..) if self.current.is_some() => Voice::Note,
+                Some(_) => return self.history.older_prose.add(1, whole_bytes(&text, blob)),
+            },
             _ => return self.history.traffic.add(1, whole_bytes(&text, blob)),
         };
         self.keep(at, line.seq(), self.prose((id, line.seq(), at), voice, text, blob));
@@ -232,7 +255,7 @@ impl Reader {
         let (bytes, session) = (prose.text.len(), self.session.clone());
         let turn = self.turn(at, seq);
         if prose.voice == Voice::Reply {
-            (turn.is_concluded, turn.concluded_in, turn.stop) = (true, session, None);
+            (turn.is_concluded, turn.ended_in, turn.stop) = (true, session, None);
             turn.owes_a_reply = false;
         }
         turn.prose.push(prose);
@@ -253,7 +276,12 @@ impl Reader {
                     let summary = self.prose((id, seq, at), Voice::Summary, noted.text, noted.blob);
                     self.keep(at, seq, summary);
                 }
-                Notice::Limit | Notice::Interrupt => self.turn(at, seq).stop = Some(noted),
+                Notice::Limit | Notice::Interrupt => {
+                    let session = self.session.clone();
+                    let turn = self.turn(at, seq);
+                    (turn.stop, turn.ended_in) = (Some(noted), session);
+                }
+                Notice::Wait => self.wait(noted.text),
                 Notice::Missing => self.history.missing.push((id, noted)),
                 Notice::Unreadable if self.history.unreadable.len() < UNREADABLE_NAMED => {
                     self.history.unreadable.push((id, noted));
@@ -266,8 +294,21 @@ impl Reader {
         }
     }
 
+    fn wait(&mut self, handoff: String) {
+        // A seed may come with a request of the user's, which is then to be answered.
+        let is_asked = self.current_turn().is_some_and(|turn| {
+            let is_own = self.latest_request.get(&self.session) == Some(&turn.at);
+            is_own && turn.is_at_work() && !turn.has_work()
+        });
+        if self.waiting.is_new_seed(&self.session, handoff) && !is_asked {
+            self.waiting.end(&self.session);
+            self.waiting.begin(&self.session);
+        }
+    }
+
     fn hear(&mut self, id: Id, seq: u64, at: Timestamp, message: Message) {
-        let is_at_work = self.current.is_some_and(|index| self.history.turns[index].is_at_work());
+        self.waiting.end(&self.session);
+        let is_at_work = self.current_turn().is_some_and(Turn::is_at_work);
         // Some apps pass every message through the engine's queue.
         let via = message.via.filter(|&via| via != Via::MidTurn || is_at_work);
         let is_request = matches!(via, None | Some(Via::Command | Via::Goal));

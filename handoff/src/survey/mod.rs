@@ -5,6 +5,7 @@ mod standing;
 mod traffic;
 mod trim;
 mod turn;
+mod waiting;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;

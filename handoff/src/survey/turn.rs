@@ -11,18 +11,20 @@ use serde::Serialize;
 
 use crate::capture::reply::{only_urges_on, opens_as_answer};
 
-/// A message no longer than this, in bytes, rarely says by itself what it is about.
-const BARE_BYTES: usize = 24;
+/// A message whose [`length`] is no more than this rarely says by itself what it is about.
+const BARE_LENGTH: usize = 24;
 const BARE_WORDS: usize = 3;
 /// One no longer than this may lean on the reply before it.
-const SHORT_BYTES: usize = 80;
+const SHORT_LENGTH: usize = 80;
 /// One no longer than this is a single word, such as "yes" or "continue".
-const WORD_BYTES: usize = 12;
+const WORD_LENGTH: usize = 12;
 /// The most that a note which only announces a call takes.
-const NOTE_BYTES: usize = 120;
+const NOTE_LENGTH: usize = 120;
 /// So few calls after a refusal are mostly a look at what the user said, and not the rest of the work.
 const CALLS_AFTER_REFUSAL: u64 = 3;
 pub(crate) const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
+/// Formal Japanese marks a question with a particle and a full stop.
+const JAPANESE_QUESTION_END: &str = "か。";
 
 /// How a turn ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -60,8 +62,8 @@ pub(crate) struct Turn {
     calls_at_refusal: Option<u64>,
     /// Whether nothing has followed the assistant's last message.
     pub(super) is_concluded: bool,
-    /// The conversation that the message was in.
-    pub(super) concluded_in: Option<Rc<str>>,
+    /// The conversation that the message, or the stop, was in.
+    pub(super) ended_in: Option<Rc<str>>,
 }
 
 /// A message of the user's. Repeats share their `message`.
@@ -117,7 +119,7 @@ impl Turn {
             ends_in_announcement: false,
             calls_at_refusal: None,
             is_concluded: false,
-            concluded_in: None,
+            ended_in: None,
         }
     }
 
@@ -176,8 +178,9 @@ impl Turn {
     /// A transcript may end between a note such as "Now the tests:" and the call that it announces.
     /// Such a note is one short line that ends in a colon, or starts as the assistant's other notes do.
     pub(super) fn notice_announcement(&mut self, earlier: &[Self]) {
-        let is_short =
-            |prose: &&Prose| prose.text.len() <= NOTE_BYTES && !prose.text.trim().contains('\n');
+        let is_short = |prose: &&Prose| {
+            length(&prose.text) <= NOTE_LENGTH && !prose.text.trim().contains('\n')
+        };
         let Some(last) = self.reply().filter(|last| self.is_concluded && is_short(last)) else {
             return;
         };
@@ -204,16 +207,31 @@ impl Turn {
 
     /// Whether its request may make sense only after the turn `before`, as "fix those" does.
     pub(crate) fn leans_on(&self, before: &Self) -> bool {
-        self.request().is_none_or(|said| said.message.text.trim().len() <= BARE_BYTES)
+        self.request().is_none_or(|said| length(&said.message.text) <= BARE_LENGTH)
             || self.answers(before)
+    }
+
+    /// Whether its request called for no work and asked nothing, and was merely acknowledged.
+    /// In any language, that is how a rule for later is given.
+    pub(crate) fn only_informs(&self, before: &Self) -> bool {
+        let is_statement = |said: &Said| {
+            let text = &said.message.text;
+            said.is_imported && length(text) > BARE_LENGTH && !asks(text)
+        };
+        let is_brief = |reply: &Prose| length(&reply.text) <= NOTE_LENGTH && !reply.asks();
+        self.calls == 0
+            && before.calls > 0
+            && !before.reply().is_some_and(Prose::asks)
+            && self.request().is_some_and(is_statement)
+            && self.reply().is_some_and(is_brief)
     }
 
     /// Whether its request is an answer to the turn `before`, as "B" or "yes, and…" is.
     pub(crate) fn answers(&self, before: &Self) -> bool {
         let Some(Said { message, .. }) = self.request() else { return false };
         let (text, was_asked) = (message.text.trim(), before.reply().is_some_and(Prose::asks));
-        let is_short = text.len() <= SHORT_BYTES;
-        text.len() <= WORD_BYTES
+        let is_short = length(text) <= SHORT_LENGTH;
+        length(text) <= WORD_LENGTH
             || (is_short && was_asked && !text.ends_with(QUESTION_MARKS))
             || (opens_as_answer(text) && (was_asked || is_short))
     }
@@ -223,7 +241,7 @@ impl Turn {
         let Some(said) = self.request() else { return true };
         let text = said.message.text.trim();
         let (was_asked, agrees) = (before.reply().is_some_and(Prose::asks), opens_as_answer(text));
-        let is_bare = text.len() <= BARE_BYTES;
+        let is_bare = length(text) <= BARE_LENGTH;
         match before.ended() {
             _ if only_urges_on(text) => true,
             Ended::Limit | Ended::Unfinished => {
@@ -240,7 +258,7 @@ impl Turn {
 impl Said {
     pub(crate) fn is_one_word(&self) -> bool {
         let text = self.message.text.trim();
-        text.len() <= WORD_BYTES && !text.contains(' ')
+        length(text) <= WORD_LENGTH && !text.contains(' ')
     }
 }
 
@@ -251,6 +269,21 @@ impl Prose {
 
     /// Whether it has a question near its end.
     fn asks(&self) -> bool {
-        crate::excerpts::tail(&self.text, 400).contains(QUESTION_MARKS)
+        asks(crate::excerpts::tail(&self.text, 400))
     }
+}
+
+fn asks(text: &str) -> bool {
+    text.contains(QUESTION_MARKS) || text.contains(JAPANESE_QUESTION_END)
+}
+
+/// About how many Latin letters would say as much. In bytes, other scripts would seem to say more.
+fn length(text: &str) -> usize {
+    let letters = |c: char| match c {
+        // Han characters, then the syllables of Japanese and Korean.
+        '\u{3400}'..='\u{9fff}' => 3,
+        '\u{3040}'..='\u{30ff}' | '\u{ac00}'..='\u{d7af}' => 2,
+        _ => 1,
+    };
+    text.trim().chars().map(letters).sum()
 }

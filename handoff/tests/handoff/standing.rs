@@ -100,7 +100,14 @@ fn a_failure_in_the_unfinished_work_is_told_from_an_older_one() {
 
 #[test]
 fn a_word_to_go_on_leads_back_to_the_request_in_any_language() {
-    for word in ["continue", "jatka", "继续", "mach bitte weiter"] {
+    for word in [
+        "continue",
+        "jatka",
+        "继续",
+        "mach bitte weiter",
+        "続きをお願いします",
+        "продолжай, пожалуйста",
+    ] {
         let mut talk = Transcript::new("one");
         talk.user("Say hello to the team.").say("Hello.").user(REQUEST).write("tax.py");
         for _ in 0..9 {
@@ -273,5 +280,79 @@ fn one_word_is_a_task_of_its_own_unless_it_answers() {
         assert!(
             section(&desk.hand_off(9000).1, "Where things stand").contains(&format!("> {word}\n"))
         );
+    }
+}
+
+/// The thread, once a successor has got its seed and gone on as `then` says.
+fn after_handoff(
+    talk: &Transcript,
+    wait: bool,
+    then: fn(&mut Transcript) -> &mut Transcript,
+) -> Desk {
+    let (desk, mut successor) = (Desk::with(talk), Transcript::new("two"));
+    let mut options = Options::new("main", "claude", desk.folder.path());
+    options.wait = wait;
+    let seed = hand_off(&desk.ledger, &options).unwrap().seed_text(&desk.ledger).unwrap();
+    desk.import(then(successor.user(&seed)));
+    desk
+}
+
+#[test]
+fn a_successor_that_was_told_to_wait_finishes_nothing_by_saying_so() {
+    type Then = fn(&mut Transcript) -> &mut Transcript;
+    let cases: [(bool, Then, Ended); 5] = [
+        (true, |talk| talk.say("Read."), Ended::Limit),
+        (true, |talk| talk.run("git status", Ok("")).say("Read."), Ended::Limit),
+        (true, |talk| talk.say("Read.").user("go on").say("Moved."), Ended::Answered),
+        (true, |talk| (0..4).fold(talk, |it, _| it.write("tax.py")).say("Moved."), Ended::Answered),
+        (false, |talk| talk.say("Moved."), Ended::Answered),
+    ];
+    let mut talk = Transcript::new("one");
+    limit(talk.user(REQUEST).write("tax.py"));
+    for (wait, then, ended) in cases {
+        let desk = after_handoff(&talk, wait, then);
+        let now = standing(&desk.ledger, "main").unwrap();
+        assert_eq!((now.ended, now.task.unwrap().text.as_str()), (Some(ended), REQUEST));
+        let seed = desk.hand_off(9000).1;
+        assert_eq!(seed.contains("is not finished"), ended == Ended::Limit, "{seed}");
+    }
+}
+
+#[test]
+fn a_successor_that_asks_how_to_go_on_leaves_the_turn_interrupted() {
+    let mut talk = Transcript::new("one");
+    talk.user(REQUEST).write("tax.py").user("[Request interrupted by user]");
+    let desk = after_handoff(&talk, false, |talk| talk.say("How shall I go on?"));
+    assert_eq!(standing(&desk.ledger, "main").unwrap().ended, Some(Ended::Interrupted));
+}
+
+#[test]
+fn a_short_answer_is_short_in_any_script() {
+    for (reply, words, is_own_task) in [
+        ("Готово. Добавить тесты?", "конечно", false),
+        ("Готово. Добавить тесты?", "да, давай так и сделаем", false),
+        ("Готово. Добавить тесты?", "Удали логи", true),
+        ("テストも追加しましょうか。", "はい、お願いします", false),
+        ("テストも追加しましょうか。", "ログを消して", true),
+    ] {
+        let mut talk = Transcript::new("one");
+        let desk = Desk::with(talk.user(REQUEST).say(reply).user(words).write("tax.py"));
+        let task = standing(&desk.ledger, "main").unwrap().task.unwrap().text;
+        assert_eq!(task, if is_own_task { words } else { REQUEST });
+    }
+}
+
+#[test]
+fn a_statement_that_was_only_acknowledged_is_among_the_rules_in_any_language() {
+    for rule in ["Впредь обходись без новых зависимостей.", "今後はコメントを日本語で書くこと。"]
+    {
+        let mut talk = Transcript::new("one");
+        talk.user(REQUEST).write("tax.py").say("Moved.").user(rule).say("OK.");
+        for n in 0..4 {
+            talk.user(&format!("{REQUEST} {n}")).write("tax.py").say("Moved.");
+        }
+        let seed = seed(&talk);
+        let rules = section(&seed, "Rules");
+        assert!(rules.contains(rule) && !rules.contains(REQUEST), "{seed}");
     }
 }

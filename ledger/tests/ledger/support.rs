@@ -92,6 +92,7 @@ pub(crate) fn hand_off(ledger: &Ledger, thread: &str, text: &str) -> Id {
         role: None,
         resumes: None,
         compaction: false,
+        wait: false,
         began: Timestamp::UNIX_EPOCH,
         status: Status::Accepted,
         mode: Mode::Strict,
