@@ -60,6 +60,7 @@ impl Server {
     pub(super) fn place(&self) -> String {
         let host = match self.config.get_hosts().first() {
             Some(Host::Tcp(name)) => name.clone(),
+            #[cfg(unix)]
             Some(Host::Unix(path)) => path.display().to_string(),
             None => self.config.get_hostaddrs().first().map(IpAddr::to_string).unwrap_or_default(),
         };
@@ -107,6 +108,7 @@ fn is_local(config: &Config) -> bool {
             Host::Tcp(name) => {
                 name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
             }
+            #[cfg(unix)]
             Host::Unix(_) => true,
         })
 }
