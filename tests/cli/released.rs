@@ -10,13 +10,15 @@ use crate::sandbox::{Database, Sandbox, column};
 const TABLES: [&str; 7] =
     ["threads", "events", "blobs", "items", "conversations", "marks", "erased_texts"];
 
-fn fixture(name: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests/formats/1", name].iter().collect()
+const FORMATS: [&str; 2] = ["1", "2"];
+
+fn fixture(format: &str, name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests/formats", format, name].iter().collect()
 }
 
-fn with_the_file() -> Sandbox {
+fn with_the_file(format: &str) -> Sandbox {
     let sandbox = Sandbox::sqlite();
-    sandbox.write(sandbox.database.path(), fs::read(fixture("ledger.db")).unwrap());
+    sandbox.write(sandbox.database.path(), fs::read(fixture(format, "ledger.db")).unwrap());
     sandbox
 }
 
@@ -33,7 +35,8 @@ fn covers(now: &Value, then: &Value) -> bool {
     }
 }
 
-fn assert_whole(sandbox: &Sandbox) {
+fn assert_whole(sandbox: &Sandbox, format: &str) {
+    let fixture = |name| fixture(format, name);
     sandbox.run(&["check"]).ok();
     assert_eq!(sandbox.run(&["export"]).ok(), sandbox.read(fixture("bundle/ledger.jsonl")));
     for line in sandbox.read(fixture("printed.jsonl")).lines() {
@@ -62,29 +65,35 @@ fn assert_remembers_what_was_erased(sandbox: &Sandbox) {
 }
 
 #[test]
-fn a_store_of_format_1() {
-    let sandbox = with_the_file();
-    assert_whole(&sandbox);
-    assert_remembers_what_was_erased(&sandbox);
+fn a_store_of_each_format() {
+    for format in FORMATS {
+        let sandbox = with_the_file(format);
+        assert_whole(&sandbox, format);
+        assert_remembers_what_was_erased(&sandbox);
+    }
 }
 
 #[test]
-fn a_pack_of_format_1() {
-    let sandbox = Sandbox::new();
-    sandbox.run(&["unpack", fixture("main.noloss").to_str().unwrap()]).ok();
-    assert_whole(&sandbox);
+fn a_pack_of_each_format() {
+    for format in FORMATS {
+        let sandbox = Sandbox::new();
+        sandbox.run(&["unpack", fixture(format, "main.noloss").to_str().unwrap()]).ok();
+        assert_whole(&sandbox, format);
+    }
 }
 
 #[test]
-fn a_bundle_of_format_1() {
-    Sandbox::new().run(&["verify", fixture("bundle").to_str().unwrap()]).ok();
+fn a_bundle_of_each_format() {
+    for format in FORMATS {
+        Sandbox::new().run(&["verify", fixture(format, "bundle").to_str().unwrap()]).ok();
+    }
 }
 
 /// The file's rows, in the tables of the first migration.
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn on_postgres_a_store_of_format_1() {
-    let (file, sandbox) = (with_the_file(), Sandbox::on(Database::postgres()));
+    let (file, sandbox) = (with_the_file("1"), Sandbox::on(Database::postgres()));
     let mut sql = include_str!("../../migrations/postgres/0001_ledger.sql").to_owned();
     sql += "CREATE TABLE noloss_format (version BIGINT PRIMARY KEY); INSERT INTO noloss_format VALUES (1);";
     for table in TABLES {
@@ -104,6 +113,6 @@ fn on_postgres_a_store_of_format_1() {
         sql += &format!("UPDATE {table} SET project = 'project';");
     }
     sandbox.database.execute(&sql).unwrap();
-    assert_whole(&sandbox);
+    assert_whole(&sandbox, "1");
     assert_remembers_what_was_erased(&sandbox);
 }
