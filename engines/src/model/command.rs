@@ -16,7 +16,8 @@ impl CommandLine {
             shlex::split(line).ok_or_else(|| invalid("a quote is never closed"))?.into_iter();
         let program = words.next().ok_or_else(|| invalid("it is empty"))?;
         // An error about the program would quote the value, which is often a key.
-        if program.split_once('=').is_some_and(|(name, _)| !name.contains(['/', '\\'])) {
+        let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if program.split_once('=').is_some_and(|(name, _)| is_name(name)) {
             return Err(invalid("it starts by setting a variable, which needs `env` before it"));
         }
         Ok(Self { program, args: words.collect() })
