@@ -52,7 +52,7 @@ fn a_failed_request_of_geminis_is_no_limit_if_its_exit_status_says_otherwise() {
             printf '%s\n' '{"sessionId":"s1","projectHash":"abc"}' \
                 '{"id":"u","timestamp":"2026-03-01T10:00:00Z","type":"user","content":"Go."}' \
                 '{"$rewindTo":"u"}' > .gemini/tmp/p/chats/session-1.jsonl"#;
-        sandbox.program("gemini", &format!("{fails}; exit {status}"));
+        sandbox.program("gemini", &format!("{fails}; sleep 1.5; exit {status}"));
         assert_eq!(sandbox.run(&["run", "gemini", "--then", "codex"]).status, exit);
         assert_eq!(column(&sandbox.json(&["handoffs"]), "to").len(), handoffs);
     }

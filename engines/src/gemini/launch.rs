@@ -61,7 +61,8 @@ impl Launcher for Gemini {
 
     fn habits(&self, surface: Surface) -> Habits {
         let hides_limits = surface == Surface::Terminal;
-        Habits { window_tokens: 1_048_576, hides_limits, ..Habits::default() }
+        let exit_tells_limit = !hides_limits;
+        Habits { window_tokens: 1_048_576, hides_limits, exit_tells_limit, ..Habits::default() }
     }
 }
 

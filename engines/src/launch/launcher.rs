@@ -78,13 +78,20 @@ pub struct Habits {
     pub window_tokens: u64,
     /// Whether it may wait at a usage limit and record nothing.
     pub hides_limits: bool,
+    /// Whether it exits at a limit, and only its exit status tells that from another failure.
+    pub exit_tells_limit: bool,
     /// Whether it records a response's spend only after the results of that response's calls.
     pub spends_last: bool,
 }
 
 impl Default for Habits {
     fn default() -> Self {
-        Self { window_tokens: 200_000, hides_limits: false, spends_last: false }
+        Self {
+            window_tokens: 200_000,
+            hides_limits: false,
+            exit_tells_limit: false,
+            spends_last: false,
+        }
     }
 }
 

@@ -20,6 +20,8 @@ use crate::threads::Purpose;
 const SEARCH_EVERY: Duration = Duration::from_secs(1);
 /// With thousands of conversations a search is slow, so it takes at most this part of the time.
 const SEARCH_PART: u32 = 50;
+/// How long an engine has to exit by itself, if its status says whether it met a limit.
+const TIME_TO_EXIT: Duration = Duration::from_secs(10);
 
 pub(super) struct Watch<'a> {
     call: &'a Call<'a>,
@@ -114,8 +116,9 @@ impl<'a> Watch<'a> {
         let set = call.settings().ok()?.run.context_tokens.get(own.conversation.engine.name());
         let window = set.map(|tokens| tokens.get()).or(own.activity.window_tokens);
         let window = window.unwrap_or(habits.window_tokens).max(1);
+        let is_exiting = habits.exit_tells_limit && own.changed.elapsed() < TIME_TO_EXIT;
         Some(Readings {
-            limit: own.activity.limit,
+            limit: own.activity.limit.filter(|_| !is_exiting),
             waited: own.activity.awaits_model().then(|| own.changed.elapsed()),
             turn_began: own.activity.turn_began,
             hides_limits: habits.hides_limits,
