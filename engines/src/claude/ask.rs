@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Claude, SPEC};
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::failure::tells_of_limit;
 use crate::{Access, Environment, Model, ModelError, PendingReply, Reply, Request, Usage};
 
 impl Model for Claude {
@@ -32,7 +33,7 @@ fn reply(output: &Output) -> Result<Reply, ModelError> {
     let ending = ending(output).ok_or_else(|| output.failure())?;
     if ending.is_error {
         let message = ending.result.unwrap_or(ending.subtype);
-        let limited = ending.api_error_status == Some(429) || headless::tells_of_limit(&message);
+        let limited = ending.api_error_status == Some(429) || tells_of_limit(&message);
         return Err(ModelError::reported(&message, limited));
     }
     let usage = ending.usage.map(|tokens| Usage {

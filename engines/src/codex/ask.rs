@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::{Codex, SPEC};
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::failure::tells_of_limit;
 use crate::{
     Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
 };
@@ -74,7 +75,7 @@ fn reply(output: &Output) -> Result<Reply, ModelError> {
                 usage = Some(Usage { turns: 1, tokens_in, tokens_out, ..Usage::default() });
             }
             Event::Failed { error: Failure { message } } => {
-                return Err(ModelError::reported(&message, headless::tells_of_limit(&message)));
+                return Err(ModelError::reported(&message, tells_of_limit(&message)));
             }
         }
     }

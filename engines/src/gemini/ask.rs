@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::{Gemini, SPEC};
 use crate::model::headless::{self, Output, SYSTEM_PROMPT, Scratch};
+use crate::reading::failure::tells_of_limit;
 use crate::{
     Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
 };
@@ -78,7 +79,7 @@ fn reply(output: &Output) -> Result<Reply, ModelError> {
     let Some(Ending { error: Failure { message } }) = last_object(&output.stderr_tail) else {
         return Err(output.failure());
     };
-    let limited = output.status.code() == Some(RATE_LIMITED) || headless::tells_of_limit(&message);
+    let limited = output.status.code() == Some(RATE_LIMITED) || tells_of_limit(&message);
     Err(ModelError::reported(&message, limited))
 }
 

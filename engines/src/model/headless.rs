@@ -62,13 +62,6 @@ pub(crate) fn events<T: DeserializeOwned>(output: &Output) -> impl Iterator<Item
     output.stdout.lines().filter_map(|line| serde_json::from_str(line).ok())
 }
 
-/// Whether an error message that comes with no code is about a rate or usage limit.
-pub(crate) fn tells_of_limit(message: &str) -> bool {
-    let message = message.to_lowercase();
-    let signs = ["usage limit", "rate limit", "too many requests", "quota", "resource_exhausted"];
-    signs.iter().any(|sign| message.contains(sign))
-}
-
 pub(crate) fn micro_usd(dollars: f64) -> u64 {
     (dollars * 1e6).round() as u64
 }

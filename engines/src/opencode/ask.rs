@@ -8,6 +8,7 @@ use super::database::Version;
 use super::program::add_plugin;
 use super::session::Tokens;
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::failure::tells_of_limit;
 use crate::reading::spend::Amount;
 use crate::{
     Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
@@ -77,7 +78,7 @@ async fn version(variant: &Variant, environment: &Environment) -> Result<Version
 fn logged_limit(log: &str) -> Option<ModelError> {
     let lines = log.lines().filter(|line| line.contains("stream error"));
     let mut errors = lines.filter_map(|line| Some(line.split_once("error.error=")?.1));
-    let error = errors.find(|error| headless::tells_of_limit(error))?;
+    let error = errors.find(|error| tells_of_limit(error))?;
     Some(ModelError::rate_limited(error.trim_matches('"')))
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::tree::Branches;
 use super::wire::{Message, Record, amount, blocks};
 use super::{speech, tools};
-use crate::model::headless::tells_of_limit;
+use crate::reading::failure::tells_of_limit;
 use crate::reading::json::Raw;
 use crate::reading::text::digest;
 use crate::reading::{Class, Format, Role, Sink};
@@ -128,8 +128,8 @@ fn other_spend(usage: Raw<'_>, sink: &mut Sink<'_>) {
 
 /// Whether a provider's error, which pi passes on as it came, is about a rate or usage limit.
 pub(super) fn is_limit(error: &str) -> bool {
-    const SIGNS: [&str; 4] = ["UsageLimit", "out of budget", "credit balance", "extra usage"];
+    const SIGNS: [&str; 3] = ["UsageLimit", "out of budget", "extra usage"];
     error.split(|c: char| !c.is_ascii_alphanumeric()).take(4).any(|word| word == "429")
-        || tells_of_limit(&error.replace('_', " "))
+        || tells_of_limit(error)
         || SIGNS.iter().any(|sign| error.contains(sign))
 }

@@ -17,11 +17,16 @@ const LIMITS: [&str; 9] = [
     "insufficient credits",
 ];
 
+/// Whether a provider's error is about a usage or rate limit.
+pub(crate) fn tells_of_limit(error: &str) -> bool {
+    let plain = error.to_lowercase().replace(['_', '-'], " ");
+    LIMITS.iter().any(|limit| plain.contains(limit))
+}
+
 impl Sink<'_> {
     /// Reports the error that ended a turn: as a limit if it says so, and else as context.
     pub(crate) fn failure(&mut self, text: &str) {
-        let plain = text.to_lowercase().replace(['_', '-'], " ");
-        if LIMITS.iter().any(|limit| plain.contains(limit)) {
+        if tells_of_limit(text) {
             self.emit(EntryKind::limit(text.to_owned()));
         } else {
             self.context(text, Class::Context("error", Role::Background));

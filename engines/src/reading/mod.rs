@@ -9,7 +9,7 @@ pub(crate) mod cursor;
 pub(crate) mod document;
 pub(crate) mod element;
 pub(crate) mod error;
-mod failure;
+pub(crate) mod failure;
 pub(crate) mod files;
 pub(crate) mod json;
 pub(crate) mod limits;
