@@ -71,9 +71,7 @@ def terminal_launch(engine: Engine, machine: Machine, model: Model) -> None:
         command_lines() as lines,
         machine.on_terminal("noloss", "handoff", "--to", engine.name, "--yes"),
     ):
-        wait_until(
-            lambda: model.turns and SIGN in machine.output, "the model's answer"
-        )
+        wait_until(lambda: model.turns and SIGN in machine.output, "the model's answer")
     _require_items(model.turns[0], ids)
     _require_private(lines, engine)
     require(_deliveries(machine) == ["delivered"], "there is no receipt")

@@ -211,7 +211,11 @@ class Pi(Engine):
         machine.environment |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
         models = [{"id": "scripted", "contextWindow": 1_000_000}]
         provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": KEY, "models": models}
-        settings = {"defaultProvider": "scripted", "defaultModel": "scripted", "compaction": {"keepRecentTokens": 1}}
+        settings = {
+            "defaultProvider": "scripted",
+            "defaultModel": "scripted",
+            "compaction": {"keepRecentTokens": 1},
+        }
         machine.write(machine.home / ".pi/agent/models.json", {"providers": {"scripted": provider}})
         machine.write(machine.home / ".pi/agent/settings.json", settings)
         machine.write(machine.home / ".pi/agent/trust.json", {str(machine.project): True})
@@ -223,7 +227,10 @@ class Pi(Engine):
         # Only the interface has `/compact`, so an extension makes the same call.
         handler = "(_, context) => new Promise((onComplete, onError) => context.compact({ onComplete, onError }))"
         extension = machine.home / "compact.js"
-        machine.write(extension, f'export default (pi) => pi.registerCommand("shorten", {{ handler: {handler} }})')
+        machine.write(
+            extension,
+            f'export default (pi) => pi.registerCommand("shorten", {{ handler: {handler} }})',
+        )
         self.say(machine, "/shorten", "--extension", str(extension), resume=True)
         self.say(machine, prompt, resume=True)
 
@@ -243,7 +250,9 @@ class Copilot(Engine):
             "COPILOT_PROVIDER_BASE_URL": url,
             "COPILOT_PROVIDER_TYPE": "anthropic",
         }
-        machine.write(machine.home / ".copilot/config.json", {"trustedFolders": [str(machine.project)]})
+        machine.write(
+            machine.home / ".copilot/config.json", {"trustedFolders": [str(machine.project)]}
+        )
 
     def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
         machine.run("copilot", *["--continue"] * resume, "--prompt", prompt)
@@ -255,5 +264,15 @@ class Copilot(Engine):
 
 ENGINES: dict[str, Engine] = {
     engine.name: engine
-    for engine in (Claude(), Codex(), Gemini(), Opencode(), Opencode2(), Kilo(), Pi(), Qwen(), Copilot())
+    for engine in (
+        Claude(),
+        Codex(),
+        Gemini(),
+        Opencode(),
+        Opencode2(),
+        Kilo(),
+        Pi(),
+        Qwen(),
+        Copilot(),
+    )
 }

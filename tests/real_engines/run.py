@@ -30,7 +30,9 @@ def install(engine: Engine, folder: Path, version: str) -> Path:
     """Gives the folder that holds the engine's program."""
     prefix = folder / engine.name
     npm = ["npm", "install", "--prefix", str(prefix), "--no-audit", "--no-fund", "--loglevel=error"]
-    subprocess.run([*npm, f"{engine.package}@{version}", *engine.needs], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*npm, f"{engine.package}@{version}", *engine.needs], check=True, stdout=subprocess.DEVNULL
+    )
     return prefix / "node_modules/.bin"
 
 
