@@ -143,3 +143,19 @@ fn install_with_no_engine_takes_those_that_it_finds() {
     let doctor = sandbox.json(&["doctor"]);
     assert!(doctor["engines"].as_array().unwrap().iter().all(|it| it["installed"] == json!([])));
 }
+
+#[test]
+fn a_note_with_which_the_user_closes_an_item_is_in_every_later_seed_whole() {
+    let sandbox = Sandbox::new();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/claude-at-its-limit.jsonl");
+    sandbox.run(&["import", sample]).ok();
+    let items = sandbox.json(&["items"]);
+    let guess = items.as_array().unwrap().iter().find(|it| it["kind"] == "assumption").unwrap();
+    let note = format!("No: there are four. {}Lock the folder.", "Each has a worker. ".repeat(40));
+    sandbox.run(&["close", guess["id"].as_str().unwrap(), "--note", &note]).ok();
+    for _ in 0..2 {
+        let (handoff, seed) = sandbox.handoff(&["--thread", "main", "--max-bytes", "2000"]);
+        assert!(seed.contains(&note), "{seed}");
+        sandbox.run_with(&["receipt", handoff["id"].as_str().unwrap(), "-"], &seed).ok();
+    }
+}

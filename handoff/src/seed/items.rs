@@ -119,6 +119,18 @@ pub(super) fn put_files(page: &mut Page, files: &[&Item]) -> Vec<Offer> {
     offers
 }
 
+/// The items that the user closed with a note, which is given whole.
+pub(super) fn put_noted(page: &mut Page, noted: &[Item]) -> Vec<Offer> {
+    let offer = |item: &Item| {
+        let note = item.closed.as_ref()?.note.as_ref()?;
+        let text = excerpt(&item.text, LINE_CHARS);
+        let said = format!("{}, closed by the user: {text}\nThe user's note: {note}", item.kind);
+        let whole = Piece::from(String::new()).quote(&said).line("");
+        Some(Offer(page.put(Piece::absent(Lacking::Closed, said.len() as u64)), whole))
+    };
+    noted.iter().filter_map(offer).collect()
+}
+
 pub(super) fn put_closed(page: &mut Page, closed: &[Item]) -> Vec<Offer> {
     let offer = |item: &Item| {
         let closure = item.closed.as_ref()?;

@@ -36,6 +36,7 @@ struct Offers {
     replies: replies::Offers,
     other_lapsed: Vec<Offer>,
     closed: Vec<Offer>,
+    noted: Vec<Offer>,
     files: Vec<Offer>,
     working_copy: Vec<Offer>,
     advice: Option<Offer>,
@@ -88,6 +89,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
     page.section("## More that is probably settled");
     let other_lapsed = items::put_lapsed(&mut page, &other_lapsed, history);
     page.section("## Closed items");
+    let noted = items::put_noted(&mut page, &survey.noted);
     let closed = items::put_closed(&mut page, &survey.closed);
     page.section("## Files written");
     let files = items::put_files(&mut page, &files);
@@ -109,6 +111,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
         replies,
         other_lapsed,
         closed,
+        noted,
         files,
         working_copy,
         advice,
@@ -138,7 +141,7 @@ fn fill(page: &mut Page, offers: &Offers, room: Room, reserved: usize) {
     let Offers { messages, replies, files, closed, .. } = offers;
     let window = room.window.saturating_sub(reserved);
     page.take(files.iter().take(FIRST_FEW).chain(&messages.words), window);
-    page.take(&offers.first_lapsed, window);
+    page.take(offers.noted.iter().chain(&offers.first_lapsed), window);
     // Conclusions keep a share, however much of the budget the user's words and the items took.
     let share = room.budget / 6;
     let least = page.bytes() + share;

@@ -13,7 +13,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{
-    Ask, AskKind, Body, Delivery, Event, Item, ItemKind, Ledger, Order, Status, Thread,
+    Ask, AskKind, Body, By, Delivery, Event, Item, ItemKind, Ledger, Order, Status, Thread,
 };
 use noloss_verifier::quote::excerpt;
 use noloss_verifier::{Brief, Seen};
@@ -40,6 +40,8 @@ pub(crate) struct Survey {
     pub(crate) lapsed: Vec<Item>,
     /// Closed since a successor was last told, the latest first.
     pub(crate) closed: Vec<Item>,
+    /// Closed by the user with a note. These are not among `closed`.
+    pub(crate) noted: Vec<Item>,
     /// What the review gates have put to a person.
     pub(crate) waiting: Vec<Ask>,
     /// The engine of the last event that names one.
@@ -77,6 +79,13 @@ impl Survey {
             let open = items.extract_if(.., |item| item.is_open()).collect();
             let mut lapsed: Vec<_> = items.extract_if(.., |item| item.is_lapsed()).collect();
             lapsed.sort_by_key(|item| Reverse(item.lapsed.as_ref().map(|lapse| lapse.seq)));
+            // A note, such as the answer to a question, lasts as the user's messages do.
+            let (mut noted, items): (Vec<_>, _) = items.into_iter().partition(|item| {
+                item.closed.as_ref().is_some_and(|it| it.by == By::User && it.note.is_some())
+            });
+            if options.resumes().is_some() {
+                noted.retain(|it| it.closed.as_ref().is_some_and(|it| history.is_news_at(it.seq)));
+            }
             let closed = match options.resumes() {
                 Some(_) => closed_since(items, |seq| history.is_news_at(seq)),
                 None => {
@@ -93,6 +102,7 @@ impl Survey {
                 open,
                 lapsed,
                 closed,
+                noted,
                 waiting,
                 engine: last_engine(ledger, &thread)?,
                 last_calls: last_calls(ledger, &thread, &history),
