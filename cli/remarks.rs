@@ -55,7 +55,7 @@ impl Frontend for Output {
             Remark::NotResumed { engine, cause } => {
                 let cause = match cause {
                     NotResumed::NoConversation => format!("{engine} has no conversation in this thread"),
-                    NotResumed::Gone => format!("{engine} no longer has the earlier conversation"),
+                    NotResumed::Gone => format!("{engine} doesn't have the earlier conversation here"),
                     NotResumed::Unsupported => format!("noloss can't resume {engine}'s conversations"),
                     NotResumed::OtherWorktree => format!("{engine}'s conversation was in another worktree than the work is"),
                 };

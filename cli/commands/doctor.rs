@@ -78,7 +78,7 @@ impl<'a> EngineReport<'a> {
         let verdict = match (self.problems.is_empty(), trusted, last_worked) {
             (false, ..) => format!("{BAD}needs attention{BAD:#}"),
             (_, Some(_), Some(_)) => format!("{GOOD}working{GOOD:#}"),
-            (_, Some(_), None) => "installed, and not yet seen working here".to_owned(),
+            (_, Some(_), None) => "hooks installed, and not yet seen working here".to_owned(),
             (_, None, _) => format!("no hooks; `noloss install {engine}` adds them"),
         };
         let absent = if *on_path { "" } else { " (not on PATH)" };

@@ -116,7 +116,9 @@ fn a_conversation_is_resumed_in_the_folder_where_it_began() {
 fn what_cannot_be_resumed_is_said_and_gets_a_whole_seed() {
     let (sandbox, home) = away(Sandbox::new());
     fs::remove_file(sandbox.claude(&home)).unwrap();
-    for (engine, cause) in [("claude", "no longer has"), ("gemini", "has no conversation")] {
+    for (engine, cause) in
+        [("claude", "have the earlier conversation"), ("gemini", "has no conversation")]
+    {
         let ran = sandbox.run(&["back", engine, "--json"]);
         let (handoff, seed) = (ran.json(), seed(&sandbox, &ran.json()));
         assert!(ran.stderr.contains(cause) && handoff["resumes"].is_null(), "{ran:?}");
