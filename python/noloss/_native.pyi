@@ -1,16 +1,18 @@
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, final
 
 VERSION: str
 
 def run_command(args: Sequence[str], executable: str) -> int: ...
 
+@final
 class History:
     def __new__(cls, json: str) -> History: ...
     def kept(self, tail_bytes: int | None) -> tuple[int, int]: ...
     def seed_message(self, seed: str) -> str: ...
 
+@final
 class Thread:
     def __new__(
         cls,

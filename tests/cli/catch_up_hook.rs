@@ -69,7 +69,7 @@ fn a_catch_up_that_is_too_large_for_the_hook_is_pointed_to() {
     let (sandbox, talk) = left_for_codex(&"Each of these words binds you. ".repeat(600));
     sandbox.run(&["import", "codex"]).ok();
     let told = sandbox.prompt(&talk, "Go on.");
-    let command = format!("noloss show {} --seed", sandbox.last_handoff()["id"].as_str().unwrap());
+    let command = format!(" show {} --seed", sandbox.last_handoff()["id"].as_str().unwrap());
     assert!(told.model.contains(&command) && told.user.contains("too large"), "{told:?}");
 }
 

@@ -148,7 +148,7 @@ fn items_past_the_cap_are_counted_and_the_receipt_is_partial() {
     let ids = column(&sandbox.json(&["items"]), "id");
     let cut = ids.iter().filter(|id| !told.model.contains(*id)).count();
     assert!(told.model.len() <= CAP && told.model.contains("Stay offline"));
-    assert!(told.model.contains("Fault 0 ") && told.model.contains("noloss items"));
+    assert!(told.model.contains("Fault 0 ") && told.model.contains(" items --thread main"));
     assert!(told.model.contains(&format!("{cut} more open items")), "{cut}: {}", told.model);
     assert!(told.user.contains(&format!("{cut} open items")));
     record_compaction(&mut talk, [&told]);
