@@ -80,6 +80,7 @@ impl ModelError {
         Self::Failed { cause: cause.to_string() }
     }
 
+    #[cfg(feature = "http")]
     pub(super) fn refused(message: &str) -> Self {
         Self::Refused { message: excerpt(message) }
     }
