@@ -17,6 +17,7 @@ class Engine(ABC):
     api: Api
     # Other npm packages that it needs.
     needs: tuple[str, ...] = ()
+    compact_command = "/compact"
 
     @abstractmethod
     def configure(self, machine: Machine, url: str) -> None:
@@ -26,9 +27,10 @@ class Engine(ABC):
     def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
         """One headless turn, with hooks on, in a new conversation or in the last one."""
 
-    @abstractmethod
     def compact_and_say(self, machine: Machine, prompt: str) -> None:
         """Has the last conversation compacted, and takes one more turn in it."""
+        self.say(machine, self.compact_command, resume=True)
+        self.say(machine, prompt, resume=True)
 
 
 class Claude(Engine):
@@ -53,10 +55,6 @@ class Claude(Engine):
 
     def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
         machine.run("claude", "-p", *["--continue"] * resume, stdin=prompt)
-
-    def compact_and_say(self, machine: Machine, prompt: str) -> None:
-        self.say(machine, "/compact", resume=True)
-        self.say(machine, prompt, resume=True)
 
 
 class Codex(Engine):
@@ -119,6 +117,7 @@ class Gemini(Engine):
 
 class Qwen(Engine):
     name = "qwen"
+    compact_command = "/compress"
     package = "@qwen-code/qwen-code"
     version = "0.24.4"
     api = ANTHROPIC
@@ -139,10 +138,6 @@ class Qwen(Engine):
 
     def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
         machine.run("qwen", *["--continue"] * resume, "--prompt", prompt)
-
-    def compact_and_say(self, machine: Machine, prompt: str) -> None:
-        self.say(machine, "/compress", resume=True)
-        self.say(machine, prompt, resume=True)
 
 
 class Opencode(Engine):
@@ -256,10 +251,6 @@ class Copilot(Engine):
 
     def say(self, machine: Machine, prompt: str, *, resume: bool = False) -> None:
         machine.run("copilot", *["--continue"] * resume, "--prompt", prompt)
-
-    def compact_and_say(self, machine: Machine, prompt: str) -> None:
-        self.say(machine, "/compact", resume=True)
-        self.say(machine, prompt, resume=True)
 
 
 ENGINES: dict[str, Engine] = {
