@@ -105,7 +105,7 @@ impl Opinion {
         let note = clipped(note.unwrap_or("The judge gave no note."));
         match self.example.trim() {
             "" => note,
-            example => format!("{note} Example: \"{}\"", clipped(example)),
+            example => format!("{note} The record says: \"{}\"", clipped(example)),
         }
     }
 }
