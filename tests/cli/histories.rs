@@ -129,6 +129,19 @@ fn a_grown_history_finds_its_thread_and_an_unrelated_one_gets_its_own() {
 }
 
 #[test]
+fn customers_who_go_through_the_same_script_are_kept_apart() {
+    let sandbox = Sandbox::new();
+    let opening = [assistant("How can I help?"), user("Hi"), assistant("Which order?")];
+    let closing = [assistant("Found it."), user("Thanks"), assistant("Goodbye.")];
+    let chat = |said: &str| json!([&opening[..], &[user(said)], &closing].concat());
+    hand_off(&sandbox, &chat("1182, for Alice"), &[]);
+    for history in [chat("77, for Bob"), json!(opening)] {
+        let (_, seed) = hand_off(&sandbox, &history, &[]);
+        assert!(!seed.contains("Alice"), "{seed}");
+    }
+}
+
+#[test]
 fn a_new_system_prompt_replaces_the_old_one() {
     let sandbox = Sandbox::new();
     for prompt in ["Be brief.", "Be thorough.", "Be brief."] {

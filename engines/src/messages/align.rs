@@ -12,8 +12,8 @@ const REMEMBERED_PARTS: usize = 4096;
 const REMEMBERED_OPENINGS: usize = 8;
 /// A run goes on past an edited message if this many messages after it match.
 const MATCHES_AFTER_AN_EDIT: usize = 2;
-/// Unrelated conversations may share a greeting and its answer, but no more.
-const MATCHES_OF_A_BRANCH: usize = 3;
+/// Unrelated conversations may share a scripted opening, but hardly one of this many messages.
+const MATCHES_OF_A_BRANCH: usize = 12;
 
 /// A digest of one part of a message. Its lowest bit says whether it is speech.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,13 +89,23 @@ impl Known {
     }
 
     /// Whether a history is this conversation's, as far as can be told with no other evidence.
-    pub(super) fn is_continued_by(&self, opening: Opening, parts: &[Print]) -> bool {
+    ///
+    /// One that differs from what is known, or stops short of it, may be another person's that began
+    /// alike. It needs a long match, or a tool call in common, since a call has an id.
+    pub(super) fn is_continued_by(
+        &self,
+        opening: Opening,
+        parts: &[Print],
+        is_call: impl Fn(usize) -> bool,
+    ) -> bool {
         let run = self.align(opening, parts);
-        let is_whole = self.is_at_end(&run) || run.is_known.len() == parts.len();
-        let needed = match (is_whole, self.start_of(opening)) {
-            (true, Some(_)) => 1,
-            (true, None) => MATCHES_AFTER_AN_EDIT,
-            (false, _) => MATCHES_OF_A_BRANCH,
+        let mut matched = 0..run.is_known.len();
+        let is_edited = matched.clone().any(|at| run.is_new(at) && parts[at].is_speech());
+        let needed = match self.start_of(opening) {
+            _ if matched.any(|at| !run.is_new(at) && is_call(at)) => 1,
+            _ if is_edited || !self.is_at_end(&run) => MATCHES_OF_A_BRANCH,
+            Some(_) => 1,
+            None => MATCHES_AFTER_AN_EDIT,
         };
         run.matched_speech >= needed
     }

@@ -55,8 +55,11 @@ impl<'a> Layout<'a> {
 }
 
 pub(super) fn continues(history: &History, cursor: &Cursor) -> bool {
-    let Layout { opening, prints, .. } = Layout::of(history);
-    cursor.unpack::<Saved>().is_some_and(|saved| saved.known.is_continued_by(opening, &prints))
+    let Layout { opening, prints, body, .. } = Layout::of(history);
+    let is_call = |index: usize| matches!(body[index], Part::Call { .. });
+    cursor
+        .unpack::<Saved>()
+        .is_some_and(|saved| saved.known.is_continued_by(opening, &prints, is_call))
 }
 
 pub(super) fn read(history: &History, cursor: &Cursor, sink: &mut Sink<'_>) -> Cursor {
