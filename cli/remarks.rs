@@ -134,7 +134,7 @@ fn extraction(extracted: &Extracted) -> String {
     let failure =
         extracted.failure.as_ref().map(|it| format!("\nThe extractor did not finish: {it}."));
     format!(
-        "The extractor opened {opened} and closed {}; {dropped} had no true quote.{}",
+        "The extractor opened {opened} and found {} probably settled; {dropped} had no true quote.{}",
         extracted.closed,
         failure.unwrap_or_default()
     )

@@ -108,6 +108,9 @@ pub(crate) fn title(engine: &str) -> String {
 }
 
 pub(crate) fn route(handoff: &Handoff) -> String {
+    if handoff.resumes.is_some() && handoff.from.as_ref() == Some(&handoff.to) {
+        return format!("back to {}", title(&handoff.to));
+    }
     let from = handoff.from.as_deref().map(|from| title(from) + " ").unwrap_or_default();
     format!("{from}→ {}", title(&handoff.to))
 }

@@ -14,6 +14,7 @@ use noloss_ledger::Joined;
 use crate::call::Call;
 use crate::error::{Error, Result};
 pub(crate) use describe::{began_from, title};
+pub(crate) use pick::ABANDONED_AFTER;
 pub(crate) use search::Search;
 
 /// Where a conversation is to be found.

@@ -1,5 +1,7 @@
 //! Which of a project's conversations is meant, when none is named.
 
+use std::path::Path;
+
 use jiff::SignedDuration;
 use noloss_engines::{Conversation, Driver, EngineRef};
 use noloss_handoff::find_handoff;
@@ -12,6 +14,8 @@ use crate::frontend::{Choice, Remark};
 
 /// Conversations that were active within this long of the newest could be the one that is meant.
 const RIVALS_WITHIN: SignedDuration = SignedDuration::from_mins(30);
+/// A conversation that had been idle for this long is not what later work is about.
+pub(crate) const ABANDONED_AFTER: SignedDuration = SignedDuration::from_hours(24);
 
 impl Call<'_> {
     /// The conversations that work nearest to the caller, newest first.
@@ -36,11 +40,18 @@ impl Call<'_> {
                 !Folders::around(it.to_owned(), &self.project.environment).is_project
             })
         });
-        for folder in
-            [&folders.root, &folders.here].into_iter().filter(|it| **it != folders.main_root)
-        {
+        let works_in = |folder: &Path| {
             let near = folders.scope_of(folder);
-            prefer(&mut found, |it| it.working_folder().is_some_and(|it| near.contains(it)));
+            move |it: &Conversation| it.working_folder().is_some_and(|it| near.contains(it))
+        };
+        if folders.root != folders.main_root {
+            prefer(&mut found, works_in(&folders.root));
+        }
+        if folders.here != folders.root {
+            let (is_near, newest) = (works_in(&folders.here), found[0].updated);
+            prefer(&mut found, |it| {
+                is_near(it) && newest.duration_since(it.updated) < ABANDONED_AFTER
+            });
         }
         found
     }

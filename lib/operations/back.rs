@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::EngineRef;
 use noloss_handoff::{Trigger, handoffs};
-use noloss_ledger::{Body, By, Event, ItemKind, Line, Order, Status};
+use noloss_ledger::{Body, By, Event, ItemKind, Joined, Line, Order, Status};
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -53,7 +53,9 @@ impl Call<'_> {
             Some(engine) => conversations().find(|it| it.engine == engine.name()),
             None => match conversations().find(|it| Some(&it.engine) != from.as_ref()) {
                 // The successor may have left no trace, or never have been started.
-                None if conversations().count() > 1 || self.was_handed_off(thread)? => {
+                None if conversations().count() > 1
+                    || self.threads_handed_off()?.iter().any(|it| it == thread) =>
+                {
                     conversations().take(2).last()
                 }
                 other => other,
@@ -69,10 +71,29 @@ impl Call<'_> {
         Ok(Destination { from, to: engine.name().to_owned(), trigger })
     }
 
-    fn was_handed_off(&self, thread: &str) -> Result<bool> {
-        Ok(handoffs(self.ledger()?)?.iter().any(|it| {
-            it.thread == thread && it.status == Status::Accepted && it.from.as_ref() != Some(&it.to)
-        }))
+    /// The current thread, unless it has nothing to go back to, as when the user has opened a new
+    /// conversation only to try the limit. Then it is the one that last changed engine here.
+    pub(crate) fn thread_to_go_back_in(&self, current: String, to: Option<&str>) -> Result<String> {
+        let (ledger, to) = (self.ledger()?, to.map(|name| self.project.engine(name)).transpose()?);
+        let moved = self.threads_handed_off()?;
+        let [only] = &ledger.joined_to(&current)?[..] else { return Ok(current) };
+        if moved.contains(&current) || to.is_some_and(|to| to.name() != only.engine) {
+            return Ok(current);
+        }
+        for thread in moved.into_iter().rev() {
+            let is_here = |it: &Joined| self.project.folders.is_own_root(&it.folder);
+            if ledger.joined_to(&thread)?.iter().any(is_here) {
+                return Ok(thread);
+            }
+        }
+        Ok(current)
+    }
+
+    /// The thread of each handoff to another engine, oldest first.
+    fn threads_handed_off(&self) -> Result<Vec<String>> {
+        let mut all = handoffs(self.ledger()?)?;
+        all.retain(|it| it.status == Status::Accepted && it.from.as_ref() != Some(&it.to));
+        Ok(all.into_iter().map(|it| it.thread).collect())
     }
 
     /// The trigger of a catch-up if the conversation can be resumed, and else of a whole seed.

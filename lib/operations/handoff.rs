@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use noloss_handoff::{Handoff, Options, Preview, Trigger, check_usable, hand_off, preview};
-use noloss_ledger::{Body, By, Draft, Ledger, Order, Thread};
+use noloss_ledger::{Body, By, Draft, Order};
 
 use super::back::Destination;
 use super::models::Models;
@@ -16,7 +16,7 @@ use crate::conversations::Source;
 use crate::error::{Error, Result};
 use crate::frontend::{Progress, Remark};
 use crate::project::Project;
-use crate::threads::Purpose;
+use crate::threads::{Purpose, notes_after};
 
 /// A note older than this was not meant for the conversation at hand.
 const NOTED_WITHIN: SignedDuration = SignedDuration::from_hours(24);
@@ -122,11 +122,14 @@ impl Call<'_> {
         let out = request.out.as_ref().map(|out| self.project.folders.here.join(out));
         // A bundle that is there may be this key's own, or a crash's; the ladder can tell.
         out.as_deref().map(check_usable).transpose()?;
-        let (thread, from) = self.thread_to_hand_off(request)?;
+        let (mut thread, from) = self.thread_to_hand_off(request)?;
         let (Destination { from, to, trigger }, role) = match successor {
             Some((to, role)) => (Destination { from, to, trigger: Trigger::Request }, role),
             None => {
                 let leaving = from.filter(|_| request.from.is_some() || request.session.is_some());
+                if leaving.is_none() && self.project.thread.is_none() {
+                    thread = self.thread_to_go_back_in(thread, request.to.as_deref())?;
+                }
                 (self.way_back(&thread, request.to.as_deref(), leaving)?, request.role.clone())
             }
         };
@@ -257,12 +260,13 @@ impl Call<'_> {
             return Ok(());
         }
         let (ledger, since) = (self.ledger()?, self.project.now() - NOTED_WITHIN);
-        let previous = ledger.conversations()?.into_iter().find_map(|(name, joined)| {
-            (joined.folder == self.project.folders.root && name != thread).then_some(name)
-        });
+        let previous = ledger
+            .conversations()?
+            .into_iter()
+            .find(|(name, joined)| joined.folder == self.project.folders.root && name != thread);
         // Damage to another thread is no reason to fail this handoff.
-        if let Some(thread) = &previous
-            && let Ok(notes @ 1..) = last_notes(ledger, &ledger.thread(thread)?, since)
+        if let Some((thread, joined)) = &previous
+            && let Ok(notes @ 1..) = notes_after(ledger, thread, since.max(joined.active))
         {
             self.remark(Remark::NotesElsewhere { thread, notes });
         }
@@ -290,18 +294,4 @@ impl Call<'_> {
         }
         Ok(())
     }
-}
-
-/// How many items a thread ends with that the user opened by hand after `since`.
-fn last_notes(ledger: &Ledger, thread: &Thread, since: Timestamp) -> Result<u64> {
-    let mut notes = 0;
-    ledger.events(thread, Order::NewestFirst, |event| match event.body {
-        Body::Opened(opened) if opened.topic.is_some() && event.by == By::System => Continue(()),
-        Body::Opened(opened) if event.by == By::User && event.at > since => {
-            notes += u64::from(opened.topic.is_none());
-            Continue(())
-        }
-        _ => Break(()),
-    })?;
-    Ok(notes)
 }

@@ -95,7 +95,7 @@ pub struct Match {
 }
 
 impl Project {
-    /// Gives `each` the current thread's events, oldest first, until it breaks.
+    /// Gives `each` the current thread's events, oldest first, until it breaks. It first imports what is new.
     pub fn log(
         &self,
         filter: &LogFilter,
@@ -107,7 +107,7 @@ impl Project {
                 && (kinds.is_empty() || kinds.iter().any(|kind| kind == line.kind()))
         };
         self.call(|call| {
-            let view = call.view()?;
+            let view = call.fresh_view()?;
             let rewound = view.rewound_after(*after)?;
             view.each_event(*after, is_wanted, |event| {
                 Ok(each(view.logged(event, &rewound, *full)?))

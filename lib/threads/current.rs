@@ -1,13 +1,15 @@
 //! Which thread a call reads, and which it writes to.
 
-use jiff::SignedDuration;
+use std::ops::ControlFlow::Break;
+
+use jiff::{SignedDuration, Timestamp};
 use noloss_engines::{Caller, Conversation, EngineRef};
-use noloss_ledger::{Id, Joined, Ledger, Thread};
+use noloss_ledger::{By, Id, Joined, Ledger, Order, Thread};
 
 use super::first::MAIN;
 use super::terms::Purpose;
 use crate::call::Call;
-use crate::conversations::is_record_of;
+use crate::conversations::{ABANDONED_AFTER, is_record_of};
 use crate::error::{Error, Result};
 use crate::frontend::Remark;
 
@@ -44,7 +46,9 @@ impl Call<'_> {
                 None => self.callers_conversations(engine.as_ref())?.into_iter().next(),
                 own => own,
             };
-            if let Some(conversation) = &newest {
+            if let Some(conversation) = &newest
+                && !self.would_take_later_notes(conversation)?
+            {
                 // Looking must not make a project of a plain folder.
                 if self.project.db.is_none() {
                     self.project.folders.as_guest()?.make_private()?;
@@ -57,6 +61,20 @@ impl Call<'_> {
             Some(thread) => self.update_thread(&thread.name, Purpose::Look),
             None => Ok(()),
         }
+    }
+
+    /// Whether notes wait for a conversation, and this one was abandoned before they were taken.
+    /// A look must not give them to it.
+    fn would_take_later_notes(&self, conversation: &Conversation) -> Result<bool> {
+        let ledger = self.ledger_if_any()?;
+        let first = self.first_thread(ledger)?;
+        Ok(ledger.conversation(conversation.engine.name(), &conversation.session)?.is_none()
+            && ledger.joined_to(&first)?.is_empty()
+            && notes_after(
+                ledger,
+                &first,
+                conversation.updated.checked_add(ABANDONED_AFTER).unwrap_or(Timestamp::MAX),
+            )? > 0)
     }
 
     /// The first thread reads as empty until something is written to it.
@@ -195,6 +213,20 @@ impl Call<'_> {
             None => self.import_if_begun(conversation, Purpose::Work),
         }
     }
+}
+
+/// How many of a thread's open items the user noted by hand after `since`.
+pub(crate) fn notes_after(ledger: &Ledger, thread: &str, since: Timestamp) -> Result<u64> {
+    let (Some(thread), mut notes) = (ledger.find_thread(thread)?, 0) else { return Ok(0) };
+    for item in ledger.open_items(&thread)? {
+        if item.by == By::User && item.topic.is_none() {
+            ledger.events(&thread, Order::After(item.seq - 1), |opening| {
+                notes += u64::from(opening.tags.session.is_none() && opening.at > since);
+                Break(())
+            })?;
+        }
+    }
+    Ok(notes)
 }
 
 /// Every thread in which an id, or the end of one, names an event.

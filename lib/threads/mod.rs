@@ -5,5 +5,5 @@ mod first;
 mod import;
 mod terms;
 
-pub(crate) use current::{View, resolve, threads_holding};
+pub(crate) use current::{View, notes_after, resolve, threads_holding};
 pub(crate) use terms::{Purpose, is_from_settings};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::choosing::{git, with_worktree};
 use crate::conversations::{Rollout, Transcript};
-use crate::sandbox::{Sandbox, column, text};
+use crate::sandbox::{Ran, Sandbox, column, text};
 use crate::stand_in::playing;
 
 const OLD: &str = "Rename the column to match the billing export.";
@@ -42,6 +42,20 @@ fn the_earlier_conversation_is_resumed_with_only_what_is_new_and_gives_a_receipt
     sandbox.run(&["import", "claude"]).ok();
     assert_eq!(column(&sandbox.json(&["handoffs"]), "delivery"), ["delivered"; 2]);
     assert!(!seed(&sandbox, &sandbox.json(&["back", "claude"])).contains("They are masked."));
+}
+
+#[test]
+fn a_conversation_that_only_tried_the_limit_is_passed_over() {
+    let (sandbox, _) = away(Sandbox::new());
+    sandbox.claude(Transcript::new("probe").user("Is my limit back?").say("It is."));
+    let probe = sandbox.json(&["import", "claude", "--session", "probe"]);
+    assert_ne!(probe["thread"], "main");
+    for args in [&["back"][..], &["back", "claude"]] {
+        let mut command = sandbox.command(&[&["--json"], args].concat());
+        command.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", "probe");
+        let handoff = Ran::of(command, "").json();
+        assert_eq!([&handoff["thread"], &handoff["resumes"]], ["main", "home"]);
+    }
 }
 
 #[test]

@@ -71,6 +71,39 @@ fn a_project_has_its_subfolders_and_worktrees_but_a_home_has_nothing_below_it() 
 }
 
 #[test]
+fn a_subfolders_conversation_is_preferred_there_until_it_is_long_abandoned() {
+    for (minutes_ago, expected) in [(300, "subfolder"), (20 * 24 * 60, "root")] {
+        let (mut sandbox, _) = with_worktree();
+        let web = sandbox.write("web/index.html", "").with_file_name("");
+        chat("root", 2).held(&sandbox, &sandbox.project);
+        chat("subfolder", minutes_ago).held(&sandbox, &web);
+        sandbox.project = web;
+        assert_eq!(taken(&sandbox), expected);
+    }
+}
+
+#[test]
+fn a_look_gives_no_note_to_an_abandoned_conversation() {
+    let sandbox = Sandbox::new();
+    chat("abandoned", 9 * 24 * 60).held(&sandbox, &sandbox.project);
+    sandbox.run(&["note", "constraint", "No new dependencies"]).ok();
+    assert_eq!(column(&sandbox.json(&["items"]), "text"), ["No new dependencies"]);
+    chat("new", 0).held(&sandbox, &sandbox.project);
+    assert!(sandbox.handoff(&[]).1.contains("No new dependencies"));
+}
+
+#[test]
+fn a_note_that_went_to_an_earlier_conversation_is_named_whenever_that_was_imported() {
+    let sandbox = Sandbox::new();
+    chat("earlier", 120).held(&sandbox, &sandbox.project);
+    sandbox.run(&["note", "constraint", "No new dependencies"]).ok();
+    assert!(sandbox.run(&["log"]).ok().contains("earlier"));
+    chat("new", 0).held(&sandbox, &sandbox.project);
+    let ran = hand_off(&sandbox);
+    assert!(ran.stderr.contains("lacks 1 note"), "{ran:?}");
+}
+
+#[test]
 fn the_successor_starts_in_the_conversations_worktree_with_its_state_and_settings() {
     let (sandbox, side) = with_worktree();
     sandbox.write("draft.py", "");
