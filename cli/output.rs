@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::ProgressBar;
@@ -13,6 +13,7 @@ use jiff::tz::TimeZone;
 use noloss::Project;
 use noloss::ledger::Id;
 use noloss::verifier::quote::{excerpt, visible};
+use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use serde_json::json;
 
@@ -49,7 +50,8 @@ struct Place {
 
 impl Output {
     pub(crate) fn new(json: bool) -> Self {
-        let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+        // Making the stream also has a Windows console take escape codes, if it can.
+        let coloured = anstream::stdout().current_choice() == anstream::ColorChoice::AlwaysAnsi;
         let stdout = Mutex::new(BufWriter::with_capacity(64 << 10, io::stdout()));
         let (broken, remarks, bar, place) = Default::default();
         Self { json, coloured, stdout, broken, remarks, bar, place }
@@ -97,7 +99,7 @@ impl Output {
 
     /// The progress bar that is on the screen, if one is.
     pub(crate) fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
-        locked(&self.bar)
+        self.bar.lock()
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -177,12 +179,12 @@ impl Output {
 
     /// The same about a result that has yet to be printed.
     pub(crate) fn remark_after_result(&self, text: impl Display) {
-        locked(&self.remarks).push(safe(&self.runnable(&text.to_string())));
+        self.remarks.lock().push(safe(&self.runnable(&text.to_string())));
     }
 
     pub(crate) fn flush(&self) {
         let _ = self.write(Write::flush);
-        for remark in std::mem::take(&mut *locked(&self.remarks)) {
+        for remark in std::mem::take(&mut *self.remarks.lock()) {
             let _ = writeln!(io::stderr(), "{remark}");
         }
     }
@@ -190,15 +192,15 @@ impl Output {
     /// Prints the failure, if there is one, and gives the exit status. A closed pipe is no failure.
     pub(crate) fn finish(&self, result: Result<Exit, Message>) -> Exit {
         let _ = self.write(Write::flush);
-        let unwritten = locked(&self.broken)
-            .as_ref()
-            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
-            .map(|error| {
-                Message::new(
-                    "io",
-                    format!("the output can't be written ({error}); check where it is sent"),
-                )
-            });
+        let unwritten =
+            self.broken.lock().as_ref().filter(|error| error.kind() != ErrorKind::BrokenPipe).map(
+                |error| {
+                    Message::new(
+                        "io",
+                        format!("the output can't be written ({error}); check where it is sent"),
+                    )
+                },
+            );
         let mut failure = match (result, unwritten) {
             (Ok(exit), None) => {
                 self.flush();
@@ -218,16 +220,12 @@ impl Output {
         &self,
         write: impl FnOnce(&mut BufWriter<io::Stdout>) -> io::Result<()>,
     ) -> ControlFlow<()> {
-        let mut broken = locked(&self.broken);
+        let mut broken = self.broken.lock();
         if broken.is_none() {
-            *broken = write(&mut locked(&self.stdout)).err();
+            *broken = write(&mut self.stdout.lock()).err();
         }
         if broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The end of an id: short enough to type, and every command takes it.

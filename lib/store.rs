@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use noloss_ledger::Ledger;
+use parking_lot::Mutex;
 
 use crate::folders::Folders;
 
@@ -73,11 +73,11 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub(crate) fn take(&self) -> Option<Ledger> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop()
+        self.idle.lock().pop()
     }
 
     pub(crate) fn put_back(&self, ledger: Ledger) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(ledger);
+        self.idle.lock().push(ledger);
     }
 
     pub(crate) fn count_redacted(&self, secrets: u64) {

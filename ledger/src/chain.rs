@@ -42,7 +42,7 @@ impl Head {
             return Err(Damage::new(seq, format!("is missing: seq {found} is in its place")));
         }
         let hash = link(self.hash, line.content);
-        if hash.hex().as_flattened() != line.hash {
+        if hash.hex().as_str().as_bytes() != line.hash {
             return Err(Damage::new(seq, "does not match its hash"));
         }
         *self = Self { seq, hash };
@@ -66,12 +66,7 @@ impl Head {
     pub(crate) fn seal(&mut self, json: &mut String) {
         json.pop();
         *self = Self { seq: self.seq + 1, hash: link(self.hash, json.as_bytes()) };
-        let hex = self.hash.hex();
-        json.extend([
-            ",\"hash\":\"",
-            str::from_utf8(hex.as_flattened()).unwrap_or_default(),
-            "\"}",
-        ]);
+        json.extend([",\"hash\":\"", self.hash.hex().as_str(), "\"}"]);
     }
 }
 

@@ -55,9 +55,10 @@ impl Hash {
     }
 
     /// Its hex digits. `blake3`'s own `to_hex` costs a third as much as hashing an event.
-    pub(crate) fn hex(&self) -> [[u8; 2]; 32] {
-        let digit = |nibble: u8| b"0123456789abcdef"[usize::from(nibble)];
-        self.0.as_bytes().map(|byte| [digit(byte >> 4), digit(byte & 15)])
+    pub(crate) fn hex(&self) -> const_hex::Buffer<32> {
+        let mut digits = const_hex::Buffer::new();
+        digits.format(self.0.as_bytes());
+        digits
     }
 }
 

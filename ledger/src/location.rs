@@ -24,7 +24,9 @@ pub enum Location {
 impl Location {
     /// The location of a ledger in this file.
     pub fn of_file(path: &Path) -> Self {
-        Self::File(path.canonicalize().as_deref().unwrap_or(path).display().to_string())
+        Self::File(
+            noloss_platform::real_path(path).as_deref().unwrap_or(path).display().to_string(),
+        )
     }
 
     /// Whether a ledger may still be there. A server is not asked.

@@ -15,8 +15,8 @@ impl UnknownWord {
     }
 }
 
-/// Declares an enum whose values are each written as one word, with `ALL`, `name`, `Display`,
-/// `FromStr`, Serde and JSON Schema. The calling crate needs `serde` and `schemars`.
+/// Declares an enum whose values are each written as one word, and has every derive use that word.
+/// The calling crate needs `serde`, `schemars` and `strum`.
 #[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
@@ -24,10 +24,12 @@ macro_rules! words {
         #[derive(
             Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord,
             serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+            strum::Display, strum::EnumString, strum::IntoStaticStr,
         )]
+        #[strum(parse_err_ty = $crate::UnknownWord, parse_err_fn = Self::unknown)]
         #[non_exhaustive]
         pub enum $name {
-            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+            $($(#[$doc])* #[serde(rename = $word)] #[strum(serialize = $word)] $variant,)+
         }
 
         impl $name {
@@ -36,26 +38,11 @@ macro_rules! words {
 
             /// The word that stands for it.
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $word,)+
-                }
+                self.into()
             }
-        }
 
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = $crate::UnknownWord;
-
-            fn from_str(word: &str) -> std::result::Result<Self, Self::Err> {
-                match word {
-                    $($word => Ok(Self::$variant),)+
-                    _ => Err($crate::UnknownWord::new(word, &[$($word),+])),
-                }
+            fn unknown(word: &str) -> $crate::UnknownWord {
+                $crate::UnknownWord::new(word, &[$($word),+])
             }
         }
     };

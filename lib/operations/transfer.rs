@@ -128,8 +128,8 @@ impl Project {
     /// The whole path of a file to be written, unless it is the ledger itself.
     fn file_to_write(&self, path: &Path) -> Result<PathBuf> {
         let path = self.folders.here.join(path);
-        let ledger = self.ledger_file().and_then(|ledger| ledger.canonicalize().ok());
-        match ledger.is_some() && path.canonicalize().ok() == ledger {
+        let ledger = self.ledger_file().and_then(|ledger| noloss_platform::real_path(&ledger).ok());
+        match ledger.is_some() && noloss_platform::real_path(&path).ok() == ledger {
             true => Err(Error::IsTheLedger(path)),
             false => Ok(path),
         }

@@ -36,9 +36,35 @@ pub fn is_private(file: &Path) -> bool {
     system::is_private(file)
 }
 
+/// A handle by which to sync a folder's entries. Windows has none, and its file system journals them.
+pub fn open_folder(path: &Path) -> io::Result<Option<File>> {
+    cfg!(unix).then(|| File::open(path)).transpose()
+}
+
+/// Moves a folder to a place that is free or an empty folder. No file in it may be open.
+pub fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    if cfg!(windows) && to.exists() {
+        std::fs::remove_dir(to)?;
+    }
+    std::fs::rename(from, to)
+}
+
 /// Makes `link` lead to the file or folder `original`.
 pub fn link(original: &Path, link: &Path) -> io::Result<()> {
     system::link(original, link)
+}
+
+/// The files that a process has open for writing. Empty where the system doesn't list them in `/proc`.
+pub fn files_being_written(process: u32) -> Vec<PathBuf> {
+    let descriptors = std::fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten();
+    // Each link's own mode tells how the file was opened.
+    let is_writable =
+        |link: &std::fs::DirEntry| link.metadata().is_ok_and(|it| !it.permissions().readonly());
+    descriptors
+        .flatten()
+        .filter(is_writable)
+        .filter_map(|link| link.path().read_link().ok())
+        .collect()
 }
 
 #[cfg(unix)]
@@ -151,17 +177,4 @@ mod tests {
         assert_eq!([temp.path(), &folder, &file].map(mode), [0o700, 0o700, 0o600]);
         assert_eq!(create_private_file(&file).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
     }
-}
-
-/// The files that a process has open for writing. Empty where the system doesn't list them in `/proc`.
-pub fn files_being_written(process: u32) -> Vec<PathBuf> {
-    let descriptors = std::fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten();
-    // Each link's own mode tells how the file was opened.
-    let is_writable =
-        |link: &std::fs::DirEntry| link.metadata().is_ok_and(|it| !it.permissions().readonly());
-    descriptors
-        .flatten()
-        .filter(is_writable)
-        .filter_map(|link| link.path().read_link().ok())
-        .collect()
 }

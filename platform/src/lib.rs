@@ -5,6 +5,7 @@
 
 mod environment;
 mod files;
+pub mod libpq;
 #[cfg(feature = "process")]
 mod process;
 mod user;
@@ -12,7 +13,7 @@ mod user;
 pub use environment::Environment;
 pub use files::{
     create_private_file, create_private_folder, files_being_written, is_private, link,
-    make_private, private_temp_folder, real_path,
+    make_private, open_folder, private_temp_folder, real_path, rename_folder,
 };
 #[cfg(feature = "process")]
 pub use process::{

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use noloss_engines::Access;
 use noloss_ledger::Hash;
+use noloss_platform::real_path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -77,7 +78,7 @@ pub struct Folder {
 impl Folder {
     /// Paths are relative to `dir`. One that leads out of `root` is not part of the work.
     pub fn new(root: &Path, dir: &Path) -> Result<Self> {
-        let root = root.canonicalize().map_err(|error| Error::unreadable(root, error))?;
+        let root = real_path(root).map_err(|error| Error::unreadable(root, error))?;
         Ok(Self { root, dir: dir.to_owned(), checks: None })
     }
 
@@ -91,7 +92,7 @@ impl Folder {
 
     pub(crate) fn locate(&self, path: impl AsRef<Path>) -> Option<PathBuf> {
         let path = Some(path.as_ref()).filter(|path| !path.as_os_str().is_empty())?;
-        self.dir.join(path).canonicalize().ok().filter(|found| found.starts_with(&self.root))
+        real_path(&self.dir.join(path)).ok().filter(|found| found.starts_with(&self.root))
     }
 
     /// The leading `./` keeps a file's name from being read as an option.

@@ -27,7 +27,7 @@ impl RangeDigest {
 
     /// The range of the lines so far.
     pub fn finish(self) -> Range {
-        let sha256 = self.sha256.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = const_hex::encode(self.sha256.finalize());
         Range { from_seq: 1, to_seq: self.lines, count: self.lines, sha256 }
     }
 }

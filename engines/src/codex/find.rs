@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::wire::{Meta, Payload, Record, joined, parts};
 use super::{Codex, history};
-use crate::finding::{Listing, in_last_line, walk};
+use crate::finding::{Listing, files_below, in_last_line};
 use crate::reading::Sink;
-use crate::reading::files::{self, children};
+use crate::reading::files;
 use crate::reading::json::parse;
 use crate::reading::text::inside;
 use crate::{Conversation, Cursor, Environment, ReadError, SearchScope, Transcripts};
@@ -89,7 +89,7 @@ pub(super) fn home(environment: &Environment) -> Option<PathBuf> {
     environment.path(HOME_VARIABLE).or_else(|| files::in_home(environment, ".codex"))
 }
 
-fn is_rollout(name: &str) -> bool {
+pub(super) fn is_rollout(name: &str) -> bool {
     name.starts_with("rollout-") && name.trim_end_matches(".zst").ends_with(".jsonl")
 }
 
@@ -107,21 +107,8 @@ pub(super) fn ids(path: &Path) -> Option<(&str, &str)> {
     Some((thread, segment.unwrap_or(thread)))
 }
 
-/// The rollouts in a folder, and in its folders by year, month and day.
-pub(super) fn rollouts_below(folder: &Path, depth: u8) -> Result<Vec<PathBuf>, ReadError> {
-    let mut found = Vec::new();
-    for path in children(folder)? {
-        if ids(&path).is_some() {
-            found.push(path);
-        } else if depth > 0 {
-            found.extend(rollouts_below(&path, depth - 1)?);
-        }
-    }
-    Ok(found)
-}
-
 pub(super) fn rollouts(home: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let [live, archived] = ROOTS.map(|root| rollouts_below(&home.join(root), DEPTH));
+    let [live, archived] = ROOTS.map(|root| files_below(&home.join(root), DEPTH, is_rollout));
     Ok([live?, archived?].concat())
 }
 
@@ -135,14 +122,8 @@ fn newest_files(mut paths: Vec<PathBuf>) -> BTreeMap<String, PathBuf> {
 }
 
 fn newest_file(home: &Path, thread: &str) -> Result<Option<PathBuf>, ReadError> {
-    let mut paths = Vec::new();
-    for root in ROOTS {
-        walk(&home.join(root), DEPTH, is_rollout, &mut |entry| {
-            if entry.file_name().to_str().is_some_and(|name| name.contains(thread)) {
-                paths.push(entry.path());
-            }
-        })?;
-    }
+    let mut paths = rollouts(home)?;
+    paths.retain(|path| thread_of(path) == Some(thread));
     Ok(newest_files(paths).remove(thread))
 }
 

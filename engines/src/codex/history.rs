@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::find::{home_of, ids, meta, rollouts, rollouts_below};
+use super::find::{home_of, ids, is_rollout, meta, rollouts};
 use super::read::{Earlier, Reader};
 use super::wire::{Base, Meta};
+use crate::finding::files_below;
 use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
 use crate::{Cursor, EntryKind, ReadError};
@@ -110,9 +111,10 @@ fn base(path: &Path, meta: &Meta) -> Option<Base> {
 fn neighbours(path: &Path) -> Result<Vec<PathBuf>, ReadError> {
     let mut paths = match (home_of(path), path.parent()) {
         (Some(home), _) => rollouts(home)?,
-        (None, Some(folder)) => rollouts_below(folder, 0)?,
+        (None, Some(folder)) => files_below(folder, 0, is_rollout)?,
         (None, None) => Vec::new(),
     };
     paths.retain(|other| other != path);
+    paths.sort();
     Ok(paths)
 }

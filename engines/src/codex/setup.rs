@@ -7,7 +7,6 @@ use sha2::{Digest, Sha256};
 use toml_edit::{Array, DocumentMut, Item, RawString, Table, value};
 
 use super::find::home;
-use crate::reading::text::hex;
 use crate::setup::hooks::{Group, Handler, HookFile, handlers_in};
 use crate::setup::server::{self, COMMAND, NAME};
 use crate::setup::{SettingsEntry, SettingsProblem, read};
@@ -95,7 +94,7 @@ fn trusted_hash(handler: &Handler) -> String {
     settings.sort_all_objects();
     let (event_name, matcher) = (snake_case(&handler.event), handler.matcher.as_deref());
     let json = serde_json::to_vec(&Identity { event_name, hooks: [settings], matcher });
-    format!("sha256:{}", hex(&Sha256::digest(json.unwrap_or_default())))
+    format!("sha256:{}", const_hex::encode(Sha256::digest(json.unwrap_or_default())))
 }
 
 /// The MCP server's table in a `config.toml`.

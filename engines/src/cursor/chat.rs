@@ -6,18 +6,24 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use prost::Message;
 use serde::Deserialize;
 
 use crate::ReadError;
 use crate::reading::files::{self, name};
 use crate::reading::json::{Raw, parse};
 use crate::reading::sqlite::{Snapshot, text};
-use crate::reading::text::hex;
 
 pub(super) const FILE: &str = "store.db";
 const SCHEMA_VERSION: u64 = 1;
-/// The field of a root that repeats the hashes of the messages, in order.
-const MESSAGES_FIELD: u64 = 1;
+
+/// The blob that a chat's metadata points to.
+#[derive(Message)]
+struct Root {
+    /// The hashes of the messages, in order.
+    #[prost(bytes = "vec", repeated, tag = "1")]
+    messages: Vec<Vec<u8>>,
+}
 
 /// The fields of the table `meta` and of the file `meta.json`.
 #[derive(Default, Deserialize)]
@@ -94,41 +100,16 @@ impl<'a> Chat<'a> {
         };
         let query = "SELECT CAST(data AS BLOB) FROM blobs WHERE id = ?";
         let root = self.database.rows(query, [root], |row| row.get::<_, Vec<u8>>(0))?.pop();
-        root.as_deref().and_then(listed).ok_or_else(|| {
+        let root = root.and_then(|root| Root::decode(&*root).ok()).ok_or_else(|| {
             let cause = "its list of messages is encrypted or damaged; name the chat's file in \
                          `agent-transcripts` instead";
             ReadError::not_transcript(self.database.path, cause)
-        })
+        })?;
+        Ok(root.messages.iter().map(const_hex::encode).collect())
     }
 
     pub(super) fn message(&self, hash: &str) -> Result<Option<String>, ReadError> {
         let query = "SELECT data FROM blobs WHERE id = ?";
         Ok(self.database.rows(query, [hash], |row| text(row, 0))?.pop())
     }
-}
-
-/// The hashes in a root, which is a protobuf message.
-fn listed(mut root: &[u8]) -> Option<Vec<String>> {
-    let mut hashes = Vec::new();
-    while !root.is_empty() {
-        let tag = varint(&mut root)?;
-        let length = match tag & 7 {
-            0 => varint(&mut root).and(Some(0))?,
-            1 => 8,
-            2 => usize::try_from(varint(&mut root)?).ok()?,
-            5 => 4,
-            _ => return None,
-        };
-        let value = root.split_off(..length)?;
-        if tag >> 3 == MESSAGES_FIELD {
-            hashes.push(hex(value));
-        }
-    }
-    Some(hashes)
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let last = bytes.iter().take(10).position(|byte| *byte < 0x80)?;
-    let digits = bytes.split_off(..=last)?.iter().rev();
-    Some(digits.fold(0, |number, byte| (number << 7) | u64::from(byte & 0x7F)))
 }

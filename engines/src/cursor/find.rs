@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::chat::{self, Chat};
 use super::editor::{self, Editor};
 use super::{CursorAgent, read, slug};
-use crate::finding::{Listing, walk};
+use crate::finding::{Listing, files_below};
 use crate::reading::Sink;
 use crate::reading::files::{self, children, in_head, in_home, name};
 use crate::reading::json::{Raw, parse};
@@ -31,11 +31,9 @@ impl Transcripts for CursorAgent {
             }
             for project in children(&home.join("projects"))? {
                 let Some(folder) = slug::in_scope(name(&project), scope) else { continue };
-                let mut paths = Vec::new();
                 let is_log =
                     |name: &str| Path::new(name).extension().is_some_and(|it| it == "jsonl");
-                walk(&project.join(TRANSCRIPTS), 1, is_log, &mut |file| paths.push(file.path()))?;
-                for path in paths {
+                for path in files_below(&project.join(TRANSCRIPTS), 1, is_log)? {
                     let conversation = in_transcript(&path, || Some(folder.clone()))?;
                     found.insert(conversation.session.clone(), conversation);
                 }

@@ -5,23 +5,22 @@
 //! that metadata, nothing else, and a search gives the same result without it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, DirEntry};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Write};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{TrySendError, sync_channel};
 use std::thread;
+
+use walkdir::WalkDir;
 
 use super::SearchScope;
 use crate::{Environment, ReadError};
 
 /// Fewer files than this are opened as quickly as a cache is kept.
 const MIN_CACHED_FILES: usize = 32;
-/// A second thread starts once this many files have been listed.
-const MIN_SHARED_FILES: usize = 128;
-/// An entry keeps its folder open, so only a few batches of this many are held at once.
-const BATCH: usize = 48;
+/// For fewer files than this, waiting for a thread would take longer than the work.
+const MIN_SHARED_FILES: usize = 256;
 
 /// Sets of working folders, each with the stamps of the files that have worked there.
 type Cache = Vec<(Vec<PathBuf>, Vec<u64>)>;
@@ -45,37 +44,18 @@ impl Listing {
         depth: u8,
         is_transcript: fn(&str) -> bool,
     ) -> Result<Self, ReadError> {
-        // Asking for metadata is most of the work, so a second thread takes what it can.
-        let (sender, batches) = sync_channel(2);
-        thread::scope(|threads| {
-            let (mut unstarted, mut helper) = (Some(batches), None);
-            let (mut files, mut batch) = (Vec::new(), Vec::new());
-            let walked = walk(root, depth, is_transcript, &mut |entry| {
-                batch.push(entry);
-                if batch.len() < BATCH {
-                    return;
-                }
-                // For a few files, waiting for a thread would take longer than the work.
-                if let Some(batches) = unstarted.take_if(|_| files.len() >= MIN_SHARED_FILES) {
-                    let work = || batches.into_iter().flat_map(stamped).collect::<Vec<_>>();
-                    helper = Some(threads.spawn(work));
-                }
-                let batch = std::mem::take(&mut batch);
-                if helper.is_none() {
-                    files.extend(stamped(batch));
-                } else if let Err(TrySendError::Full(own) | TrySendError::Disconnected(own)) =
-                    sender.try_send(batch)
-                {
-                    files.extend(stamped(own));
-                }
-            });
-            drop(sender);
-            files.extend(stamped(batch));
-            if let Some(helper) = helper {
-                files.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            }
-            walked.map(|()| Self { root: root.to_owned(), files })
-        })
+        let paths = files_below(root, depth, is_transcript)?;
+        // Asking for metadata is most of the work, so a second thread takes half of a long list.
+        let files = match paths.split_at(paths.len() / 2) {
+            _ if paths.len() < MIN_SHARED_FILES => stamped(&paths),
+            (first, second) => thread::scope(|threads| {
+                let second = threads.spawn(|| stamped(second));
+                let mut files = stamped(first);
+                files.extend(second.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                files
+            }),
+        };
+        Ok(Self { root: root.to_owned(), files })
     }
 
     /// Every file, in no order.
@@ -135,37 +115,41 @@ impl Listing {
     }
 }
 
-/// Gives `found` the entries that [`Listing::below`] describes.
-pub(crate) fn walk(
-    folder: &Path,
+/// The paths that [`Listing::below`] describes. A folder that is missing, or a link to nothing, has none.
+pub(crate) fn files_below(
+    root: &Path,
     depth: u8,
-    is_transcript: fn(&str) -> bool,
-    found: &mut dyn FnMut(DirEntry),
-) -> Result<(), ReadError> {
-    let entries = match folder.read_dir() {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(());
-        }
-        entries => entries.map_err(ReadError::io(folder))?,
-    };
-    for entry in entries {
-        let entry = entry.map_err(ReadError::io(folder))?;
-        if entry.file_name().to_str().is_some_and(is_transcript) {
-            found(entry);
-        } else if depth > 0 {
-            walk(&entry.path(), depth - 1, is_transcript, found)?;
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<PathBuf>, ReadError> {
+    let mut paths = Vec::new();
+    for entry in
+        WalkDir::new(root).min_depth(1).max_depth(usize::from(depth) + 1).follow_links(true)
+    {
+        match entry {
+            Ok(entry) if entry.file_name().to_str().is_some_and(&is_wanted) => {
+                paths.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let folder = error.path().unwrap_or(root).to_owned();
+                let is_absent =
+                    |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
+                if let Some(cause) = error.into_io_error().filter(|it| !is_absent(it.kind())) {
+                    return Err(ReadError::io(&folder)(cause));
+                }
+            }
         }
     }
-    Ok(())
+    Ok(paths)
 }
 
-fn stamped(entries: Vec<DirEntry>) -> impl Iterator<Item = File> {
-    entries.into_iter().filter_map(|entry| {
-        let (path, own) = (entry.path(), entry.metadata().ok()?);
-        let metadata = if own.is_symlink() { path.metadata().ok()? } else { own };
+fn stamped(paths: &[PathBuf]) -> Vec<File> {
+    let stamped = paths.iter().filter_map(|path| {
+        let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
         let stamp = hash((path.as_os_str(), metadata.len(), metadata.modified().ok()));
-        metadata.is_file().then_some(File { path, stamp })
-    })
+        Some(File { path: path.clone(), stamp })
+    });
+    stamped.collect()
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -51,7 +51,9 @@ impl SearchScope {
     fn with(mut self, folder: &Path, has_subfolders: bool) -> Self {
         let absolute = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
         let on_disk: PathBuf = absolute.components().collect();
-        for spelling in [Some(on_disk.clone()), folder.canonicalize().ok()].into_iter().flatten() {
+        for spelling in
+            [Some(on_disk.clone()), noloss_platform::real_path(folder).ok()].into_iter().flatten()
+        {
             let text = spelling.to_string_lossy();
             for name in [text.to_string(), text.nfc().collect(), text.nfd().collect()] {
                 let root = Root { name: name.into(), on_disk: on_disk.clone(), has_subfolders };

@@ -10,7 +10,6 @@ use crate::reading::Sink;
 use crate::reading::document::Header;
 use crate::reading::files::{self, children};
 use crate::reading::json::{Raw, parse};
-use crate::reading::text::hex;
 use crate::{Conversation, Cursor, Driver, Environment, ReadError, SearchScope, Transcripts};
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
@@ -22,7 +21,8 @@ impl Transcripts for Gemini {
         environment: &Environment,
         scope: &SearchScope,
     ) -> Result<Vec<Conversation>, ReadError> {
-        let hashed: Vec<_> = scope.roots().map(|root| (hex(&Sha256::digest(root)), root)).collect();
+        let hashed: Vec<_> =
+            scope.roots().map(|root| (const_hex::encode(Sha256::digest(root)), root)).collect();
         let mut found = Vec::new();
         for project in projects(environment)? {
             let known = hashed.iter().find(|(hash, _)| hash == files::name(&project));

@@ -1,8 +1,10 @@
 //! Lets a signal handler stop the models that are running.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 /// A signal handler can only set a flag, so the flag is polled.
 const POLL: Duration = Duration::from_millis(25);
@@ -52,7 +54,7 @@ impl Interrupt {
     }
 
     fn count(&self, change: isize) {
-        let mut asks = self.asks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut asks = self.asks.lock();
         *asks = asks.saturating_add_signed(change);
         self.idle.store(*asks == 0, Ordering::SeqCst);
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::wire::{FORMAT_VERSION, Record};
 use super::{Pi, read};
-use crate::finding::{Listing, in_last_line, walk};
+use crate::finding::{Listing, files_below, in_last_line};
 use crate::reading::files::{self, in_home};
 use crate::reading::json::parse;
 use crate::reading::{Sink, log};
@@ -43,7 +43,7 @@ impl Transcripts for Pi {
         // pi's shell names its file, wherever the settings have put that.
         let mut paths = Vec::from_iter(environment.path("PI_SESSION_FILE"));
         for folder in session_folders(environment, []) {
-            walk(&folder, 1, is_transcript, &mut |entry| paths.push(entry.path()))?;
+            paths.extend(files_below(&folder, 1, is_transcript)?);
         }
         let mut copies = Vec::new();
         for path in paths.iter().filter(|path| id_in_name(path) == session && path.is_file()) {

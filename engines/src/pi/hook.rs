@@ -40,7 +40,8 @@ impl Hooks for Pi {
             return Ok(Vec::new());
         };
         let decisions = json::read(&home.join("trust.json"))?;
-        let project = setup.project.canonicalize().unwrap_or_else(|_| setup.project.to_owned());
+        let project =
+            noloss_platform::real_path(setup.project).unwrap_or_else(|_| setup.project.to_owned());
         let decided = project.ancestors().find_map(|it| decisions[it.to_str()?].as_bool());
         let by_default =
             json::read(&home.join("settings.json"))?["defaultProjectTrust"] == "always";

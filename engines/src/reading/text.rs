@@ -9,19 +9,12 @@ pub(crate) fn digest(parts: &[impl AsRef<[u8]>]) -> String {
         hasher.update((part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part);
     }
-    hex(&hasher.finalize()[..16])
+    const_hex::encode(&hasher.finalize()[..16])
 }
 
 /// Enough of a digest to tell a conversation's last few messages apart.
 pub(crate) fn short_digest(text: &str) -> String {
-    hex(&Sha256::digest(text)[..6])
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let mut hex = String::with_capacity(bytes.len() * 2);
-    hex.extend(nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)));
-    hex
+    const_hex::encode(&Sha256::digest(text)[..6])
 }
 
 /// What lies between the first `<tag>` and the last `</tag>`.

@@ -93,7 +93,7 @@ impl Edit {
 
     fn write(&self) -> io::Result<()> {
         let is_new = !self.path.exists();
-        let path = if is_new { self.path.clone() } else { self.path.canonicalize()? };
+        let path = if is_new { self.path.clone() } else { noloss_platform::real_path(&self.path)? };
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut file = AtomicWriteFile::open(&path)?;
         let bom = if self.before.starts_with(BOM) { BOM } else { "" };

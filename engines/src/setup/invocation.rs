@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use noloss_platform::find_program;
+use noloss_platform::{find_program, real_path};
 
 use super::SetupError;
 use crate::Environment;
@@ -26,7 +26,7 @@ impl Invocation {
         environment: &Environment,
     ) -> Result<Self, SetupError> {
         let on_path = find_program(NAME, Path::new("/"), environment);
-        let real = |path: &Path| path.canonicalize().ok();
+        let real = |path: &Path| real_path(path).ok();
         let program = match on_path.is_some_and(|found| real(&found) == real(executable)) {
             true => Some(NAME),
             false => executable.to_str().filter(|program| is_noloss(program)),

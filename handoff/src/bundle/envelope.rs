@@ -5,6 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 use noloss_engines::{EngineRef, Escaping};
 use noloss_ledger::{Head, Id, Ledger, LeftOut, Location, Mode, Violation};
+use noloss_platform::real_path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -119,8 +120,7 @@ impl Envelope {
     /// The ledger that wrote the bundle in `folder`, unless the bundle has been moved or copied there.
     pub(super) fn ledger_of(&self, folder: &Path) -> Option<&Location> {
         let origin = self.origin.as_ref()?;
-        let is_in_place =
-            Path::new(&origin.folder).canonicalize().ok()? == folder.canonicalize().ok()?;
+        let is_in_place = real_path(origin.folder.as_ref()).ok()? == real_path(folder).ok()?;
         is_in_place.then_some(&origin.ledger)
     }
 
@@ -155,5 +155,5 @@ pub(super) fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    const_hex::encode(Sha256::digest(bytes))
 }

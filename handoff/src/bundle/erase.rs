@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Head, Id, Ledger, Line, Location, Mode, Order, Thread, Unwanted};
+use noloss_platform::real_path;
 use tempfile::NamedTempFile;
 
 use super::envelope::pretty;
@@ -58,7 +59,7 @@ impl Bundles {
             }
         })?;
         let mut paths = private.clone();
-        paths.extend(recorded.iter().filter_map(|path| path.canonicalize().ok()));
+        paths.extend(recorded.iter().filter_map(|path| real_path(path).ok()));
 
         let mut found = Self::default();
         for path in paths {
@@ -207,7 +208,7 @@ fn id_of(line: &[u8]) -> Option<Id> {
 
 /// The folders in a folder.
 fn entries(folder: &Path) -> Result<BTreeSet<PathBuf>> {
-    let list = || fs::read_dir(folder.canonicalize()?)?.map(|it| Ok(it?.path())).collect();
+    let list = || fs::read_dir(real_path(folder)?)?.map(|it| Ok(it?.path())).collect();
     let mut paths: BTreeSet<PathBuf> = unless_absent(list()).map_err(not_erased(folder))?;
     paths.retain(|path| path.is_dir());
     Ok(paths)

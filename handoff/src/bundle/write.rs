@@ -10,7 +10,9 @@ use std::time::Duration;
 use noloss_engines::Registry;
 use noloss_ledger::gate::{Gate, Outcome};
 use noloss_ledger::{Ledger, Order, Status, Thread, Violation};
-use noloss_platform::{create_private_file, create_private_folder, private_temp_folder};
+use noloss_platform::{
+    create_private_file, create_private_folder, open_folder, private_temp_folder, rename_folder,
+};
 use noloss_verifier::Brief;
 use tempfile::TempDir;
 
@@ -94,7 +96,7 @@ impl Staged {
             write_range(ledger, contents.range, &mut export, &failed)?;
             files.push(export);
         }
-        files.push(File::open(&staging).map_err(&failed)?);
+        files.extend(open_folder(staging.path()).map_err(&failed)?);
         sync_together(&files).map_err(&failed)?;
         Ok(Self { staging, folder })
     }
@@ -107,14 +109,16 @@ impl Staged {
     /// Moves the bundle into place, durably.
     pub(crate) fn publish(self) -> Result<()> {
         let Self { staging, folder } = self;
-        match fs::rename(&staging, &folder) {
+        match rename_folder(staging.path(), &folder) {
             Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => {
                 return Err(Error::Occupied(folder));
             }
             renamed => renamed.map_err(Error::writing(&folder))?,
         }
-        let synced = folder.parent().map_or(Ok(()), |parent| File::open(parent)?.sync_all());
-        synced.map_err(Error::writing(&folder))
+        let parent = open_folder(folder.parent().unwrap_or(&folder));
+        parent
+            .and_then(|it| it.iter().try_for_each(File::sync_all))
+            .map_err(Error::writing(&folder))
     }
 }
 
@@ -201,7 +205,7 @@ pub(crate) fn check_free(ledger: &Ledger, out: &Path) -> Result<()> {
 /// Removes a bundle in one step, through a staging folder in `beside`.
 fn discard(bundle: &Path, beside: &Path) -> io::Result<()> {
     let staging = stage_in(beside)?;
-    fs::rename(bundle, staging.path())
+    rename_folder(bundle, staging.path())
 }
 
 /// A new staging folder. Those that killed processes left beside it are removed.

@@ -66,8 +66,8 @@ impl Ledger {
             match serde_json::from_slice(&pack.line(MAX_EVENT_BYTES)?).map_err(unreadable)? {
                 Record::Blob(blob) => receiver.take(Part::Blob(blob, &pack.text(blob)?))?,
                 Record::Mark { entry, before, after } => {
-                    let mark = u128::from_str_radix(&entry, 16).map_err(unreadable)?;
-                    receiver.take(Part::Mark(Mark(mark.to_be_bytes()), Span { before, after }))?;
+                    let mark = const_hex::decode_to_array(entry).map_err(unreadable)?;
+                    receiver.take(Part::Mark(Mark(mark), Span { before, after }))?;
                 }
                 Record::Conversation { about, resume } => {
                     receiver.take(Part::Conversation(about, resume))?;
@@ -102,7 +102,7 @@ impl<W: Write> Packer<W> {
                 self.json(&Record::Blob(blob)).and_then(|()| self.line(text.as_bytes()))
             }
             Part::Mark(mark, Span { before, after }) => {
-                let entry = format!("{:032x}", u128::from_be_bytes(mark.0));
+                let entry = const_hex::encode(mark.0);
                 self.json(&Record::Mark { entry, before, after })
             }
             Part::Conversation(about, resume) => self.json(&Record::Conversation { about, resume }),

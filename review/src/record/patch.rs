@@ -45,8 +45,9 @@ impl From<Record> for Patch {
 impl Patch {
     /// The record as it would be after the write.
     pub(super) fn applied_to(&self, record: &Record) -> Result<Record> {
-        let mut after = record.clone();
-        merge(&mut after, &self.0);
+        let mut after = Value::Object(record.clone());
+        json_patch::merge(&mut after, &self.0.clone().into());
+        let after = after.as_object_mut().map(std::mem::take).unwrap_or_default();
         let too_deep = after.values().any(|value| depth(value) >= MAX_DEPTH);
         if too_deep || pretty(&after).len() > MAX_RECORD_BYTES {
             return Err(Error::TooLarge(format!(
@@ -84,23 +85,6 @@ fn redact_field(ledger: &Ledger, name: &str, value: &mut Value) {
             *text = inner.map_or(alone, str::to_owned);
         }
         _ => {}
-    }
-}
-
-fn merge(target: &mut Record, patch: &Record) {
-    for (name, change) in patch {
-        match change {
-            Value::Null => drop(target.remove(name)),
-            Value::Object(changes) => {
-                let mut inner = match target.remove(name) {
-                    Some(Value::Object(inner)) => inner,
-                    _ => Record::new(),
-                };
-                merge(&mut inner, changes);
-                target.insert(name.clone(), inner.into());
-            }
-            _ => drop(target.insert(name.clone(), change.clone())),
-        }
     }
 }
 

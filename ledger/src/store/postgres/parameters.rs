@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use noloss_platform::libpq;
 use percent_encoding::percent_decode_str;
 
 use crate::error::{Error, Result};
@@ -35,18 +36,14 @@ const VARIABLES: [(&str, &str); 19] = [
     ("sslkey", "PGSSLKEY"),
 ];
 
-/// Each parameter that names a file, and the file in the home folder that is used if it exists.
-const DEFAULT_FILES: [(&str, &str); 5] = [
-    ("passfile", ".pgpass"),
-    ("sslrootcert", ".postgresql/root.crt"),
-    ("sslcrl", ".postgresql/root.crl"),
-    ("sslcert", ".postgresql/postgresql.crt"),
-    ("sslkey", ".postgresql/postgresql.key"),
+/// Each parameter that names a file for TLS, and the user's file that is used if it exists.
+const TLS_FILES: [(&str, &str); 4] = [
+    ("sslrootcert", "root.crt"),
+    ("sslcrl", "root.crl"),
+    ("sslcert", "postgresql.crt"),
+    ("sslkey", "postgresql.key"),
 ];
 
-/// Where distributions put the server's socket, and where PostgreSQL's own build does.
-const PACKAGED_SOCKETS: &str = "/var/run/postgresql";
-const UPSTREAM_SOCKETS: &str = "/tmp";
 const DEFAULT_PORT: &str = "5432";
 
 /// libpq's keywords with their values. The first source to set one wins.
@@ -56,7 +53,7 @@ pub(super) struct Parameters(BTreeMap<String, String>);
 impl Parameters {
     pub(super) fn gather(url: &str, variables: Variables<'_>) -> Result<Self> {
         let variable = |name: &str| variables(name).filter(|value| !value.is_empty());
-        let in_home = |file: &str| Some(Path::new(&variable("HOME")?).join(file));
+        let in_home = |file: &str| Some(Path::new(&variable(libpq::HOME_VARIABLE)?).join(file));
         let mut all = Self::from_url(url).ok_or_else(unreadable)?;
         // A URL that names an authority asks for TLS, even on this machine.
         if all.get("sslrootcert").is_some() {
@@ -65,22 +62,23 @@ impl Parameters {
         if let Some(service) = all.take("service").or_else(|| variable("PGSERVICE")) {
             let own = variable("PGSERVICEFILE").map(PathBuf::from);
             let shared = variable("PGSYSCONFDIR").map(|it| Path::new(&it).join("pg_service.conf"));
-            let files = [own.or_else(|| in_home(".pg_service.conf")), shared];
+            let files = [own.or_else(|| in_home(libpq::SERVICE_FILE)), shared];
             all.offer_service(&service, files.into_iter().flatten())?;
         }
         for (keyword, name) in VARIABLES {
             all.offer(keyword, &variable(name).unwrap_or_default());
         }
-        for (keyword, file) in DEFAULT_FILES {
-            let file = in_home(file).filter(|file| file.exists()).unwrap_or_default();
+        let tls =
+            TLS_FILES.map(|(keyword, name)| (keyword, format!("{}/{name}", libpq::TLS_FOLDER)));
+        for (keyword, file) in tls.into_iter().chain([("passfile", libpq::PASSWORD_FILE.into())]) {
+            let file = in_home(&file).filter(|file| file.exists()).unwrap_or_default();
             all.offer(keyword, &file.to_string_lossy());
         }
         if all.get("hostaddr").is_none() {
-            let is_packaged = Path::new(PACKAGED_SOCKETS).is_dir();
-            all.offer("host", if is_packaged { PACKAGED_SOCKETS } else { UPSTREAM_SOCKETS });
+            all.offer("host", libpq::default_host());
         }
         all.offer("port", DEFAULT_PORT);
-        all.offer("user", &variable("USER").unwrap_or_default());
+        all.offer("user", &variable(libpq::USER_VARIABLE).unwrap_or_default());
         let user = all.get("user").unwrap_or_default().to_owned();
         all.offer("dbname", &user);
         if let Some(password) = all.take("passfile").and_then(|file| all.password_in(&file)) {
@@ -134,7 +132,7 @@ impl Parameters {
             }
         }
         Err(Error::Invalid(format!(
-            "the PostgreSQL service `{name}` is not defined; add it to ~/.pg_service.conf"
+            "the PostgreSQL service `{name}` is not defined; add it to your .pg_service.conf"
         )))
     }
 
@@ -145,7 +143,7 @@ impl Parameters {
         let [database, user] = ["dbname", "user"].map(|it| self.get(it).unwrap_or_default());
         let hosts = self.get("host").or(self.get("hostaddr"))?.split(',');
         let mut passwords = hosts.zip(self.get("port")?.split(',').cycle()).map(|(host, port)| {
-            let is_default_socket = [PACKAGED_SOCKETS, UPSTREAM_SOCKETS].contains(&host);
+            let is_default_socket = libpq::SOCKET_FOLDERS.contains(&host);
             let host = if is_default_socket { "localhost" } else { host };
             let port = if port.is_empty() { DEFAULT_PORT } else { port };
             let mut lines = text.trim_start_matches('\u{feff}').lines();
