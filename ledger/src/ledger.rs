@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::erase::Fingerprints;
 use crate::error::{Error, Result};
-use crate::redact::Redactor;
+use crate::redact::{Known, Redactor};
 use crate::store::{Intent, Row, Store, params};
 use crate::{Budget, Head, Id, Location};
 
@@ -38,6 +38,8 @@ pub struct Ledger {
     pub(crate) project: String,
     location: Location,
     pub(crate) redactor: Redactor,
+    /// The secrets of the conversation that is being imported.
+    pub(crate) known: RefCell<Known>,
     clock: Clock,
     pub(crate) erased: RefCell<Fingerprints>,
     redacted: Cell<u64>,
@@ -141,6 +143,7 @@ impl Ledger {
             project: project.to_owned(),
             location,
             redactor: Redactor::default(),
+            known: RefCell::default(),
             clock: Arc::new(Timestamp::now),
             erased: RefCell::default(),
             redacted: Cell::new(0),
@@ -181,7 +184,7 @@ impl Ledger {
 
     /// The text as the ledger would store it, with its secrets replaced.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let (text, count) = self.redactor.redact(text);
+        let (text, count) = self.redactor.redact(text, &self.known.borrow(), &mut Known::default());
         let (text, erased) = self.erased.borrow().remove_from(text);
         self.count_redacted(count + erased);
         text

@@ -4,10 +4,9 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::{Builder, scope};
 
-use noloss_engines::{Conversation, Cursor, Entry, EntryKind, ReadError, Reading};
-use noloss_ledger::{Prepared, Preparer};
+use noloss_engines::Reading;
 
-use crate::capture::without_colours;
+use super::secrets::{Scanned, Scanner};
 use crate::error::Result;
 
 /// A batch ends at so many entries, or so many bytes of the transcript.
@@ -16,58 +15,40 @@ const BATCH_BYTES: u64 = 512 << 10;
 /// How many batches the reader may be ahead, which bounds its memory.
 const BATCHES_AHEAD: usize = 8;
 
-/// Gives `receiver` every entry after `cursor`, in order, until it fails.
+/// Gives `receiver` every entry after the scanner's cursor, in order, until it fails.
 pub(super) fn read(
-    conversation: &Conversation,
-    cursor: &Cursor,
-    preparer: Preparer,
-    mut receiver: impl FnMut(Entry, Option<Prepared>) -> Result<()>,
+    scanner: &mut Scanner<'_>,
+    mut receiver: impl FnMut(Scanned) -> Result<()>,
 ) -> Result<Reading> {
-    scope(|scope| {
+    let on_two_cores = scope(|scope| {
         let (sender, batches) = sync_channel(BATCHES_AHEAD);
-        let send = move || send_batches(conversation, cursor, preparer, &sender);
-        let Ok(reader) = Builder::new().spawn_scoped(scope, send) else {
-            return super::read(conversation, cursor, |entry| receiver(entry, None).map(Continue));
-        };
-        batches
-            .into_iter()
-            .flatten()
-            .try_for_each(|(entry, prepared)| receiver(entry, prepared))?;
-        Ok(reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+        let scanner = &mut *scanner;
+        let reader =
+            Builder::new().spawn_scoped(scope, move || send_batches(scanner, &sender)).ok()?;
+        let received = batches.into_iter().flatten().try_for_each(&mut receiver);
+        let reading = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Some(received.and(reading))
+    });
+    on_two_cores.unwrap_or_else(|| {
+        super::read(scanner.conversation, scanner.cursor, |entry| {
+            receiver(scanner.scan(entry)?).map(Continue)
+        })
     })
 }
 
-fn send_batches(
-    conversation: &Conversation,
-    cursor: &Cursor,
-    mut preparer: Preparer,
-    sender: &SyncSender<Vec<(Entry, Option<Prepared>)>>,
-) -> Result<Reading, ReadError> {
+fn send_batches(scanner: &mut Scanner<'_>, sender: &SyncSender<Vec<Scanned>>) -> Result<Reading> {
     let (mut batch, mut sent_up_to) = (Vec::new(), 0);
-    let reading = conversation.read(cursor, &mut |mut entry| {
-        let (position, prepared) = (entry.position, prepare(&mut preparer, &mut entry.what));
-        batch.push((entry, prepared));
+    let reading = super::read(scanner.conversation, scanner.cursor, |entry| {
+        let position = entry.position;
+        batch.push(scanner.scan(entry)?);
         if batch.len() < BATCH_ENTRIES && position.abs_diff(sent_up_to) < BATCH_BYTES {
-            return Continue(());
+            return Ok(Continue(()));
         }
         sent_up_to = position;
-        sender
-            .send(std::mem::replace(&mut batch, Vec::with_capacity(BATCH_ENTRIES)))
-            .map_or(Break(()), Continue)
+        let full = std::mem::replace(&mut batch, Vec::with_capacity(BATCH_ENTRIES));
+        Ok(sender.send(full).map_or(Break(()), Continue))
     })?;
     // If nobody is listening, the receiver has failed, and that is what gets reported.
     let _ = sender.send(batch);
     Ok(reading)
-}
-
-fn prepare(preparer: &mut Preparer, entry: &mut EntryKind) -> Option<Prepared> {
-    match entry {
-        EntryKind::Call { input, .. } => Some(preparer.prepare(input)),
-        EntryKind::Result { output, .. } => {
-            // First, since a colour code in the middle of a secret would hide it.
-            *output = without_colours(std::mem::take(output));
-            Some(preparer.prepare(output))
-        }
-        _ => None,
-    }
 }

@@ -9,6 +9,7 @@ use noloss_ledger::{
 
 use super::backfill::Backfill;
 use super::marks::Marks;
+use super::secrets::Trail;
 use super::unknown::Shapes;
 use super::{Origin, Resume, rewind, seeds, spend};
 use crate::capture::{Capture, Tracker};
@@ -250,6 +251,7 @@ impl<'a> Fold<'a> {
     pub(super) fn finish(
         mut self,
         reading: Reading,
+        secrets: Trail,
     ) -> Result<(Writer<'a>, Resume, Vec<PendingReceipt>)> {
         self.marks.store(&self.capture.tracker.writer)?;
         let (mut tracker, memory) = self.capture.finish()?;
@@ -263,6 +265,7 @@ impl<'a> Fold<'a> {
             reader: READER_VERSION,
             cursor,
             memory,
+            secrets,
             arrival,
             unfinished_bytes,
             shapes: self.shapes,

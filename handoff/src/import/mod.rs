@@ -8,6 +8,7 @@ mod join;
 mod marks;
 mod refresh;
 mod rewind;
+mod secrets;
 mod seeds;
 mod spend;
 mod unknown;
@@ -30,6 +31,7 @@ use backfill::Backfill;
 use fold::Fold;
 pub(crate) use refresh::gone_transcripts;
 pub use refresh::refresh;
+use secrets::{Scanned, Scanner, Trail};
 use unknown::Shapes;
 pub use unknown::{UnknownShape, unknown_shapes};
 
@@ -80,6 +82,8 @@ struct Resume {
     reader: u32,
     cursor: Cursor,
     memory: Memory,
+    #[serde(skip_serializing_if = "Trail::is_empty")]
+    secrets: Trail,
     /// The parts of a seed that has yet to arrive whole.
     arrival: Option<Arrival>,
     /// The size of a half-written last line.
@@ -124,13 +128,17 @@ pub fn import(
         join::target(ledger, conversation, placement)?;
     let before = writer.thread().head.seq;
     let (mut cursor, mut backfill) = (std::mem::take(&mut resume.cursor), Backfill::default());
+    let mut trail = std::mem::take(&mut resume.secrets);
     if matches!(origin, Origin::Known(_)) && resume.reader < READER_VERSION {
-        cursor = Cursor::default();
+        (cursor, trail) = Default::default();
         backfill = Backfill::of(ledger, writer.thread(), &joined, conversation)?;
     }
     let mut fold = Fold::new(writer, &joined, resume, &origin, backfill, conversation)?;
-    let reading = ahead::read(conversation, &cursor, ledger.preparer(), |entry, prepared| {
+    let mut scanner = Scanner::new(conversation, &cursor, ledger.preparer(), trail);
+    let repeats = ledger.repeats();
+    let reading = ahead::read(&mut scanner, |Scanned { entry, prepared, secrets }| {
         progress(entry.position);
+        secrets.iter().for_each(|secrets| repeats.add(secrets));
         fold.take(entry, prepared)
     })?;
     if !matches!(origin, Origin::Known(_)) && !fold.has_request() {
@@ -144,7 +152,7 @@ pub fn import(
         });
     }
     let unfinished_bytes = reading.unfinished_bytes;
-    let (mut writer, resume, findings) = fold.finish(reading)?;
+    let (mut writer, resume, findings) = fold.finish(reading, scanner.trail)?;
 
     let events = writer.thread().head.seq - before;
     let saved = resume.redacted(ledger)?;
@@ -195,9 +203,8 @@ impl Resume {
     fn redacted(&self, ledger: &Ledger) -> Result<Value> {
         let mut saved = serde_json::to_value(self).map_err(noloss_ledger::Error::from)?;
         // A cursor holds no text, and its digests must not be taken for secrets.
-        for (_, part) in
-            saved.as_object_mut().into_iter().flatten().filter(|(name, _)| *name != "cursor")
-        {
+        let parts = saved.as_object_mut().into_iter().flatten();
+        for (_, part) in parts.filter(|(name, _)| !["cursor", "secrets"].contains(&name.as_str())) {
             ledger.redact_json(part);
         }
         Ok(saved)

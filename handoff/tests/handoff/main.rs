@@ -17,6 +17,7 @@ mod receipts;
 mod rereading;
 mod rewinds;
 mod room;
+mod secrets;
 mod signals;
 mod standing;
 mod threads;

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::literal::{Literal, after_quote, after_string_prefix, next_in_list, quoted};
+use super::literal::{Literal, after_quote, after_string_prefix, next_in_list};
 use super::name::{Name, Named, Word};
 use super::{
     Secret, after, before, ends_line, is_word, next_line, run_end, run_start, skip_blanks, value,
+    word_start,
 };
 
 /// How far from its name a value may stand, in a sentence or in a neighbouring field.
@@ -44,18 +45,19 @@ enum Link {
     Stated,
     /// The value merely comes next, or soon after.
     Loose,
+    /// It is among the words that say whose password it is.
+    Near,
 }
 
 /// Adds the value of `name` if it is a secret, and returns how far it read.
 pub(super) fn find(text: &str, name: &Name, secrets: &mut Vec<Secret>) -> Option<usize> {
-    secrets.extend(in_login_pair(text, name));
     let mut judge = |(start, link)| {
         let literal = match name.named {
             Named::Password => Literal::password(text, start),
-            Named::Key | Named::Authorization => Literal::key(text, start),
+            Named::ChosenKey | Named::Key | Named::Authorization => Literal::key(text, start),
         };
         let end = literal.span.end;
-        if is_secret(text, &literal, name.named, link) && !name.is_harmless(text) {
+        if is_secret(text, &literal, name, link) && !name.is_harmless(text) {
             secrets.push(Secret { span: literal.span, kind: name.named.kind() });
         }
         end
@@ -68,16 +70,7 @@ pub(super) fn find(text: &str, name: &Name, secrets: &mut Vec<Secret>) -> Option
     in_code.into_iter().chain(in_sentence(text, name, end)).map(judge).max()
 }
 
-/// The password of `auth=("user", "…")` or `BasicAuth("user", "…")`.
-fn in_login_pair(text: &str, name: &Name) -> Option<Secret> {
-    let opening = run_end(text, name.span.end, |byte| b" =:([".contains(&byte));
-    let is_auth = text[name.span.clone()].ends_with("uth") && text[..opening].ends_with(['(', '[']);
-    let user = quoted(text, opening).filter(|_| is_auth)?;
-    let span = quoted(text, next_in_list(text, user.end)?)?;
-    value::is_password(&text[span.clone()]).then_some(Secret { span, kind: "password" })
-}
-
-fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
+fn is_secret(text: &str, literal: &Literal, name: &Name, link: Link) -> bool {
     let value = &text[literal.span.clone()];
     if value.len() < 4 {
         return false;
@@ -86,17 +79,32 @@ fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
     let is_joined = ['+', '.', ',']
         .iter()
         .any(|&sign| value.starts_with(sign) && value.trim_end().ends_with(sign));
-    let fits = match (named, link) {
+    let may_be_words = || !name.is_about_a_secret(text);
+    let fits = match (name.named, link) {
+        (Named::Password, Link::Near) => value::is_evident_password(value) && !value.contains(' '),
+        (_, Link::Near) => false,
         (Named::Password, Link::Certain) => value::is_login("", value),
         (Named::Password, Link::Loose) => value::looks_like_password(value) && !value.contains(' '),
         (Named::Password, _) if value.contains(' ') => value::is_quoted_password(value),
         (Named::Password, Link::Variable) => {
-            value::is_password(value) || value::is_plain_password(value)
+            value::is_password(value) || value::is_plain_password(value) && may_be_words()
         }
-        (Named::Password, _) if literal.is_quoted => value::is_quoted_password(value),
+        (Named::Password, _) if literal.is_quoted && may_be_words() => {
+            value::is_quoted_password(value)
+        }
         (Named::Password, _) => value::is_password(value),
-        (Named::Key, Link::Loose) => {
+        (Named::ChosenKey | Named::Key, Link::Loose) => {
             value.len() >= MIN_LOOSE_KEY && value::is_key(value) && value::has_random_run(value)
+        }
+        (Named::ChosenKey, _)
+            if link == Link::Variable || link == Link::Sign && literal.is_quoted =>
+        {
+            let is_one_word = link == Link::Variable
+                && value.len() >= 8
+                && value.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_chosen =
+                value::is_chosen_key(value) || is_one_word && value::is_plain_password(value);
+            value::is_key(value) || is_chosen && may_be_words()
         }
         _ => value::is_key(value),
     };
@@ -105,6 +113,7 @@ fn is_secret(text: &str, literal: &Literal, named: Named, link: Link) -> bool {
 
 /// Whether an unquoted value is a call, an index, a generic type, a field or a variable.
 fn is_code(value: &str, rest: &str, link: Link) -> bool {
+    let has_dollar = value.starts_with('$');
     let value = value.trim_start_matches(['&', '*', '!', '$', '@', '(', '[', '{']);
     let path_end = run_end(value, 0, |byte| is_word(byte) || b".:?!>".contains(&byte));
     let (path, tail) = value.split_at(path_end);
@@ -132,10 +141,14 @@ fn is_code(value: &str, rest: &str, link: Link) -> bool {
     let ends_expression =
         link == Link::Sign && next.starts_with([';', ')']) && !starts_with_field(next);
     let is_type = link == Link::Sign && next.starts_with(" = ");
+    // Unless code goes on after it, a year at the end or a `$` for an S makes it a person's choice.
+    let is_chosen = (has_dollar || path.bytes().rev().take_while(u8::is_ascii_digit).count() >= 2)
+        && !next.starts_with([',', ';', ')']);
     is_field
         || is_type
         || value::is_wordy(path)
             && is_one_case
+            && !is_chosen
             && (path.contains('_') || names_content || ends_expression)
 }
 
@@ -176,8 +189,27 @@ fn after_sign(text: &str, name: &Name, end: usize) -> Option<(usize, Link)> {
     if let Some(below) = on_next_line(text, start) {
         return Some((below, Link::Sign));
     }
-    let is_variable = name.is_capitals && matches!(&text[end..start], "=" | ":-");
+    let is_last = || {
+        let word = after(text, start, MAX_DISTANCE);
+        let end = run_end(word, 0, is_word);
+        end > 0 && (end == word.len() || next_line(word, end).is_some())
+    };
+    let is_variable = match &text[end..start] {
+        "=" if text[name.span.clone()].starts_with("--") => true,
+        "=" if !name.is_capitals => starts_line(text, name) && is_last(),
+        "=" | ":-" => name.is_capitals,
+        // An environment, as YAML gives it.
+        ": " => name.is_capitals && text[name.span.clone()].contains('_') && is_last(),
+        _ => false,
+    };
     Some((after_string_prefix(text, start), if is_variable { Link::Variable } else { Link::Sign }))
+}
+
+/// Whether a line begins with the name, as in a file of settings. An argument would be indented.
+fn starts_line(text: &str, name: &Name) -> bool {
+    let path =
+        word_start(text, name.span.start, MAX_DISTANCE, |byte| is_word(byte) || byte == b'.');
+    path == 0 || text[..path].ends_with(['\n', '→', '\t']) || text[..path].ends_with("\\n")
 }
 
 /// Whether the name is that of `<name>`, but not of the generic type `Vec<Token>`.
@@ -257,7 +289,7 @@ fn after_operator(text: &str, end: usize) -> Option<usize> {
 
 /// The words after the name that may be its value: the next, and any after "is" or a colon.
 fn in_sentence(text: &str, name: &Name, end: usize) -> Vec<(usize, Link)> {
-    if name.word == Word::Unspaced {
+    if name.word.is_unspaced() {
         let copula = UNSPACED_COPULAS.iter().find(|copula| text[end..].starts_with(**copula));
         let rest = text[end + copula.map_or(0, |copula| copula.len())..]
             .trim_start_matches([' ', ':', '：']);
@@ -305,6 +337,16 @@ fn in_sentence(text: &str, name: &Name, end: usize) -> Vec<(usize, Link)> {
         if is_copula && (word != "to" || is_new_value()) || word.ends_with(':') {
             let is_stated = is_direct && word != "to";
             values.push((next, if is_stated { Link::Stated } else { Link::Loose }));
+        } else if place > 0 {
+            // Russian has no "is": "пароль от базы …".
+            let is_last = || {
+                after(text, next, MAX_DISTANCE)
+                    .split([',', '\n'])
+                    .next()
+                    .is_some_and(|rest| !rest.trim_end().contains(' '))
+            };
+            let is_stated = text[end..].starts_with(" от ") && is_last();
+            values.push((next, if is_stated { Link::Loose } else { Link::Near }));
         }
         start = next;
     }

@@ -5,6 +5,8 @@ use super::{Secret, after, ends_line, is_word, run_end, value, word_start};
 
 /// Neither a host's name nor a user's name and password is longer.
 const MAX_FIELD: usize = 255;
+/// A shorter random string before the host is a user's name.
+const MIN_TOKEN: usize = 20;
 
 /// The password of `scheme://user:password@host`. The user's name starts at `start`.
 pub(super) fn in_url(text: &str, start: usize) -> Option<Secret> {
@@ -19,7 +21,17 @@ pub(super) fn in_url(text: &str, start: usize) -> Option<Secret> {
             Some(path.split_once('@')?.0)
                 .filter(|it| it.split_once(':').is_some_and(|(_, it)| value::is_password(it)))
         })?;
-    login(credentials, start)
+    login(credentials, start).or_else(|| token_as_user(credentials, start))
+}
+
+/// The token of `https://token@host`, or of `https://token:@host`.
+fn token_as_user(credentials: &str, start: usize) -> Option<Secret> {
+    let user = credentials.split(':').next()?;
+    let is_token = user.len() >= MIN_TOKEN
+        && user.bytes().all(is_word)
+        && value::is_key(user)
+        && value::has_random_run(user);
+    is_token.then_some(Secret { span: start..start + user.len(), kind: "secret" })
 }
 
 /// The password of `user:password@tcp(host)`, as Go's MySQL driver takes it.

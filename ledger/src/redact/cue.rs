@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::command::{PROGRAMS, Program, READS_PASSWORD};
+use super::login;
 use super::name::{WORDS, Word};
 use super::private_key::BEGIN;
 use super::vendors::{FORMATS, Format};
@@ -19,6 +20,7 @@ pub(super) enum Cue {
     Name(Word),
     Program(&'static Program),
     ReadsPassword,
+    Login,
     Cookie,
     CookieJar,
     Url,
@@ -30,7 +32,7 @@ pub(super) enum Cue {
 impl Cue {
     fn is_at(self, fixed: &[u8], text: &[u8]) -> bool {
         text.get(..fixed.len()).is_some_and(|found| match self {
-            Self::Name(_) | Self::Cookie => found.eq_ignore_ascii_case(fixed),
+            Self::Name(_) | Self::Login | Self::Cookie => found.eq_ignore_ascii_case(fixed),
             _ => found == fixed,
         })
     }
@@ -39,7 +41,7 @@ impl Cue {
 /// How many positions are filtered at a time, with no branch.
 const BLOCK: usize = u64::BITS as usize;
 const FOURTH_BYTE_BITS: u8 = 0b111;
-const HASH_BITS: u32 = 17;
+pub(super) const HASH_BITS: u32 = 17;
 const BUCKETS: usize = 1 << 10;
 
 struct Index {
@@ -64,6 +66,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
         index.add(program.names, Cue::Program(program));
     }
     index.add(READS_PASSWORD, Cue::ReadsPassword);
+    index.add(login::WORDS, Cue::Login);
     index.add(&["cookie"], Cue::Cookie);
     index.add(&["\tTRUE\t", "\tFALSE\t"], Cue::CookieJar);
     index.add(&["://", r":\/\/"], Cue::Url);
@@ -91,7 +94,7 @@ impl Index {
 }
 
 /// A hash that ignores the case of ASCII letters, and most of the fourth byte.
-fn hash(bytes: [u8; 4]) -> usize {
+pub(super) fn hash(bytes: [u8; 4]) -> usize {
     let folded =
         u32::from_le_bytes(bytes) & u32::from_le_bytes([!0x20, !0x20, !0x20, FOURTH_BYTE_BITS]);
     (folded.wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)) as usize

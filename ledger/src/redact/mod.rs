@@ -8,9 +8,12 @@ mod command;
 mod connection;
 mod cookie;
 mod cue;
+mod known;
 mod literal;
+mod login;
 mod name;
 mod private_key;
+mod reply;
 #[cfg(test)]
 mod tests;
 mod token;
@@ -21,6 +24,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use cue::Cue;
+pub(crate) use known::Known;
+pub use reply::Asked;
 
 /// Opens a replacement. A value that holds it is never a secret, so redaction is idempotent.
 const MARK: &str = "[redacted:";
@@ -51,19 +56,46 @@ impl Redactor {
         Self { allowed }
     }
 
-    /// The text without its secrets, and how many were replaced.
-    pub(crate) fn redact<'a>(&self, text: &'a str) -> (Cow<'a, str>, u64) {
+    /// The text without its secrets and the `known` ones, and how many were replaced.
+    ///
+    /// `new` gets the values that are worth looking for in later texts.
+    pub(crate) fn redact<'a>(
+        &self,
+        text: &'a str,
+        known: &Known,
+        new: &mut Known,
+    ) -> (Cow<'a, str>, u64) {
         let (mut text, mut total) = (Cow::Borrowed(text), 0);
         for _ in 0..MAX_PASSES {
-            let Some((clean, count)) = self.pass(&text) else { break };
+            let Some((clean, count)) = self.pass(&text, known, new) else { break };
             (text, total) = (Cow::Owned(clean), total + count);
         }
         (text, total)
     }
 
+    /// Adds to `new` the secret that a reply gives to one who asked for it.
+    pub(crate) fn read_reply(&self, reply: &str, asked: Asked, known: &Known, new: &mut Known) {
+        for (value, kind) in asked.in_reply(reply) {
+            if !known.has(value) && !self.allowed.iter().any(|entry| entry == value) {
+                new.add(value, kind);
+            }
+        }
+    }
+
     /// `None` if there is nothing to replace.
-    fn pass(&self, text: &str) -> Option<(String, u64)> {
-        let mut secrets = Some(find(text)).filter(|found| !found.is_empty())?;
+    fn pass(&self, text: &str, known: &Known, new: &mut Known) -> Option<(String, u64)> {
+        let mut secrets = find(text);
+        self.spare_allowed(text, &mut secrets);
+        for Secret { span, kind } in &secrets {
+            let value = &text[span.clone()];
+            // A vendor's token is found wherever it stands, with no need to remember it.
+            if !known.has(value) && value::is_distinctive(value) && find(value).is_empty() {
+                new.add(value, kind);
+            }
+        }
+        known.find(text, &mut secrets);
+        new.find(text, &mut secrets);
+        secrets.sort_by_key(|secret| secret.span.start);
         self.spare_allowed(text, &mut secrets);
         if secrets.is_empty() {
             return None;
@@ -85,6 +117,9 @@ impl Redactor {
     /// Drops the secrets that lie wholly within an allowed string.
     fn spare_allowed(&self, text: &str, secrets: &mut Vec<Secret>) {
         for entry in &self.allowed {
+            if secrets.is_empty() {
+                return;
+            }
             let mut starts = text.match_indices(entry).map(|(at, _)| at).peekable();
             secrets.retain(|Secret { span, .. }| {
                 while starts.next_if(|at| at + entry.len() < span.end).is_some() {}
@@ -118,6 +153,7 @@ fn find(text: &str) -> Vec<Secret> {
             Cue::CookieJar => found.extend(cookie::in_jar(text, at.start)),
             Cue::Program(program) => command::in_arguments(text, program, at, found),
             Cue::ReadsPassword => found.extend(command::piped_to(text, at.start)),
+            Cue::Login => found.extend(login::find(text, at.end)),
             Cue::Url => found.extend(connection::in_url(text, at.end)),
             Cue::GoAddress => found.extend(connection::in_go_address(text, at.start)),
             Cue::Port => found.extend(connection::in_pgpass(text, at.start)),

@@ -14,6 +14,8 @@ pub(super) enum Word {
     Password,
     /// "Password" in a script that may have no spaces, so that anything may follow it.
     Unspaced,
+    /// The same for "API key" and "token".
+    UnspacedKey,
     /// Short for "password", and also a test's result, a folder or a rendering step.
     Pass,
     Secret,
@@ -43,8 +45,16 @@ pub(super) const WORDS: &[(&[&str], Word)] = &[
     (&["pass", "pwd", "psk", "pw:", "pw="], Word::Pass),
     (&[
         "secret", "token", "credential", "credentials", "auth", "amz-signature", "goog-signature",
-        "&sig", "phpsessid", "jsessionid", "connect.sid", "токен", "Токен",
+        "&sig", "phpsessid", "jsessionid", "connect.sid", "токен", "Токен", "jeton",
+        "ключ api", "Ключ api", "api ключ", "api-ключ", "секретный ключ", "Секретный ключ", "ключ доступа",
+        "clé api", "clé d'api", "clé d’api", "clé secrète", "clave api", "clave de api", "clave secreta",
+        "chave api", "chave de api", "chave da api", "chave secreta", "chiave api", "api-schlüssel",
+        "api-sleutel", "api-nyckel", "klucz api", "api anahtarı", "khóa api", "kunci api",
     ], Word::Secret),
+    (&[
+        "apiキー", "api キー", "アクセスキー", "シークレット", "シークレットキー", "トークン", "api키", "api 키",
+        "시크릿 키", "토큰", "金鑰",
+    ], Word::UnspacedKey),
     (&["key"], Word::Key),
     (&["authorization", "bearer"], Word::Authorization),
     (&["identified by", "convertto-securestring"], Word::Keyword),
@@ -55,6 +65,14 @@ pub(super) const WORDS: &[(&[&str], Word)] = &[
 const KEY_QUALIFIERS: &[&str] = &[
     "api", "access", "secret", "private", "account", "auth", "master", "signing", "encryption",
     "subscription", "license", "licence", "client", "app", "admin", "service", "preshared", "role",
+];
+/// Before `key` or `token`, these make it one that a person may have made up.
+const CHOSEN_QUALIFIERS: &[&str] =
+    &["api", "secret", "auth", "signing", "encryption", "master", "admin", "jwt"];
+/// With one of these in its name, a value of words is a caption, or says where a secret is kept.
+#[rustfmt::skip]
+const ABOUT_A_SECRET: &[&str] = &[
+    "show", "hide", "forgot", "reset", "change", "confirm", "label", "existing", "pull", "tls", "cert",
 ];
 /// Before `pass`, these make it a password.
 #[rustfmt::skip]
@@ -67,6 +85,7 @@ const PASS_QUALIFIERS: &[&str] = &[
 #[rustfmt::skip]
 const STEP_QUALIFIERS: &[&str] = &[
     "render", "shadow", "depth", "lighting", "first", "second", "last", "final", "single", "multi", "tests",
+    "third", "next", "each", "another",
 ];
 /// These may follow the telling word, as in `API_KEY_STAGING`.
 #[rustfmt::skip]
@@ -85,6 +104,8 @@ const HARMLESS: &[&str] = &[
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Named {
     Password,
+    /// A key that a person may have made up, such as `JWT_SECRET`.
+    ChosenKey,
     Key,
     Authorization,
 }
@@ -93,7 +114,7 @@ impl Named {
     pub(super) fn kind(self) -> &'static str {
         match self {
             Self::Password => "password",
-            Self::Key => "secret",
+            Self::ChosenKey | Self::Key => "secret",
             Self::Authorization => "authorization",
         }
     }
@@ -111,20 +132,48 @@ pub(super) struct Name {
 impl Name {
     /// Whether it names a key that opens no door, such as a public one.
     pub(super) fn is_harmless(&self, text: &str) -> bool {
-        let letters = text[self.span.clone()].replace(['_', '-', ' '], "").to_ascii_lowercase();
-        self.named == Named::Key && HARMLESS.iter().any(|word| letters.contains(word))
+        matches!(self.named, Named::ChosenKey | Named::Key) && self.holds(text, HARMLESS)
     }
+
+    /// Whether its value is usually about a secret, as that of `showPassword` is.
+    pub(super) fn is_about_a_secret(&self, text: &str) -> bool {
+        self.holds(text, ABOUT_A_SECRET)
+    }
+
+    fn holds(&self, text: &str, words: &[&str]) -> bool {
+        let letters = text[self.span.clone()].replace(['_', '-', ' '], "").to_ascii_lowercase();
+        words.iter().any(|word| letters.contains(word))
+    }
+}
+
+impl Word {
+    pub(super) fn is_unspaced(self) -> bool {
+        matches!(self, Self::Unspaced | Self::UnspacedKey)
+    }
+}
+
+/// Whether a value is the word for password in some language.
+pub(super) fn names_password(value: &str) -> bool {
+    WORDS.iter().flat_map(|(words, _)| *words).any(|word| word.eq_ignore_ascii_case(value))
 }
 
 /// The whole name around a telling word, unless the word is only a part of another.
 pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name> {
     // A cue has three bytes at least, so that of `pw` includes the sign.
     let word_end = found.start + text[found.clone()].trim_end_matches([':', '=']).len();
-    let end = if word == Word::Unspaced { word_end } else { suffix_end(text, word_end)? };
+    let end = if word.is_unspaced() { word_end } else { suffix_end(text, word_end)? };
     let mut start = word_start(text, found.start, MAX_NAME, is_word);
-    if word == Word::Key && start == found.start && text[..start].ends_with(' ') {
-        // In prose the name is two words: "API key".
-        start = word_start(text, start - 1, MAX_NAME, is_word);
+    if matches!(word, Word::Key | Word::Pass)
+        && start == found.start
+        && text[..start].ends_with(' ')
+    {
+        // In prose the name is two words: "API key", "first pass".
+        let first = word_start(text, start - 1, MAX_NAME, is_word);
+        let is_step =
+            || STEP_QUALIFIERS.iter().any(|it| it.eq_ignore_ascii_case(&text[first..start - 1]));
+        if word == Word::Key || is_step() {
+            start = first;
+        }
     }
     let (name, lead) = (&text[start..end], &text[start..found.start]);
     let is_capitals = name.is_ascii() && !name.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -145,7 +194,9 @@ pub(super) fn around(text: &str, found: Range<usize>, word: Word) -> Option<Name
             (!is_result).then_some(Named::Password)?
         }
         Word::Pass => lead.ends_with(['_', '-']).then_some(Named::Key)?,
-        Word::Secret => Named::Key,
+        Word::Secret if text[found.clone()].eq_ignore_ascii_case("secret") => Named::ChosenKey,
+        Word::Secret | Word::Key if is_qualified(CHOSEN_QUALIFIERS) => Named::ChosenKey,
+        Word::Secret | Word::UnspacedKey => Named::Key,
         Word::Key => {
             let is_vendors = || {
                 qualifier.len() >= 3

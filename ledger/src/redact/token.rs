@@ -37,7 +37,7 @@ pub(super) fn find(
 }
 
 /// Whether a word may begin after these bytes. Escapes end in a letter or digit, yet part words.
-fn starts_word(before: &[u8]) -> bool {
+pub(super) fn starts_word(before: &[u8]) -> bool {
     match before {
         [.., b'\\', b'n' | b'r' | b't'] | [.., b'\\', b'u', _, _, _, _] => true,
         [.., b'%', b'0'..=b'3', _] => true,

@@ -1,25 +1,13 @@
 //! Tells a secret from a placeholder, a reference, an identifier or a word.
 
 use super::MARK;
+use super::name::names_password;
 
 /// Found anywhere in a value, these make it a stand-in.
-const STAND_IN_MARKS: &[&str] = &[
-    MARK,
-    "${",
-    "$(",
-    "{{",
-    "#{",
-    "...",
-    "***",
-    "xxxxx",
-    "00000000",
-    "example",
-    "changeme",
-    "redacted",
-    "placeholder",
-    "yourpass",
-    "mypass",
-];
+const STAND_IN_MARKS: &[&str] =
+    &[MARK, "${", "$(", "{{", "#{", "...", "***", "xxxxx", "00000000", "redacted"];
+/// So do these, unless it has both the digit and the symbol that a password policy asks for.
+const STAND_IN_PHRASES: &[&str] = &["example", "changeme", "placeholder", "yourpass"];
 /// As a word of a value, these make it a stand-in.
 const STAND_IN_WORDS: &[&str] = &[
     "your", "here", "change", "replace", "insert", "dummy", "fake", "mock", "sample", "todo",
@@ -31,6 +19,8 @@ const STOCK_WORDS: &[&str] = &[
     "pass", "pwd", "token", "key", "admin", "root", "guest", "postgres", "mysql", "basic", "true",
     "false", "null", "none", "string", "boolean", "optional", "option", "options", "argument",
     "prompt", "default", "hidden", "sensitive", "something", "anything", "whatever", "incorrect",
+    "mypass", "number", "object", "unknown", "missing", "pending", "testing", "nothing", "warning",
+    "success", "failure", "secure", "strong", "mismatch",
 ];
 /// With a number after it, each is the name of a type, an algorithm, an encoding or a standard.
 #[rustfmt::skip]
@@ -71,10 +61,8 @@ pub(super) fn is_key(value: &str) -> bool {
 
 /// Whether a value under a name such as `password` is one. Plain words are labels or types.
 pub(super) fn is_password(value: &str) -> bool {
-    let has_symbol =
-        value.trim_end_matches(['?', '!']).contains(['!', '@', '#', '$', '%', '^', '&', '*', '+']);
-    let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    let is_mixed = value.contains(char::is_alphabetic) && (has_digit || has_symbol);
+    let is_mixed = value.contains(char::is_alphabetic)
+        && (has_digit(value) || has_symbol(value.trim_end_matches(['?', '!'])));
     let is_pin = value.bytes().all(|byte| byte.is_ascii_digit());
     let is_hard_to_guess = is_mixed || is_pin || is_random(value);
     value.len() >= 6 && is_hard_to_guess && !is_stand_in(value) && !is_technical(value)
@@ -93,8 +81,12 @@ pub(super) fn looks_like_password(value: &str) -> bool {
 /// Whether a quoted value under a name such as `password` is one, though it may be plain words.
 pub(super) fn is_quoted_password(value: &str) -> bool {
     if !value.contains(' ') {
-        let is_words = value.len() >= 8 && value.bytes().all(|byte| byte.is_ascii_lowercase())
-            || value.split('-').count() >= 4;
+        // A translation, a field's name or a constant stands in such quotes as often as a password.
+        let is_words = value.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && value.contains(char::is_lowercase)
+            && !is_lower_camel_case(value)
+            || value.split('-').count() >= 4
+            || value.split(['-', '_']).filter(|word| word.len() >= 4).count() >= 3;
         return is_password(value) || is_words && is_plain_password(value);
     }
     let is_phrase = value.split(' ').count() >= 3
@@ -112,24 +104,90 @@ pub(super) fn is_quoted_password(value: &str) -> bool {
 /// Whether a value of plain words can be a password, rather than a setting or the name of something.
 pub(super) fn is_plain_password(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    value.len() >= 6
-        && !value.contains(['_', '/', '.', '|'])
-        && !["ed", "able", "ing"].iter().any(|ending| lower.ends_with(ending))
-        && !is_technical(value)
-        && is_login("", value)
+    let is_constant = value.contains('_') && !value.contains(char::is_lowercase);
+    let is_file_or_field = value.contains(['/', '|']) || value.matches('.').count() == 1;
+    let is_translation = pieces(value.as_bytes()).count() == 1 && names_password(value);
+    let is_state = ["ed", "able"].iter().any(|ending| lower.ends_with(ending));
+    let is_term = TECHNICAL_STEMS.contains(&&*lower) || is_technical(value);
+    let is_other = is_constant || is_file_or_field || is_translation || is_state || is_term;
+    value.len() >= 6 && !is_other && is_login("", value)
+}
+
+/// Whether a value under a name such as `JWT_SECRET` is a key that a person made up.
+pub(super) fn is_chosen_key(value: &str) -> bool {
+    let is_name = value.contains(['/', '.', ':']) || !value.contains(char::is_lowercase);
+    // Fewer words are a header or a setting: `x-api-key`, `access_token`.
+    let is_words = is_phrase(value) || parts(value).count() >= 4;
+    value.len() >= 8 && !is_name && (is_password(value) || is_words && is_plain_password(value))
 }
 
 /// Whether a value that can only be a password, by where it stands, is worth hiding.
 pub(super) fn is_login(user: &str, password: &str) -> bool {
     let lower = password.to_ascii_lowercase();
-    let last_word = lower.rsplit(['_', '-']).next().unwrap_or_default();
+    let last_word = lower.rsplit(['_', '-', '.']).next().unwrap_or_default();
     let names_itself = ["passw", "secret"].iter().any(|word| lower.contains(word))
-        && !password.contains(|c: char| c.is_ascii_digit() || "!@#".contains(c));
+        && !password.contains(|c: char| c.is_ascii_digit() || "!@#".contains(c))
+        || STOCK_WORDS.contains(&last_word);
     password.len() >= 4
         && password != user
-        && !names_itself
-        && !STOCK_WORDS.contains(&last_word)
+        && (!names_itself || is_phrase(password))
         && !is_stand_in(password)
+}
+
+/// `MyDogsPassword`, `supersecret`, `my-very-secret-key`: more than a name for a secret would say.
+fn is_phrase(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    let is_one_run = value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let says_secret = lower.contains("secret")
+        && lower.len() > "secrets".len()
+        && !lower.starts_with("secretstr");
+    value.contains(char::is_lowercase)
+        && match is_one_run {
+            true if is_lower_camel_case(value) => false,
+            true => says_secret || pieces(value.as_bytes()).count() >= 3,
+            false => says_secret && value.split(['-', '_']).count() >= 4,
+        }
+}
+
+fn is_lower_camel_case(value: &str) -> bool {
+    value.starts_with(char::is_lowercase) && value.contains(char::is_uppercase)
+}
+
+/// Whether a value is so unlike a word or a name that, wherever it stands, it is the same secret.
+pub(super) fn is_distinctive(value: &str) -> bool {
+    let stem = value.strip_suffix(|c: char| c.is_ascii_digit()).unwrap_or(value);
+    let is_form_field = stem.starts_with(char::is_lowercase)
+        && stem.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+        && stem.to_ascii_lowercase().contains("pass");
+    // Were a piece of code taken for a secret once, it must not go everywhere.
+    let is_code = is_lower_camel_case(value) && (!has_digit(value) || value.contains('.'));
+    let is_long_phrase = value.len() >= 16 && parts(value).flat_map(pieces).count() >= 3;
+    value.len() >= 7
+        && value.contains(char::is_alphabetic)
+        && !(is_form_field || is_code && has_long_word(value))
+        && (is_password(value) || is_long_phrase)
+}
+
+fn has_long_word(value: &str) -> bool {
+    parts(value).flat_map(pieces).any(|piece| piece.len() >= 4 && is_word(piece))
+}
+
+/// Whether a value is a password by its looks alone, where the name of a thing may stand as well.
+pub(super) fn is_evident_password(value: &str) -> bool {
+    looks_like_password(value)
+        && has_digit(value)
+        && (has_symbol(value)
+            || value.contains(char::is_uppercase)
+                && value.contains(char::is_lowercase)
+                && has_random_run(value))
+}
+
+fn has_digit(value: &str) -> bool {
+    value.contains(|c: char| c.is_ascii_digit())
+}
+
+fn has_symbol(value: &str) -> bool {
+    value.contains(['!', '@', '#', '$', '%', '^', '&', '*', '+'])
 }
 
 /// `Uint8Array`, `AES-256-GCM`, `12-character`, `min:8|confirmed`, `X25519-wrapped`.
@@ -148,6 +206,7 @@ fn is_technical(value: &str) -> bool {
             && (last.ends_with("ed") || last.ends_with("ible") || first.parse::<u16>().is_ok())
     });
     describes
+        || names_standard && value.len() <= MAX_STANDARD_NAME
         || (names_standard || value.contains('|') && is_wordy(value)) && !has_random_run(value)
 }
 
@@ -167,9 +226,14 @@ pub(super) fn has_random_run(value: &str) -> bool {
 fn is_stand_in(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = |name: &str| {
+        // In `$ecure9Pass` and `@dmin123`, the sign stands for a letter.
+        let has_inner_digit = has_digit(&name[..name.floor_char_boundary(name.len().max(1) - 1)]);
+        let is_spelled_out = name.contains(['_', ':', '.']) || !name.contains(char::is_lowercase);
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:.".contains(&byte))
             && is_wordy(name)
+            && (is_spelled_out || !has_inner_digit || is_technical(name))
     };
+    let meets_policy = has_digit(value) && has_symbol(value) && !value.contains(['.', '/']);
     let is_path = ["/", "./", "../", "~/"].iter().any(|root| value.starts_with(root));
     value.starts_with(['<', '{', '[', '('])
         && (value.ends_with(['>', '}', ']', ')']) || is_wordy(value))
@@ -181,7 +245,10 @@ fn is_stand_in(value: &str) -> bool {
         || value.contains("%(") && value.contains(")s")
         || is_path && is_wordy(value)
         || STAND_IN_MARKS.iter().any(|mark| lower.contains(mark))
-        || lower.split(['_', '-']).any(|word| STAND_IN_WORDS.contains(&word)) && is_wordy(value)
+        || !meets_policy
+            && (STAND_IN_PHRASES.iter().any(|phrase| lower.contains(phrase))
+                || lower.split(['_', '-']).any(|word| STAND_IN_WORDS.contains(&word))
+                    && is_wordy(value))
 }
 
 /// Whether a value reads as words and numbers, as `maxRetries2` and `my-key-2024` do.

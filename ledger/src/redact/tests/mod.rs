@@ -6,6 +6,7 @@ use proptest::test_runner::RngSeed;
 use super::vendors::{Body, FORMATS};
 use super::*;
 
+mod chosen;
 mod samples;
 
 const ALNUM: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -37,8 +38,14 @@ impl Mint {
     }
 }
 
+impl Redactor {
+    fn redact_alone<'a>(&self, text: &'a str) -> (Cow<'a, str>, u64) {
+        self.redact(text, &Known::default(), &mut Known::default())
+    }
+}
+
 fn redacted(text: &str) -> String {
-    Redactor::default().redact(text).0.into_owned()
+    Redactor::default().redact_alone(text).0.into_owned()
 }
 
 #[test]
@@ -96,6 +103,18 @@ const CONTEXTS: &[(&str, &str, &str)] = &[
     ("password", "{\"name\": \"DB_PASS\", \"value\": \"§\"}", "[{\"name\": \"DB_PASS\"}, {\"value\": \"§\"}]"),
     ("password", "password: >-\n  §", "password:\n  id: §"),
     ("password", "数据库密码：§，请登录", "数据库密码：必填"),
+    ("password", "пароль от базы §", "пароль от базы данных"),
+    ("password", "the password for staging §", "the password for host Win2019"),
+    ("password", "creds are admin:§", "creds are in auth.py:123456"),
+    ("password", "log in as ann@mail.example / §", "log in at localhost:3000 / node:alpine3"),
+    ("password", "smtp.login('ann@mail.example', '§')", "login(request, 'ann2@mail.example')"),
+    ("password", "getConnection(url, \"root\", \"§\")", "getConnection(\"§\", user, typed)"),
+    ("password", "user: ann pass: §", "first pass: tokenize2"),
+    ("secret", "git clone https://§@git.example/a", "git clone https://release-bot-2024-staging@git.example/a"),
+    ("secret", "https://§:@api.example", "https://api.example?id=§@2"),
+    ("secret", "APIキーは § です", "主キーは § です"),
+    ("secret", "ключ API: §", "ключ кэша: §"),
+    ("secret", "la clé API est §", "la clé API est obligatoire"),
     ("cookie", "Cookie: theme=dark; sid=§; lang=en", "Cookie: theme=dark; _ga=§"),
     ("cookie", "cookies={\"lang\": \"en\", \"remember\": \"§\"}", "cookies={\"lang\": \"en\"}, id=\"§\""),
     ("secret", "AWS_SECRET_ACCESS_KEY=§", "AWS_SECRET_ACCESS_KEY=your-secret-key-here"),
@@ -190,7 +209,7 @@ fn allowed_strings_stay_and_the_rest_are_counted() {
     let redactor = Redactor::allowing(vec![kept.clone(), url.clone(), String::new()]);
     let text = format!("TOKEN={kept} {url} TOKEN={other} TOKEN={kept}9");
     let expected = format!("TOKEN={kept} {url} TOKEN=[redacted:secret] TOKEN=[redacted:secret]");
-    assert_eq!(redactor.redact(&text), (expected.into(), 2));
+    assert_eq!(redactor.redact_alone(&text), (expected.into(), 2));
 }
 
 fn fragments() -> impl Strategy<Value = String> {
@@ -216,6 +235,9 @@ fn fragments() -> impl Strategy<Value = String> {
         "_",
         "mysql -p",
         "Cookie: ",
+        "login(",
+        "creds ",
+        ",",
         "name: ",
         "value",
         "密码",
@@ -237,8 +259,8 @@ proptest! {
 
     #[test]
     fn redacting_again_changes_nothing(text in fragments()) {
-        let (once, count) = Redactor::default().redact(&text);
+        let (once, count) = Redactor::default().redact_alone(&text);
         prop_assert_eq!(once.matches(MARK).count() as u64, count);
-        prop_assert_eq!(Redactor::default().redact(&once), (Cow::Borrowed(&*once), 0));
+        prop_assert_eq!(Redactor::default().redact_alone(&once), (Cow::Borrowed(&*once), 0));
     }
 }
