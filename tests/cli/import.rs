@@ -113,7 +113,7 @@ fn what_holds_no_conversation_is_refused_and_changes_nothing() {
     let contents: [&[u8]; 4] = [b"", b"Dear diary\n", b"{\"name\": \"shop\"}\n", b"\x89PNG\0\xff"];
     for content in contents {
         sandbox.write("odd.jsonl", content);
-        sandbox.run(&["import", "odd.jsonl"]).refused(&["odd.jsonl", "not a transcript"]);
+        sandbox.run(&["import", "odd.jsonl"]).refused(&["odd.jsonl", "as a transcript"]);
     }
     sandbox.claude(Transcript::new("one").say("Hello."));
     sandbox.run(&["import"]).refused(&["one.jsonl", "no turn of the user's"]);

@@ -102,7 +102,12 @@ impl Reader<'_> {
         let error = step.error.display();
         let text = step.content.filled().unwrap_or(&error);
         match (&*step.kind, call) {
-            (PROMPT, _) => self.prompt(step, sink),
+            (PROMPT, _) => {
+                self.prompt(step, sink);
+                if step.content.is_empty() && step.media.is_empty() {
+                    sink.unknown_record(PROMPT, line);
+                }
+            }
             ("PLANNER_RESPONSE", _) => self.response(index, step, &key, sink),
             ("ERROR_MESSAGE", None) => sink.failure(text),
             ("ERROR_MESSAGE", Some(call)) => self.tools.result(call, "ERROR", text, sink),

@@ -3,6 +3,7 @@
 mod answers;
 mod ask;
 mod attachment;
+mod failure;
 mod find;
 mod hook;
 mod launch;

@@ -1,4 +1,4 @@
-//! Messages that the user sent while Claude Code was working.
+//! Messages that the user sent through Claude Code's queue.
 //!
 //! Such a message may leave no other trace than its place in the queue, so it is reported as it is
 //! queued, and recognised when it comes again as a prompt or an attachment.
@@ -24,6 +24,8 @@ pub(super) struct Queued {
     pub(super) entry: String,
     /// The key under which the entry is tentative.
     pub(super) key: String,
+    /// Whether no turn seemed to be under way, so that it is likely to start the next.
+    pub(super) is_between_turns: bool,
 }
 
 impl Queue {
@@ -40,11 +42,13 @@ impl Queue {
     ) -> Vec<String> {
         let (words, mut entries) = (message.words(), Vec::new());
         let mut rest = &*words;
-        while let Some(Queued { length, entry, key }) = self.messages.take_if(|known, queued| {
-            rest.split_at_checked(queued.length).is_some_and(|(start, after)| {
-                (after.is_empty() || after.starts_with('\n')) && digest(&[start]) == known
+        while let Some(Queued { length, entry, key, .. }) =
+            self.messages.take_if(|known, queued| {
+                rest.split_at_checked(queued.length).is_some_and(|(start, after)| {
+                    (after.is_empty() || after.starts_with('\n')) && digest(&[start]) == known
+                })
             })
-        }) {
+        {
             rest = rest[length..].trim_start_matches('\n');
             sink.settle(&key, true);
             entries.push(entry);
@@ -52,6 +56,15 @@ impl Queue {
         let repeated = words.len() - rest.len();
         message.mark_repeated(repeated);
         entries
+    }
+
+    /// Voids the message with these words that was queued between turns, unless it has been passed
+    /// on, and tells whether it did. Its own row names its author and its place, and a fork has it.
+    pub(super) fn replace(&mut self, words: &str, sink: &mut Sink<'_>) -> bool {
+        let replaced = self.messages.take_if(|known, queued| {
+            queued.is_between_turns && sink.is_waiting(&queued.key) && digest(&[words]) == known
+        });
+        replaced.map(|queued| sink.settle(&queued.key, false)).is_some()
     }
 
     /// Takes back the queued message that has these words, and tells whether there was one.
@@ -77,9 +90,5 @@ impl Queue {
     /// What the user sends next takes the place of the drafts.
     pub(super) fn drop_drafts(&mut self, sink: &mut Sink<'_>) {
         self.drafts.drain(..).for_each(|entry| drop(sink.emit(EntryKind::Withdrawn { entry })));
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.messages.clear();
     }
 }

@@ -2,66 +2,19 @@
 //!
 //! Rows are read in the order written. Walking their tree would drop parallel tool calls.
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::attachment;
 use super::queue::{Queue, Queued};
 use super::speech::{self, Author, PLAN_FEEDBACK, Signal, Speech};
 use super::spend::Spend;
 use super::tools::Tools;
-use super::wire::{Attachment, Block, Label, Message, Row, origin};
+use super::wire::{Attachment, Block, IGNORED, Label, Message, Row, SPOKEN, STATUS, origin};
+use super::{attachment, failure};
 use crate::reading::cursor::Recent;
 use crate::reading::json::{Parts, Raw, parse};
 use crate::reading::text::inside;
 use crate::reading::{Class, Format, Partition, Role, Sink};
 use crate::{EntryKind, Omission, Outcome, Via};
-
-/// Rows that can hold someone's words, so that one of an unexpected shape must be reported.
-const SPOKEN: &[&str] = &["user", "assistant", "attachment", "queue-operation"];
-
-/// Rows that hold settings, or repeat what other rows say.
-const IGNORED: &[&str] = &[
-    "agent-color",
-    "agent-name",
-    "agent-setting",
-    "ai-title",
-    "api-request",
-    "api-request-blob",
-    "api-request-route",
-    "api-request-shape",
-    "atis-latch",
-    "attribution-snapshot",
-    "bridge-session",
-    "call-started",
-    "content-replacement",
-    "custom-title",
-    "file-history-delta",
-    "file-history-snapshot",
-    "last-prompt",
-    "mode",
-    "permission-mode",
-    "pr-link",
-    "progress",
-    "saved_hook_context",
-    "summary",
-    "tag",
-    "tools-used",
-    "worktree-state",
-];
-
-/// Rows of the type `system` that only tell the user how the engine is getting on.
-const STATUS: &[&str] = &[
-    "agents_killed",
-    "api_error",
-    "away_summary",
-    "bridge_status",
-    "informational",
-    "memory_saved",
-    "microcompact_boundary",
-    "scheduled_task_fire",
-    "stop_hook_summary",
-];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Reader {
@@ -100,6 +53,9 @@ impl Format for Reader {
         };
         let is_sidechain = row.is_sidechain == Some(true);
         if (is_sidechain && self.has_main) || IGNORED.contains(&&*row.kind) {
+            return Ok(());
+        }
+        if sink.is_repeat(line, row.timestamp.time()) {
             return Ok(());
         }
         self.has_main |= !is_sidechain && row.message.is_some();
@@ -145,6 +101,9 @@ impl Reader {
 
     fn user(&mut self, row: &Row<'_>, blocks: Vec<Block<'_>>, sink: &mut Sink<'_>) {
         self.busy = true;
+        if blocks.iter().all(|block| block.is_text() && block.text.is_empty()) {
+            return sink.unknown_record("user", row.json);
+        }
         if row.is_compact_summary == Some(true) {
             self.is_compacted = true;
             return blocks.iter().for_each(|block| drop(sink.emit(speech::summary(&block.text))));
@@ -215,7 +174,8 @@ impl Reader {
         self.queue.drop_drafts(sink);
         let mut taking_back = Vec::new();
         let is_in_doubt = is_remote || self.may_have_stale_parent(row);
-        let entries = match self.dequeued || is_remote {
+        let has_waited = !self.queue.replace(&message.words(), sink);
+        let entries = match has_waited && (self.dequeued || is_remote) {
             true => self.queue.deliver(&mut message, sink),
             false => Vec::new(),
         };
@@ -240,8 +200,10 @@ impl Reader {
 
     /// The queue's rows name no author, so a timer's prompt passes for the user's until it is sent.
     fn disown(&mut self, blocks: &[Block<'_>], author: Author<'_>, sink: &mut Sink<'_>) {
-        if author != Author::ENGINE && !author.is_person() {
-            blocks.iter().for_each(|block| _ = self.queue.withdraw(&block.text, sink));
+        for block in blocks.iter().filter(|_| !author.is_person()) {
+            if !self.queue.replace(&block.text, sink) && author != Author::ENGINE {
+                self.queue.withdraw(&block.text, sink);
+            }
         }
     }
 
@@ -261,9 +223,7 @@ impl Reader {
         let blocks = row.content.or_default::<Parts<Block<'_>>>().0;
         match &*row.operation {
             "dequeue" => self.dequeued = true,
-            "enqueue" if self.busy => blocks.chunks(1).for_each(|one| self.enqueue(one, row, sink)),
-            // With no turn under way, the prompt's own row follows at once.
-            "enqueue" => self.queue.clear(),
+            "enqueue" => blocks.chunks(1).for_each(|one| self.enqueue(one, row, sink)),
             "popAll" | "popOne" => {
                 for block in blocks.chunks(1) {
                     self.queue.pull_back(&Speech::of(block, Author::Person).message.words(), sink);
@@ -276,6 +236,10 @@ impl Reader {
 
     fn enqueue(&mut self, block: &[Block<'_>], row: &Row<'_>, sink: &mut Sink<'_>) {
         let Speech { mut message, signals, .. } = Speech::of(block, Author::Person);
+        // Between turns, the engine's own messages get a row at once.
+        if !self.busy && message.words().trim().is_empty() {
+            return;
+        }
         for signal in signals {
             // Older versions name no call in a notification, and may not record it again.
             if let Signal::Ended(notification) = signal
@@ -295,7 +259,8 @@ impl Reader {
         self.queue.drop_drafts(sink);
         let key = format!("{}/{}", self.turn.0, self.turn.1);
         if let Some(entry) = sink.tentatively(&key, |sink| self.mid_turn(row, message, sink)) {
-            self.queue.push(&words, Queued { length: words.len(), entry, key });
+            let is_between_turns = !self.busy;
+            self.queue.push(&words, Queued { length: words.len(), entry, key, is_between_turns });
         }
     }
 
@@ -355,7 +320,11 @@ impl Reader {
         self.dequeued = false;
         self.busy = !matches!(&*message.stop_reason, "end_turn" | "stop_sequence");
         if row.is_api_error_message == Some(true) || &*message.model == "<synthetic>" {
-            return message.content.0.iter().for_each(|block| limit(row, &block.text, sink));
+            return message
+                .content
+                .0
+                .iter()
+                .for_each(|block| failure::report(row, &block.text, sink));
         }
         for (index, block) in message.content.0.iter().enumerate() {
             match &*block.kind {
@@ -383,6 +352,9 @@ fn block_json<'a>(row: &Row<'a>, index: usize) -> Raw<'a> {
 /// Reports a block of the user's message that [`Speech`] doesn't read.
 fn report_unless_text<'a>(block: &Block<'_>, json: impl FnOnce() -> Raw<'a>, sink: &mut Sink<'_>) {
     if block.is_text() {
+        if block.text.is_empty() {
+            sink.textless(json());
+        }
         return;
     }
     let source = block.source.fields();
@@ -391,24 +363,5 @@ fn report_unless_text<'a>(block: &Block<'_>, json: impl FnOnce() -> Raw<'a>, sin
         "text" => sink.context(&field("data"), Class::Context("document", Role::Attached)),
         "" => sink.unknown_record(&format!("user/{}", &*block.kind), json().json()),
         _ => sink.media(&field("media_type"), block.source.bytes()),
-    }
-}
-
-/// Reports a message that the engine wrote in the model's place, if it is about a limit.
-fn limit(row: &Row<'_>, text: &str, sink: &mut Sink<'_>) {
-    const WORDINGS: [&str; 4] = ["limit reached", "hit your limit", "rate_limit", "Error: 429"];
-    let is_limit = match row.error.text().filled() {
-        Some("rate_limit" | "billing_error") => true,
-        _ => WORDINGS.iter().any(|wording| text.contains(wording)) && !text.contains("Context"),
-    };
-    if is_limit {
-        // Older versions end the message with `|` and the time.
-        let quoted = || text.rsplit_once('|')?.1.parse().ok();
-        let seconds = row.quota_limits.field("resetsAt").parse().or_else(quoted);
-        sink.emit(EntryKind::Limit {
-            text: text.to_owned(),
-            resets_at: seconds.and_then(|seconds| Timestamp::from_second(seconds).ok()),
-            resumes: &*row.api_error.text() == "usage_limit_reached" && &*row.entrypoint == "cli",
-        });
     }
 }

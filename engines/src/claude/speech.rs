@@ -125,10 +125,14 @@ impl<'a> Speech<'a> {
     fn text(&mut self, whole: &'a str, author: Author<'a>, has_prose: bool) {
         let signals = &mut self.signals;
         let mut is_after_notification = false;
-        let text = self.message.mark_wrappers(whole, |element| {
+        let relayed = after_announcement(whole).filter(|_| author.is_person());
+        let text = self.message.mark_wrappers(relayed.unwrap_or(whole), |element| {
             is_after_notification = element.tag.ends_with("-notification");
             wrapper(element, author, signals)
         });
+        if relayed.is_some() {
+            return self.message.mark(whole, NOTICE);
+        }
         let is_engine = !author.is_person();
         let class = if self.local_command(text, is_engine) {
             return;
@@ -266,6 +270,13 @@ fn wrapper<'a>(
             known.map(|&(shape, role)| Class::Context(shape, role))
         }
     }
+}
+
+/// What follows the line with which the engine announces a channel's message in the middle of a turn.
+fn after_announcement(text: &str) -> Option<&str> {
+    let (_, rest) = text.strip_prefix("A message arrived from ")?.split_once('\n')?;
+    let (element, _) = Element::first(rest)?;
+    (element.tag == "channel" && element.attribute("source").is_some()).then_some(rest)
 }
 
 fn is_made_of(mut text: &str, tags: &[&str]) -> bool {

@@ -5,6 +5,52 @@ use serde::Deserialize;
 use crate::reading::json::{Parts, Raw, Text};
 use crate::reading::spend::{Amount, Count};
 
+/// Rows that can hold someone's words, so that one of an unexpected shape must be reported.
+pub(super) const SPOKEN: &[&str] = &["user", "assistant", "attachment", "queue-operation"];
+
+/// Rows that hold settings, or repeat what other rows say.
+pub(super) const IGNORED: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
+    "call-started",
+    "content-replacement",
+    "custom-title",
+    "file-history-delta",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "saved_hook_context",
+    "summary",
+    "tag",
+    "tools-used",
+    "worktree-state",
+];
+
+/// Rows of the type `system` that only tell the user how the engine is getting on.
+pub(super) const STATUS: &[&str] = &[
+    "agents_killed",
+    "api_error",
+    "away_summary",
+    "bridge_status",
+    "informational",
+    "memory_saved",
+    "microcompact_boundary",
+    "scheduled_task_fire",
+    "stop_hook_summary",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a, 'a: 'de"))]
 pub(super) struct Row<'a> {

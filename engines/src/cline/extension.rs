@@ -122,6 +122,11 @@ impl Reader<'_> {
         sink.begin(&[&id], Timestamp::from_millisecond(shown.ts).ok());
         let (text, fields) = (&*shown.text, parse::<Raw<'_>>(&shown.text).unwrap_or_default());
         match kind {
+            "task" | "user_feedback"
+                if text.is_empty() && shown.images.is_empty() && shown.files.is_empty() =>
+            {
+                sink.unknown_record(kind, json);
+            }
             "task" | "user_feedback" => self.prompt(shown, sink),
             "text" | "completion_result" => sink.assistant(text.trim_end_matches("HAS_CHANGES")),
             "plan_mode_respond" | "act_mode_respond" => {

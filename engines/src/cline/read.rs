@@ -122,6 +122,7 @@ impl Reader<'_> {
                 self.turns.abridged();
                 sink.emit(EntryKind::compacted(metadata.summary.to_string()));
             }
+            "user" if message.content.is_empty() => sink.unknown_record("user", json),
             "user" | "tool" => self.user(&blocks, &metadata, sink),
             "assistant" => self.assistant(&blocks, &metadata, sink),
             role => sink.unknown_record(role, json),
@@ -145,6 +146,7 @@ impl Reader<'_> {
         };
         for block in blocks {
             match &*block.kind {
+                "text" if block.text.is_empty() => sink.textless(block.whole),
                 "text" if speech::is_approval(&block.text) => {
                     message.mark(&block.text, Class::Context("plan approval", Role::Prompt));
                     if !self.last_reply.is_empty() {

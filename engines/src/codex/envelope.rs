@@ -12,6 +12,9 @@ const REQUEST: &str = "## My request:";
 pub(super) const REQUEST_FOR_CODEX: &str = "## My request for Codex:";
 pub(super) const EDITOR: &str = "# Context from my IDE setup:";
 pub(super) const FILES: &str = "# Files mentioned by the user:";
+const SELECTION: &str = "## Active selection";
+const TABS: &str = "## Open tabs:";
+const SELECTED_TEXT: &str = "# Selected text:";
 const PASTES: &str = "# Files pasted by the user:";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +35,7 @@ enum Section {
 /// How the first line of each known section starts.
 const SECTIONS: &[(&str, Section)] = &[
     (EDITOR, Section::Editor),
-    ("## Open tabs:", Section::Context(Role::Background)),
+    (TABS, Section::Context(Role::Background)),
     (FILES, Section::Files),
     (PASTES, Section::Files),
     ("# Diff comments:", Section::Heading),
@@ -41,7 +44,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("## User Comment ", Section::Comment),
     ("## Requested annotation ", Section::Comment),
     ("# Response annotations:", Section::Annotations),
-    ("# Selected text:", Section::Context(Role::Attached)),
+    (SELECTED_TEXT, Section::Context(Role::Attached)),
     ("# Review findings:", Section::Context(Role::Attached)),
     ("# Failing PR checks:", Section::Context(Role::Attached)),
     ("# Pull request ", Section::Context(Role::Attached)),
@@ -70,7 +73,10 @@ impl<'a> Envelope<'a> {
     /// People write such headings too, so the text must also start as the app's do.
     pub(super) fn of(text: &'a str) -> Option<Self> {
         let is_heading = |line: &str| matches!(line.trim_end(), REQUEST | REQUEST_FOR_CODEX);
-        let (at, heading) = lines(text).find(|(_, line)| is_heading(line))?;
+        let headings = || lines(text).filter(|(_, line)| is_heading(line));
+        let first = headings().next()?;
+        let end = selection_end(text, first.0);
+        let (at, heading) = headings().find(|(at, _)| *at >= end).unwrap_or(first);
         let (preamble, request) = (&text[..at], &text[at + heading.len()..]);
         let first = preamble.trim_start();
         let could_be_new = first.starts_with("# ") || opening_tag(first).is_some();
@@ -133,21 +139,47 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// Where the editor's selection ends, if it starts before the request's heading at `heading`, which
+/// may then be a line of the selected text.
+fn selection_end(text: &str, heading: usize) -> usize {
+    let after = lines(text).skip_while(|(at, line)| *at < heading && !line.starts_with(SELECTION));
+    let mut after = after.peekable();
+    let is_selected = after.peek().is_some_and(|(at, _)| *at < heading);
+    // A second start shows that the request quotes an earlier prompt, whose tabs those are.
+    let end = after.find(|(_, line)| matches!(line.trim_end(), TABS | EDITOR));
+    end.filter(|(_, line)| is_selected && line.starts_with(TABS)).map_or(0, |(at, _)| at)
+}
+
+/// The section that starts with this line. A heading that only begins like the app's starts none.
 fn known(line: &str) -> Option<(&'static str, Section)> {
-    SECTIONS.iter().copied().find(|(start, _)| line.starts_with(start))
+    SECTIONS.iter().copied().find(|&(start, section)| {
+        line.strip_prefix(start).is_some_and(|rest| match section {
+            Section::Comment => rest.starts_with(|c: char| c.is_ascii_digit()),
+            _ => {
+                start.starts_with('<')
+                    || start.ends_with(':')
+                    || matches!(rest.trim_end().chars().last(), None | Some(':'))
+            }
+        })
+    })
 }
 
 /// Selections and comments can hold any heading, so only a known one ends them.
 fn sections(preamble: &str) -> Vec<(&str, &'static str, Section)> {
     let mut starts = vec![(0, "", Section::Unknown)];
-    let mut is_free_text = false;
+    let (mut is_free_text, mut is_selection) = (false, false);
     for (at, line) in lines(preamble) {
         let is_new = !is_free_text && line.starts_with("# ") && line.trim_end().ends_with(':');
-        if let Some((shape, section)) = known(line).or(is_new.then_some(("", Section::Unknown))) {
+        // Comments have a heading of their own above them.
+        let known =
+            known(line).filter(|(_, section)| !is_selection || *section != Section::Comment);
+        if let Some((shape, section)) = known.or(is_new.then_some(("", Section::Unknown))) {
+            is_selection = shape == SELECTED_TEXT;
             starts.push((at, shape, section));
             is_free_text = matches!(section, Section::Comment | Section::Context(Role::Attached));
         }
-        is_free_text |= line.starts_with("## Active selection");
+        is_selection |= !is_free_text && line.starts_with(SELECTION);
+        is_free_text |= is_selection;
     }
     let ends = starts.iter().skip(1).map(|start| start.0).chain([preamble.len()]);
     let spans = starts.iter().zip(ends);
@@ -183,7 +215,8 @@ fn mark_pastes<'a>(message: &mut Partition<'a>, text: &'a str, sink: &mut Sink<'
         let path = line.strip_prefix("## ").and_then(|entry| Some(entry.rsplit_once(": ")?.1));
         let is_paste = |path: &&str| {
             let is_named = file_name(path).to_lowercase().starts_with("pasted");
-            path.ends_with(".txt") && (is_named || (lists_pastes && in_attachments(path).is_some()))
+            let is_apps = (is_named || lists_pastes) && in_attachments(path).is_some();
+            path.ends_with(".txt") && (is_named || is_apps) || path.ends_with(".md") && is_apps
         };
         if let Some(path) = path.filter(is_paste) {
             attachments::resolve(message, line, path, sink);

@@ -98,6 +98,8 @@ pub(super) struct Reader {
     trail: (String, u64),
     /// Digests of the user's messages that have been seen in one source and not the other.
     unpaired: Recent<Source>,
+    /// The last of the user's messages and its line in `trail`, to tell a doubled line by.
+    last_input: (Option<(String, Source, Timestamp)>, u64),
     /// The entries of the user's last messages, for a rollback that only gives a count.
     messages: Recent<(), REMEMBERED_PROMPTS>,
     /// Whether the turn under way has had its prompt; `None` in versions that mark no turns.
@@ -119,6 +121,10 @@ impl Format for Reader {
             return Ok(());
         }
         if self.ordinal.is_some() && self.ordinal < self.sub_agent_start {
+            return Ok(());
+        }
+        // Without ordinals, two records of a fork's copied history can be alike, time and all.
+        if self.ordinal.is_some() && sink.is_repeat(line, self.at) {
             return Ok(());
         }
         sink.set_version(&self.version);
@@ -165,10 +171,21 @@ fn keep_unless_ignored(kind: &str, json: &str, sink: &mut Sink<'_>) {
     }
 }
 
-/// Keeps what the user asked a `/review` to look for. The reviewer's own prompt may repeat it.
+/// Names a message in either source, though they join its parts differently.
+fn pairing_key(text: &str) -> String {
+    digest(&[text.split_whitespace().collect::<String>()])
+}
+
+/// Reports what the user asked a `/review` to look for, unless the reviewer's prompt then repeats it.
 fn review(entered: &Payload<'_>, sink: &mut Sink<'_>) {
     let instructions = entered.target.field("instructions").text();
-    sink.context(&instructions, Class::Context("/review", Role::Prompt));
+    if !instructions.trim().is_empty() {
+        let key = pairing_key(&instructions);
+        sink.settle(&key, false);
+        sink.tentatively(&key, |sink| {
+            sink.user(&format!("/review {}", &*instructions), Via::Command)
+        });
+    }
 }
 
 impl Reader {
@@ -179,6 +196,9 @@ impl Reader {
                 if !self.has_events {
                     self.assistant(&joined(&parts(item.content)), sink);
                 }
+            }
+            "message" if &*item.role == "user" && item.content.is_empty() => {
+                sink.unknown_record("message", json);
             }
             "message" => {
                 let input = speech::input_of(item, sink);
@@ -224,6 +244,9 @@ impl Reader {
                 self.item(&serde_json::from_str(event.item.json())?, event.item.json(), sink);
             }
             "entered_review_mode" => review(event, sink),
+            "user_message" if !event.message.json().starts_with('"') => {
+                sink.unknown_record("user_message", json);
+            }
             "user_message" => {
                 self.has_events = true;
                 let text = event.message.text();
@@ -270,6 +293,7 @@ impl Reader {
         match &*item.kind {
             "UserMessage" => {
                 (self.has_events, self.has_items) = (true, true);
+                speech::keep_unknown_parts(item, json, sink);
                 self.user(&joined(&parts(item.content)), Source::Event, sink);
             }
             "AgentMessage" => self.agent_message(item, &joined(&parts(item.content)), sink),
@@ -304,16 +328,23 @@ impl Reader {
         if text.trim().is_empty() {
             return;
         }
-        // The two sources join a message's parts differently.
-        let known = digest(&[text.split_whitespace().collect::<String>()]);
-        if self.unpaired.take_if(|key, seen| key == known && *seen != source).is_some() {
+        let known = pairing_key(text);
+        let input = self.at.map(|at| (known.clone(), source, at));
+        let is_next_line = self.last_input.1.wrapping_add(1) == self.trail.1;
+        let is_doubled = input.is_some() && is_next_line && self.last_input.0 == input;
+        self.last_input = (input, self.trail.1);
+        if is_doubled && self.ordinal.is_none()
+            || self.unpaired.take_if(|key, seen| key == known && *seen != source).is_some()
+        {
             return;
         }
+        sink.settle(&known, false);
         self.unpaired.push(known, source);
         self.spend.is_limited = false;
         let via = if self.prompted == Some(true) { Via::MidTurn } else { Via::Prompt };
         self.prompted = self.prompted.map(|_| true);
         self.say(text, via, sink);
+        self.last_input.1 = self.trail.1;
     }
 
     fn say(&mut self, input: &str, via: Via, sink: &mut Sink<'_>) {

@@ -43,6 +43,17 @@ const WRAPPERS: &[(&str, Role)] = &[
     ("<user_shell_command>", Role::Background),
 ];
 
+/// Those of them that the engine sends as parts of their own, and never adds to what was typed.
+const SENT_APART: &[&str] = &[
+    "codex_internal_context",
+    "environment_context",
+    "hook_prompt",
+    "skill",
+    "turn_aborted",
+    "user_instructions",
+    "user_shell_command",
+];
+
 /// How the kinds start of the developer messages that only describe the engine and its tools.
 const VENDOR_KINDS: &[&str] = &[
     "collaboration_mode.",
@@ -65,10 +76,8 @@ pub(super) fn input_of(message: &Payload<'_>, sink: &mut Sink<'_>) -> String {
             sink.media("image", part.image_url.bytes());
         } else if part.kind.contains("audio") {
             sink.media("audio/*", 0);
-        } else if text.is_empty() && !part.kind.ends_with("text") {
-            let listed: Vec<Raw<'_>> = message.content.or_default();
-            let json = listed.get(index).unwrap_or(&message.content).json();
-            sink.unknown_record(&format!("message/{}", &*part.kind), json);
+        } else if text.is_empty() {
+            keep_part(message, index, &part.kind, sink);
         } else if let Some(report) = report(text).filter(|_| kind != Some("user.text")) {
             sink.emit(EntryKind::Report { text: report.trim().to_owned() });
         } else if &*message.role != "user" {
@@ -80,6 +89,31 @@ pub(super) fn input_of(message: &Payload<'_>, sink: &mut Sink<'_>) -> String {
         }
     }
     input
+}
+
+/// Keeps what a `UserMessage` holds besides text, and besides what the message to the model repeats.
+pub(super) fn keep_unknown_parts(item: &Payload<'_>, json: &str, sink: &mut Sink<'_>) {
+    let parts = parts(item.content);
+    if parts.is_empty() {
+        sink.unknown_record(&item.kind, json);
+    }
+    for (index, part) in parts.iter().enumerate() {
+        let kind = part.kind.trim_start_matches("local_");
+        if part.text.is_empty() && !matches!(kind, "image" | "audio" | "skill" | "mention") {
+            keep_part(item, index, kind, sink);
+        }
+    }
+}
+
+/// Keeps a part in which no text was found.
+fn keep_part(message: &Payload<'_>, index: usize, kind: &str, sink: &mut Sink<'_>) {
+    let listed: Vec<Raw<'_>> = message.content.or_default();
+    let part = listed.get(index).copied().unwrap_or(message.content);
+    if kind.ends_with("text") {
+        sink.textless(part);
+    } else {
+        sink.unknown_record(&format!("message/{kind}"), part.json());
+    }
 }
 
 fn developer_class(text: &str, kind: &str) -> Class<'static> {
@@ -138,8 +172,10 @@ pub(super) fn partition<'a>(input: &'a str, sink: &mut Sink<'_>) -> Partition<'a
     let mut has_attachments = envelope.as_ref().is_some_and(|it| it.mark(&mut message, sink));
     let request = envelope.map_or(input, |envelope| envelope.request);
     mark_spoken(&mut message, request);
+    let opens_with_prose = opening_tag(request).is_none();
     let typed = message.mark_wrappers(request, |element| match element.tag {
         "send_user_message_question_reply" => replies(element.inner, sink).map(|()| Class::COPY),
+        tag if opens_with_prose && SENT_APART.contains(&tag) => None,
         tag => wrapper_class(tag),
     });
     has_attachments |= attachments::resolve_all(&mut message, typed, sink);

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Payload, Tokens};
+use crate::reading::failure::tells_of_limit;
 use crate::reading::json::Raw;
 use crate::reading::sink::Sink;
 use crate::reading::spend::Amount;
@@ -65,11 +66,13 @@ impl Spend {
         }
     }
 
-    /// Reports an error that ended a turn, if it is a limit.
+    /// Reports an error that ended a turn.
     pub(super) fn error(&mut self, info: Raw<'_>, message: &str, sink: &mut Sink<'_>) {
         let info = info.json();
-        if info.contains("limit_exceeded") || info.contains("429") {
+        if info.contains("limit_exceeded") || info.contains("429") || tells_of_limit(message) {
             self.limit(message, sink);
+        } else {
+            sink.error(message);
         }
     }
 

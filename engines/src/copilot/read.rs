@@ -109,7 +109,7 @@ impl Format for Reader {
             "session.error" if is_limit(&data) => {
                 sink.emit(EntryKind::limit(data.text("message").into_string()));
             }
-            "session.error" => sink.context(&data.text("message"), background("error")),
+            "session.error" => sink.error(&data.text("message")),
             "session.compaction_complete" => compaction(&data, sink),
             "session.shutdown" => self.shutdown(&data, sink),
             unknown => sink.unknown_record(unknown, line),

@@ -190,6 +190,9 @@ impl Bubble<'_> {
                 message.mark(text, reader.typed);
                 reader.prompt(message, at, sink);
                 self.report_attachments(sink);
+                if text.is_empty() && self.images.is_empty() {
+                    reader.unknown("bubble/user", json, sink);
+                }
             }
             ASSISTANT => {
                 sink.begin(&[name], at);

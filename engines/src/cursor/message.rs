@@ -45,9 +45,12 @@ struct Block<'a> {
 }
 
 impl<'a> Record<'a> {
+    fn content(&self) -> Raw<'a> {
+        Some(self.message.field("content")).filter(|it| it.is_present()).unwrap_or(self.content)
+    }
+
     fn blocks(&self) -> Vec<Block<'a>> {
-        let content = Some(self.message.field("content")).filter(|it| it.is_present());
-        let content = content.unwrap_or(self.content);
+        let content = self.content();
         let block = |whole: Raw<'a>| match whole.parse() {
             Some(text) => Block { kind: "text".into(), text, whole, ..Block::default() },
             None => Block { whole, ..whole.or_default() },
@@ -140,6 +143,7 @@ pub(super) fn report(
     reader.give_up_waiting(sink);
     let blocks = record.blocks();
     match (&*record.role, &*record.kind) {
+        ("user", _) if record.content().is_empty() => reader.unknown("user", json, sink),
         ("user", _) => {
             let speech = speech_of(&blocks, reader.typed);
             results.follow(&speech);
@@ -168,6 +172,9 @@ pub(super) fn report(
     }
     for block in &blocks {
         match &*block.kind {
+            "text" if &*record.role == "user" && block.text.is_empty() => {
+                sink.textless(block.whole)
+            }
             "text" if &*record.role == "user" => {}
             "text" => reader.reply(&block.text, sink),
             "tool_use" | "tool-call" => {

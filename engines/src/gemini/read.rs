@@ -16,7 +16,7 @@ use super::wire::{Record, visible};
 use super::{background, tools};
 use crate::reading::background::Background;
 use crate::reading::document::{self, Header};
-use crate::reading::json::{Raw, parse};
+use crate::reading::json::{Parts, Raw, parse};
 use crate::reading::text::short_digest;
 use crate::reading::{Class, Format, Role, Sink, files, log};
 use crate::{Cursor, EntryKind, Omission, Outcome, ReadError, Via};
@@ -87,6 +87,7 @@ impl Format for Reader {
             let is_kept = self.in_doubt.iter().all(|(id, _)| !removed.contains(id));
             self.resolve_doubt(is_kept && removed.iter().any(|id| self.prompts.has(id)), sink);
             self.copies.is_copying = false;
+            self.keep_changed_prompts(record.patch.field("updates"), sink);
         } else if record.set.is_present() {
             self.replace_list(record.set.field("messages"), sink)?;
         } else if !record.kind.is_empty() || record.session_id.is_empty() {
@@ -111,6 +112,21 @@ impl Reader {
         sink.emit(what);
     }
 
+    /// Nothing says who changed a prompt's text, so the new one is not taken for the user's words.
+    fn keep_changed_prompts(&self, updates: Raw<'_>, sink: &mut Sink<'_>) {
+        for json in updates.or_default::<Vec<Raw<'_>>>() {
+            let id = json.field("id").text();
+            if self.prompts.has(&id) {
+                let parts = json.field("content").or_default::<Parts<_>>().0;
+                let prompt = Sifted::of(&parts, "").prompt();
+                if !prompt.is_empty() && !self.copies.has(&prompt) {
+                    sink.begin(&[&id, "$patch"], self.latest);
+                    sink.unknown_record("$patch/user", json.json());
+                }
+            }
+        }
+    }
+
     /// Of a whole new list, only later messages and prompts that the file lacks are news.
     fn replace_list(&mut self, list: Raw<'_>, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         if list.is_present() {
@@ -118,7 +134,7 @@ impl Reader {
             for message in serde_json::from_str::<Vec<Raw<'_>>>(list.json())? {
                 let message = Record::parse(message.json())?;
                 let is_unseen = &*message.kind == "user"
-                    && !self.copies.has(&Sifted::of(&message.content.0).prompt());
+                    && !self.copies.has(&Sifted::of(&message.content.0, "").prompt());
                 if known.is_none() || message.timestamp.time() > known || is_unseen {
                     self.message(&message, sink);
                 }
@@ -164,8 +180,10 @@ impl Reader {
     }
 
     fn user(&mut self, message: &Record<'_>, sink: &mut Sink<'_>) {
-        let sent = Sifted::of(&message.content.0);
-        let (prompt, shown) = (sent.prompt(), Sifted::of(&message.display_content.0).prompt());
+        let typed = visible(&message.display_content);
+        let sent = Sifted::of(&message.content.0, &typed);
+        let (prompt, shown) =
+            (sent.prompt(), Sifted::of(&message.display_content.0, &typed).prompt());
         let is_repeat = self.copies.is_repeat(&prompt) || prompt.is_empty();
         if is_repeat && self.copies.is_copying {
             return self.prompts.rename(&prompt, &message.id);
@@ -281,10 +299,13 @@ impl Reader {
 fn report_other_parts(message: &Record<'_>, sink: &mut Sink<'_>) {
     let parts = &message.content.0;
     let is_result = parts.iter().any(|part| part.function_response.is_present());
-    if is_result || parts.iter().all(|part| !part.text.is_empty()) {
+    if is_result || (!parts.is_empty() && parts.iter().all(|part| !part.text.is_empty())) {
         return;
     }
     let content = parse::<Raw<'_>>(message.json).unwrap_or_default().field("content");
+    if content.is_empty() && message.display_content.0.is_empty() {
+        sink.unknown_record("user", message.json);
+    }
     for part in content.parse().unwrap_or_else(|| vec![content]) {
         speech::report_unless_text(part, "user", sink);
     }

@@ -2,6 +2,7 @@
 
 use super::wire::Part;
 use crate::reading::element::opening_tag;
+use crate::reading::failure::tells_of_limit;
 use crate::reading::json::Raw;
 use crate::reading::text::inside;
 use crate::reading::{Class, Element, Partition, Role, Sink};
@@ -10,6 +11,7 @@ const FILES_START: &str = "--- Content from referenced files ---";
 const FILES: Class<'static> = Class::Context("referenced files", Role::Background);
 /// What the engine sends, showing the last prompt again, when the model stopped too soon.
 pub(super) const CONTINUE: &str = "Please continue.";
+const WORKING_IN: &str = "I'm currently working in the directory: ";
 
 /// How the engine's own messages start.
 const NOTICES: &[&str] = &[
@@ -17,7 +19,7 @@ const NOTICES: &[&str] = &[
     "Background execution update:\n<background_output>",
     "Here is a summary of changes in the user's editor context, in JSON format.",
     "Here is the user's editor context as a JSON object.",
-    "I'm currently working in the directory: ",
+    WORKING_IN,
     "I'm currently working in the following directories:\n",
     "System: Potential loop detected.",
     "This is the Gemini CLI. We are setting up the context",
@@ -38,7 +40,8 @@ pub(crate) struct Sifted<'a> {
 }
 
 impl<'a> Sifted<'a> {
-    pub(crate) fn of(parts: &'a [Part<'_>]) -> Self {
+    /// `typed` is what the engine recorded as typed, if anything, which is no notice however it starts.
+    pub(crate) fn of(parts: &'a [Part<'_>], typed: &str) -> Self {
         let (message, plain, hooks) = (Partition::new(), Vec::new(), Vec::new());
         let mut sifted = Self { message, plain, hooks, is_hint: false };
         let is_result = parts.iter().any(|part| part.function_response.is_present());
@@ -54,7 +57,7 @@ impl<'a> Sifted<'a> {
             };
             in_files |= !files.is_empty();
             sifted.message.mark(files, FILES);
-            sifted.text(text, is_result);
+            sifted.text(text, is_result, typed);
         }
         // What the user types is one part, so an element in a part of its own was added to it.
         if sifted.plain.iter().any(|text| Element::only(text).is_none()) {
@@ -65,7 +68,7 @@ impl<'a> Sifted<'a> {
         sifted
     }
 
-    fn text(&mut self, text: &'a str, is_result: bool) {
+    fn text(&mut self, text: &'a str, is_result: bool, typed: &str) {
         let text = self.message.mark_wrappers(text, |element| match element.tag {
             "hook_context" => {
                 self.hooks.push(element.whole);
@@ -79,7 +82,9 @@ impl<'a> Sifted<'a> {
             self.is_hint = true;
             self.message.mark(hint, Class::Words);
             self.message.mark(text, Class::Context("steering instruction", Role::Background));
-        } else if let Some(class) = notice(text) {
+        } else if let Some(class) =
+            notice(text).filter(|_| !typed.trim_start().starts_with(text.trim()))
+        {
             self.message.mark(text, class);
         } else if is_result {
             self.message.mark(text, Class::Context("beside a tool's result", Role::Background));
@@ -115,6 +120,8 @@ pub(crate) fn report_unless_text(part: Raw<'_>, role: &str, sink: &mut Sink<'_>)
     let fields = part.fields();
     if let Some(media) = fields.get("inlineData").or(fields.get("fileData")) {
         sink.media(&media.field("mimeType").text(), media.bytes());
+    } else if fields.get("text").is_some_and(|text| text.is_empty()) {
+        sink.textless(part);
     } else if let Some(name) = fields.keys().next().filter(|_| !fields.contains_key("text")) {
         sink.unknown_record(&format!("{role}/{name}"), part.json());
     }
@@ -125,6 +132,11 @@ fn notice(text: &str) -> Option<Class<'static>> {
         return Some(Class::Boilerplate("request to continue"));
     }
     let start = NOTICES.iter().find(|start| text.trim_start().starts_with(**start))?;
+    // People say where they work too. The engine gives only a path, or goes on to list it.
+    let place = text.trim().strip_prefix(WORKING_IN).unwrap_or_default();
+    if place.contains(char::is_whitespace) && !place.contains("folder structure") {
+        return None;
+    }
     let role =
         if text.contains("\"selectedText\": \"") { Role::Attached } else { Role::Background };
     Some(Class::Context(start.lines().next().unwrap_or_default().trim_end(), role))
@@ -160,19 +172,9 @@ pub(super) fn shell(text: &str) -> Option<(&str, &str)> {
     Some((command, output.trim_end().trim_end_matches("```")))
 }
 
-/// Whether an error is the model's API refusing at a usage or rate limit.
-pub(crate) fn is_limit(error: &str) -> bool {
-    const OF_THE_API: [&str; 3] = ["quota", "rate limit", "too many requests"];
-    const CERTAIN: [&str; 5] = [
-        "resource_exhausted",
-        "exhausted your",
-        "usage limit",
-        "daily quota",
-        "quota exceeded for",
-    ];
-    let error = error.to_lowercase();
-    let says = |wordings: &[&str]| wordings.iter().any(|wording| error.contains(wording));
-    let has_status = error.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "429");
-    let is_refusal = says(&["api error"]) && (has_status || says(&OF_THE_API));
-    (is_refusal || says(&CERTAIN)) && !says(&["disk quota", "edquot"])
+/// Whether an error is the model's API refusing at a limit. Tools and servers have rate limits too.
+pub(super) fn is_limit(error: &str) -> bool {
+    const OF_THE_MODEL: [&str; 4] = ["api error", "exhausted", "usage limit", "quota"];
+    let lower = error.to_lowercase();
+    tells_of_limit(error) && OF_THE_MODEL.iter().any(|wording| lower.contains(wording))
 }

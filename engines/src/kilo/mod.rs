@@ -24,6 +24,7 @@ pub(crate) const KILO: Variant = Variant {
         approval: "Implement the plan above.",
         refusal: "Continue refining the plan. Do not implement yet.",
     },
+    own_tables: &["kilo_board", "kilo_board_message"],
 };
 
 /// The formats are opencode's, so only the folder or the version number tells them apart.

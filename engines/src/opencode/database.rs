@@ -1,5 +1,5 @@
 //! The engine's SQLite file. It holds credentials too, so it is read in place and never copied,
-//! and only the tables of sessions and messages are queried.
+//! and no table of secrets is queried.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -16,6 +16,29 @@ pub(super) use crate::reading::sqlite::{is_database, text};
 /// The tables of messages that are read, beside those of sessions.
 const KNOWN_TABLES: [&str; 5] =
     ["message", "part", "session_message", "session_part", "session_inbox"];
+
+/// The tables that are known to hold secrets, settings or copies. They are never queried.
+const OTHER_TABLES: [&str; 17] = [
+    "account",
+    "account_state",
+    "blob",
+    "blob_ref",
+    "control_account",
+    "credential",
+    "event",
+    "event_sequence",
+    "instruction_entry",
+    "instruction_state",
+    "job",
+    "permission",
+    "project",
+    "schedule",
+    "session_context_epoch",
+    "session_share",
+    "todo",
+];
+/// Columns that hold content even when it is one word.
+const CONTENT_COLUMNS: [&str; 5] = ["body", "content", "data", "payload", "text"];
 
 /// Each major version of opencode has tables of its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -159,25 +182,16 @@ impl<'a> Database<'a> {
         Ok(self.number(&query, [session])?.is_none())
     }
 
-    /// Refuses a session that goes on in a table which this version doesn't read.
-    pub(super) fn check_readable(&self, session: &str) -> Result<(), ReadError> {
-        for table in self.tables.iter().filter(|table| !is_known(table)) {
-            let has = |column| self.has_column(table, column);
-            let is_named = ["session", "message", "part"].iter().any(|it| table.starts_with(it));
-            let has_content =
-                has("data") || is_named && ["payload", "text", "content"].into_iter().any(has);
-            let key = if self.session_tables().any(|sessions| sessions == table) {
-                "id"
-            } else if has("session_id") && has_content {
-                "session_id"
-            } else {
-                continue;
-            };
-            let query = format!(
-                r#"SELECT 1 FROM "{}" WHERE {key} = ? LIMIT 1"#,
-                table.replace('"', r#""""#)
-            );
-            if self.number(&query, [session])?.is_some() {
+    /// Refuses a session that goes on in a table which this version doesn't read. A fork's
+    /// `own_tables` are no cause.
+    pub(super) fn check_readable(
+        &self,
+        session: &str,
+        own_tables: &[&str],
+    ) -> Result<(), ReadError> {
+        for table in self.tables.iter().map(String::as_str).filter(|table| !is_known(table)) {
+            let is_other = OTHER_TABLES.contains(&table) || own_tables.contains(&table);
+            if !is_other && self.has_content(table, session)? {
                 return Err(self.too_new(table));
             }
         }
@@ -189,6 +203,33 @@ impl<'a> Database<'a> {
             return Err(self.too_new("session_message"));
         }
         Ok(())
+    }
+
+    /// Whether a table has a row of this session with JSON or prose in it, whatever its columns are
+    /// called. One that has a column for secrets is not queried.
+    fn has_content(&self, table: &str, session: &str) -> Result<bool, ReadError> {
+        let columns =
+            self.rows("SELECT name FROM pragma_table_info(?)", [table], |row| text(row, 0))?;
+        let is_secret =
+            |name: &String| ["secret", "token", "password"].iter().any(|it| name.ends_with(it));
+        let is_key = |name: &&String| *name == "id" || name.ends_with("_id");
+        let (keys, others): (Vec<_>, Vec<_>) = columns.iter().partition(is_key);
+        if keys.is_empty() || others.is_empty() || columns.iter().any(is_secret) {
+            return Ok(false);
+        }
+        let quoted = |name: &str| format!(r#""{}""#, name.replace('"', r#""""#));
+        let is_content = |name: &&String| match CONTENT_COLUMNS.contains(&name.as_str()) {
+            true => "1".to_owned(),
+            false => format!("{} GLOB '*[ {{]*'", quoted(name)),
+        };
+        let content = match self.session_tables().any(|sessions| sessions == table) {
+            true => "1".to_owned(),
+            false => Vec::from_iter(others.iter().map(is_content)).join(" OR "),
+        };
+        let keys = Vec::from_iter(keys.iter().map(|name| quoted(name))).join(", ");
+        let query =
+            format!("SELECT 1 FROM {} WHERE ? IN ({keys}) AND ({content}) LIMIT 1", quoted(table));
+        Ok(self.number(&query, [session])?.is_some())
     }
 
     fn too_new(&self, table: &str) -> ReadError {

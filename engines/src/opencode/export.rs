@@ -70,14 +70,12 @@ pub(super) fn read(reader: &mut Reader<'_>, sink: &mut Sink<'_>) -> Result<(), R
         let is_live = |created| Ok::<_, Infallible>(walked.is_err() || live.contains(&created));
         let Ok(()) = reader.rewind(is_live, sink);
     }
-    let (mut undo, start, mut has_started) = (Undo::new(revert.as_ref()), reader.start(), false);
+    // The whole file has to be parsed anyway, and any message may have changed.
+    let mut undo = Undo::new(revert.as_ref());
     document::read(sink, |json, sink| {
         let message = Exported::parse(json)?;
-        let (id, created) = message.id_and_time();
-        let is_undone = undo.covers(id);
-        has_started |= created >= start;
+        let is_undone = undo.covers(message.id_and_time().0);
         match &message {
-            _ if !has_started => {}
             Exported::One(message, parts) => v1::read(reader, message, parts, is_undone, sink),
             Exported::Two(message) => v2::read(reader, message, is_undone, sink),
         }

@@ -16,11 +16,12 @@ use crate::reading::Sink;
 use crate::reading::json::parse;
 use crate::reading::limits::MAX_LINE_BYTES;
 use crate::reading::log::describe;
+use crate::reading::text::digest;
 
 pub(super) fn read(reader: &mut Reader<'_>, sink: &mut Sink<'_>) -> Result<(), ReadError> {
     let (path, id) = (&sink.conversation.path, &sink.conversation.session);
     let database = Database::open(path)?;
-    database.check_readable(id)?;
+    database.check_readable(id, reader.variant.own_tables)?;
     let mut records = Vec::new();
     for version in Version::ALL {
         records.extend(database.session(version, id)?.map(|session| (version, session)));
@@ -35,13 +36,15 @@ pub(super) fn read(reader: &mut Reader<'_>, sink: &mut Sink<'_>) -> Result<(), R
     let mut history = History { database, session: id, versions, undo: None, deleted: 0..0 };
     history.undo = history.undo_time(*newest, session)?.map(|from| (*newest, from));
     history.deleted = history.deleted_since_upgrade()?.unwrap_or_default();
+    let is_unchanged = reader.has_settled(&history.digest_before(reader.start())?);
     reader.rewind(|created| history.is_live(created), sink)?;
-    for row in history.index(reader.start())? {
+    for row in history.index(if is_unchanged { reader.start() } else { 0 })? {
         if sink.is_stopped() {
             return Ok(());
         }
         history.message(&row, reader, sink)?;
     }
+    reader.settle(history.digest_before(reader.next_start())?);
     history.queue(reader, sink)
 }
 
@@ -141,6 +144,29 @@ impl History<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Changes if a message is added before the time `end`, as when the clock was set back, or if
+    /// the text of one of the user's is edited.
+    fn digest_before(&self, end: i64) -> Result<String, ReadError> {
+        let mut rows = Vec::new();
+        for version in &self.versions {
+            let typed = match version {
+                Version::One => {
+                    "iif(iif(json_valid(data), data ->> 'role', '') = 'user',
+                         (SELECT group_concat(iif(json_valid(part.data), part.data ->> 'text', ''))
+                          FROM part WHERE part.message_id = message.id), '')"
+                }
+                Version::Two => "iif(type = 'user' AND json_valid(data), data ->> 'text', '')",
+            };
+            let query = format!(
+                "SELECT {typed} FROM {} WHERE session_id = ? AND time_created < ?
+                 ORDER BY time_created, id",
+                version.messages()
+            );
+            rows.extend(self.database.rows(&query, (self.session, end), |row| text(row, 0))?);
+        }
+        Ok(digest(&rows))
     }
 
     /// The messages from the time `start` on. Those of each version keep their own order.

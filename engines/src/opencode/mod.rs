@@ -36,6 +36,7 @@ pub(crate) const OPENCODE: Variant = Variant {
     wrote: |_, _| true,
     server: SharedServer::SinceVersion2,
     plan_exit: PlanExit::Approves,
+    own_tables: &[],
 };
 
 /// opencode or a fork of it. A fork has its own id wherever opencode has `opencode`: in the names
@@ -47,6 +48,8 @@ pub(crate) struct Variant {
     pub(crate) wrote: fn(&Path, &str) -> bool,
     pub(crate) server: SharedServer,
     pub(crate) plan_exit: PlanExit,
+    /// The tables that only it has, and that hold nothing of the user's.
+    pub(crate) own_tables: &'static [&'static str],
 }
 
 /// When a command joins a server that is already running, which ignores the command's settings and

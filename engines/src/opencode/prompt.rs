@@ -1,5 +1,8 @@
 //! Sorts the text under the user's role into the user's words and what was added to them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+
 use crate::SEED_MARK;
 use crate::reading::{Class, Element, Partition, Role};
 
@@ -45,8 +48,34 @@ pub(super) fn add_typed<'a>(message: &mut Partition<'a>, text: &'a str, is_sub_a
     if has_heading || text.trim_end().ends_with(PLUGIN_SIGNATURE) {
         return message.mark(text, FROM_PLUGIN);
     }
+    let (banner, text) = split_banner(text);
+    message.mark(banner, FROM_PLUGIN);
     let words = message.mark_wrappers(text, wrapper);
     message.mark(words, Class::Words);
+}
+
+/// A plugin that reacts to a keyword puts a banner such as `[search-mode]`, its orders and a rule
+/// above the prompt.
+fn split_banner(text: &str) -> (&str, &str) {
+    const RULE: &str = "\n\n---\n\n";
+    let mode = text.strip_prefix('[').and_then(|rest| rest.lines().next()?.strip_suffix("-mode]"));
+    let end = text.find(RULE).filter(|_| mode.is_some_and(|name| !name.contains(' ')));
+    text.split_at(end.map_or(0, |at| at + RULE.len()))
+}
+
+/// Whether the text is one element that no reader knows.
+pub(super) fn is_unknown_element(text: &str) -> bool {
+    Element::only(text).is_some_and(|element| wrapper(element).is_none())
+}
+
+/// The text in a `data:` URL, if that is what it holds.
+pub(super) fn inline_text(url: &str) -> Option<String> {
+    let (form, data) = url.strip_prefix("data:text/")?.split_once(',')?;
+    let bytes = match form.ends_with(";base64") {
+        true => BASE64_STANDARD.decode(data).ok()?,
+        false => percent_decode_str(data).collect(),
+    };
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// People write tags too, so an unknown one stays among their words.

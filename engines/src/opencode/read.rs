@@ -49,6 +49,8 @@ struct Saved {
     folder: String,
     /// When the first message that could still change was created.
     from: i64,
+    /// A digest of the messages before that, which shows if one is added or edited after all.
+    settled: String,
     /// When the latest message was created.
     latest: i64,
     /// When each of the last prompts was created, and its entry.
@@ -111,6 +113,16 @@ impl Reader<'_> {
     /// The messages that were created before this time have been read for good.
     pub(super) fn start(&self) -> i64 {
         self.saved.from
+    }
+
+    /// Whether the messages before [`Reader::start`] had this digest at the last read.
+    pub(super) fn has_settled(&self, digest: &str) -> bool {
+        self.saved.settled == digest
+    }
+
+    /// Notes the digest of the messages before [`Reader::next_start`].
+    pub(super) fn settle(&mut self, digest: String) {
+        self.saved.settled = digest;
     }
 
     /// Takes back the last prompts, as far as the first that `is_live` finds by its time.
@@ -236,10 +248,15 @@ impl Reader<'_> {
         self.saved.jobs.iter().find(|(known, _)| known == job).map(|(_, call)| call.as_str())
     }
 
-    fn finish(self) -> Saved {
+    /// Where the next read starts.
+    pub(super) fn next_start(&self) -> i64 {
         let plan = (self.plan.text.is_some() || self.plan.is_proposed).then_some(self.plan.since);
         let starts = [self.next, self.unfinished_reply, self.unfinished_task, plan];
-        Saved { from: starts.into_iter().flatten().min().unwrap_or(self.saved.from), ..self.saved }
+        starts.into_iter().flatten().min().unwrap_or(self.saved.from)
+    }
+
+    fn finish(self) -> Saved {
+        Saved { from: self.next_start(), ..self.saved }
     }
 }
 

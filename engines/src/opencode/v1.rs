@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::PlanExit;
-use super::prompt::{add_synthetic, add_typed};
+use super::prompt::{ATTACHMENT_NAME, add_synthetic, add_typed, inline_text, is_unknown_element};
 use super::read::Reader;
 use super::session::{Times, Tokens};
 use super::tools::{self, CallState, ToolCall};
-use crate::reading::json::{Raw, Text};
+use crate::reading::json::{Raw, Text, parse};
 use crate::reading::log::describe;
 use crate::reading::text::inside;
 use crate::reading::{Class, Element, Partition, Role, Sink};
@@ -16,6 +16,8 @@ use crate::{EntryKind, Omission, Outcome, Via};
 /// Parts that hold bookkeeping, or repeat what the message says.
 const BOOKKEEPING: &[&str] =
     &["agent", "compaction", "patch", "retry", "snapshot", "step-finish", "step-start"];
+/// The fields that say what and where a part is.
+const LABELS: &[&str] = &["id", "ignored", "messageID", "sessionID", "synthetic", "time", "type"];
 const REJECTION: &str = "The user rejected permission to use this specific tool call";
 
 #[derive(Default, Deserialize)]
@@ -47,11 +49,19 @@ struct Part<'a> {
     metadata: Raw<'a>,
     time: Option<Times>,
     mime: Text<'a>,
+    filename: Text<'a>,
     url: Raw<'a>,
     tool: Text<'a>,
     #[serde(rename = "callID")]
     call: Text<'a>,
     state: State<'a>,
+}
+
+impl Part<'_> {
+    /// Whether it holds a file that is not text.
+    fn is_media(&self) -> bool {
+        self.url.json().strip_prefix("\"data:").is_some_and(|form| !form.starts_with("text/"))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -99,9 +109,19 @@ pub(super) fn read(
 
 fn user(reader: &mut Reader<'_>, created: i64, parts: &[Part<'_>], sink: &mut Sink<'_>) {
     let (mut message, mut via) = (Partition::new(), None);
+    let is_prose = |part: &Part<'_>| {
+        part.synthetic != Some(true) && !part.text.is_empty() && Element::only(&part.text).is_none()
+    };
+    let (has_prose, mut files) = (parts.iter().any(is_prose), Vec::new());
     for part in parts {
         let text = &*part.text;
         match &*part.kind {
+            "text"
+                if text.is_empty()
+                    && parse(part.json).is_some_and(|it: Raw<'_>| it.has_more_than(LABELS)) =>
+            {
+                sink.unknown_record("user/text", part.json);
+            }
             // A command that the engine carries out itself, such as setting a goal.
             "text" if part.ignored == Some(true) && text.starts_with('/') => {
                 message.mark(text, Class::Words);
@@ -121,15 +141,39 @@ fn user(reader: &mut Reader<'_>, created: i64, parts: &[Part<'_>], sink: &mut Si
                     add_synthetic(&mut message, text, comment.filled());
                 }
             }
+            // What the user types is one part, so an element in a part of its own was added to it.
+            "text" if has_prose && is_unknown_element(text) => {
+                message.mark(text, Class::Unknown("part", Role::Attached));
+            }
             "text" => add_typed(&mut message, text, reader.is_sub_agent),
             "subtask" => {
                 add_typed(&mut message, &part.prompt, reader.is_sub_agent);
                 via = Some(Via::Command);
             }
+            "file" if !part.is_media() => files.push(part),
             _ => other_part(part, sink),
         }
     }
     reader.prompt(created, message, via, sink);
+    files.into_iter().for_each(|file| attached_file(file, parts, sink));
+}
+
+/// Keeps the text or else the name of a file, unless the engine has put that in a synthetic part.
+fn attached_file(file: &Part<'_>, parts: &[Part<'_>], sink: &mut Sink<'_>) {
+    let is_told = |text: &str| {
+        let mut added = parts.iter().filter(|part| part.synthetic == Some(true));
+        !text.is_empty() && added.any(|part| part.text.contains(text))
+    };
+    let url = file.url.text();
+    match inline_text(&url) {
+        Some(text) if is_told(&text) => sink.context(&text, Class::COPY),
+        Some(text) => sink.context(&text, Class::Context("attached file", Role::Attached)),
+        None if url.is_empty() || url.starts_with("data:") => {
+            sink.unknown_record("file", file.json)
+        }
+        None if is_told(&file.filename) => sink.context(&url, Class::COPY),
+        None => sink.context(&url, ATTACHMENT_NAME),
+    }
 }
 
 /// Reports the end of a sub-agent that worked in the background, if that is what `text` tells of.
@@ -194,6 +238,8 @@ fn assistant(
         sink.emit(EntryKind::Interrupted);
     } else if data.field("statusCode").parse() == Some(429) {
         sink.emit(EntryKind::limit(data.field("message").text().into_string()));
+    } else {
+        sink.failure(data.field("message").text().filled().unwrap_or(message.error.json()));
     }
 }
 
@@ -227,11 +273,7 @@ fn failure(error: &str) -> CallState<'_> {
 
 fn other_part(part: &Part<'_>, sink: &mut Sink<'_>) {
     match &*part.kind {
-        "file" if part.url.json().starts_with("\"data:") => {
-            sink.media(&part.mime, part.url.bytes())
-        }
-        // The name and content of a file that the user attached are in synthetic parts.
-        "file" => {}
+        "file" if part.is_media() => sink.media(&part.mime, part.url.bytes()),
         known if BOOKKEEPING.contains(&known) => {}
         unknown => sink.unknown_record(unknown, part.json),
     }

@@ -105,6 +105,15 @@ impl Failure<'_> {
             resumes,
         })
     }
+
+    /// Reports it as what ended a turn at the time `at`.
+    fn report(&self, at: i64, sink: &mut Sink<'_>) {
+        match self.limit(at, false) {
+            _ if &*self.kind == "aborted" => drop(sink.emit(EntryKind::Interrupted)),
+            Some(limit) => drop(sink.emit(limit)),
+            None => sink.failure(self.message.filled().unwrap_or(&self.kind)),
+        }
+    }
 }
 
 /// Reports a message. Of one that is undone, only the spend stands.
@@ -121,7 +130,8 @@ pub(super) fn read(
         let is_final = completed.is_some() && &*message.finish == "stop";
         match &*message.kind {
             "user" | "synthetic" => {
-                let (text, via) = input(reader, message, sink);
+                let parts = text_parts(message, sink);
+                let (text, via) = input(reader, message, &parts, sink);
                 reader.prompt(created, text, via, sink);
             }
             "system" => sink.context(&message.text, Class::Context("system", Role::Background)),
@@ -150,7 +160,8 @@ pub(super) fn read_queued(reader: &mut Reader<'_>, message: &Message<'_>, sink: 
     reader.begin(message.time.created, &message.kind, "", sink);
     match &*message.kind {
         "user" | "synthetic" => {
-            let (text, via) = input(reader, message, sink);
+            let parts = text_parts(message, sink);
+            let (text, via) = input(reader, message, &parts, sink);
             let entry = sink.message(text, via.unwrap_or(Via::MidTurn));
             reader.enqueue(&message.id, message.time.created, entry);
         }
@@ -159,10 +170,31 @@ pub(super) fn read_queued(reader: &mut Reader<'_>, message: &Message<'_>, sink: 
     }
 }
 
+/// The texts that a message under the user's role has as parts, and not in its `text` too. Parts of
+/// other kinds, and a message in which nothing is found, are kept as unknown.
+fn text_parts<'a>(message: &Message<'a>, sink: &mut Sink<'_>) -> Vec<Text<'a>> {
+    let Message { text, content, files, skills, .. } = message;
+    if text.is_empty() && content.is_empty() && files.is_empty() && skills.is_empty() {
+        sink.unknown_record(&message.kind, message.json);
+    }
+    let mut texts = Vec::new();
+    for json in content {
+        let part: Content<'_> = json.or_default();
+        match &*part.kind {
+            "text" if part.text.is_empty() => sink.textless(*json),
+            "text" if text.contains(&*part.text) => sink.context(&part.text, Class::COPY),
+            "text" => texts.push(part.text),
+            unknown => sink.unknown_record(&format!("user/{unknown}"), json.json()),
+        }
+    }
+    texts
+}
+
 /// Sorts a message under the user's role, and reports what it holds besides text.
 fn input<'a>(
     reader: &Reader<'_>,
     message: &'a Message<'_>,
+    parts: &'a [Text<'_>],
     sink: &mut Sink<'_>,
 ) -> (Partition<'a>, Option<Via>) {
     let (text, is_user) = (&*message.text, &*message.kind == "user");
@@ -184,6 +216,12 @@ fn input<'a>(
         partition.mark(text, Class::COPY);
     } else {
         add_synthetic(&mut partition, text, None);
+    }
+    for part in parts {
+        match is_user {
+            true => add_typed(&mut partition, part, reader.is_sub_agent),
+            false => add_synthetic(&mut partition, part, None),
+        }
     }
     for skill in &message.skills {
         partition.mark(&skill.text, Class::Context("skill", Role::Background));
@@ -244,15 +282,16 @@ fn assistant(reader: &mut Reader<'_>, message: &Message<'_>, sink: &mut Sink<'_>
         }
     }
     reader.begin(created, &message.kind, "", sink);
-    let end = match (&message.error, &message.retry) {
-        (Some(error), _) if &*error.kind == "aborted" => Some(EntryKind::Interrupted),
-        (Some(error), _) => error.limit(created, false),
-        (None, Some(Retry { at, error })) if at.saturating_sub(created) >= LONG_WAIT_MS => {
-            error.limit(created, true)
+    reader.has_reported_end = match (&message.error, &message.retry) {
+        (Some(error), _) => {
+            error.report(created, sink);
+            true
         }
-        _ => None,
+        (None, Some(Retry { at, error })) if at.saturating_sub(created) >= LONG_WAIT_MS => {
+            error.limit(created, true).map(|limit| sink.emit(limit)).is_some()
+        }
+        _ => false,
     };
-    reader.has_reported_end = end.map(|end| sink.emit(end)).is_some();
 }
 
 fn tool(reader: &mut Reader<'_>, part: &Content<'_>, sink: &mut Sink<'_>) {
@@ -303,12 +342,10 @@ fn user_command(reader: &mut Reader<'_>, message: &Message<'_>, sink: &mut Sink<
 /// The end of a turn. It repeats what the last reply said, unless the turn ended between replies.
 fn idle(reader: &mut Reader<'_>, message: &Message<'_>, sink: &mut Sink<'_>) {
     reader.busy_until = 0;
-    let end = match &message.error {
-        _ if std::mem::take(&mut reader.has_reported_end) => None,
-        _ if &*message.outcome == "interrupted" => Some(EntryKind::Interrupted),
-        error => error.as_ref().and_then(|error| error.limit(message.time.created, false)),
-    };
-    if let Some(end) = end {
-        sink.emit(end);
+    match &message.error {
+        _ if std::mem::take(&mut reader.has_reported_end) => {}
+        _ if &*message.outcome == "interrupted" => drop(sink.emit(EntryKind::Interrupted)),
+        Some(error) => error.report(message.time.created, sink),
+        None => {}
     }
 }

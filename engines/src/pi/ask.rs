@@ -1,9 +1,9 @@
 //! pi as a model.
 
-use super::read::is_limit;
 use super::wire::{Message, amount, blocks};
 use super::{Pi, SPEC};
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::failure::tells_of_limit;
 use crate::reading::json::{Raw, parse};
 use crate::{
     Access, Environment, Escaping, Model, ModelError, PendingReply, Reply, Request, Usage,
@@ -31,7 +31,7 @@ fn reply(output: &Output) -> Result<Reply, ModelError> {
     let text = blocks(response.content).iter().map(|block| &*block.text).collect();
     let reply = Reply { text, usage: Some(Usage { turns: 1, ..amount(response.usage).usage() }) };
     match (&*response.stop_reason, &*response.error_message) {
-        ("error" | "aborted", error) => Err(ModelError::reported(error, is_limit(error))),
+        ("error" | "aborted", error) => Err(ModelError::reported(error, tells_of_limit(error))),
         ("length", _) => Err(ModelError::CutShort { partial: Box::new(reply) }),
         _ => Ok(reply),
     }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::tree::Branches;
 use super::wire::{Message, Record, amount, blocks};
 use super::{speech, tools};
-use crate::reading::failure::tells_of_limit;
 use crate::reading::json::Raw;
 use crate::reading::text::digest;
 use crate::reading::{Class, Format, Role, Sink};
@@ -19,17 +18,20 @@ pub(super) struct Reader {
     branches: Branches,
     /// When the last result came, in milliseconds, if the model has yet to see it.
     result_at: Option<i64>,
-    /// The last record, if it is a limit that pi may yet retry.
-    limit: Option<String>,
+    /// The last record, if it is an error that pi may yet retry.
+    error: Option<String>,
 }
 
 impl Format for Reader {
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let mut record: Record<'_> = serde_json::from_str(line)?;
         let message = record.message()?;
-        if let Some(limit) = self.limit.take() {
+        if sink.is_repeat(line, record.timestamp.time()) {
+            return Ok(());
+        }
+        if let Some(error) = self.error.take() {
             // Before pi retries, it takes the error out of the model's context.
-            sink.settle(&limit, *record.target_id.text() != *limit);
+            sink.settle(&error, *record.target_id.text() != *error);
         }
         // The first format has no ids, and no tree.
         let content_id = record.id.is_empty().then(|| digest(&[line]));
@@ -70,6 +72,7 @@ impl Reader {
         sink: &mut Sink<'_>,
     ) {
         match &*said.role {
+            "user" if said.content.is_empty() => sink.unknown_record("message/user", line),
             "user" => {
                 // A message that steers was typed before the result that it follows.
                 let times = said.timestamp.parse::<i64>().zip(self.result_at);
@@ -108,10 +111,9 @@ impl Reader {
         }
         match &*message.stop_reason {
             "aborted" => drop(sink.emit(EntryKind::Interrupted)),
-            "error" if is_limit(&message.error_message) => {
-                let limit = EntryKind::limit(message.error_message.to_string());
-                sink.tentatively(id, |sink| sink.emit(limit));
-                self.limit = Some(id.to_owned());
+            "error" => {
+                sink.tentatively(id, |sink| sink.failure(&message.error_message));
+                self.error = Some(id.to_owned());
             }
             _ => {}
         }
@@ -124,12 +126,4 @@ fn other_spend(usage: Raw<'_>, sink: &mut Sink<'_>) {
     if !spent.is_zero() {
         sink.emit(EntryKind::Usage(spent.usage()));
     }
-}
-
-/// Whether a provider's error, which pi passes on as it came, is about a rate or usage limit.
-pub(super) fn is_limit(error: &str) -> bool {
-    const SIGNS: [&str; 3] = ["UsageLimit", "out of budget", "extra usage"];
-    error.split(|c: char| !c.is_ascii_alphanumeric()).take(4).any(|word| word == "429")
-        || tells_of_limit(error)
-        || SIGNS.iter().any(|sign| error.contains(sign))
 }

@@ -2,7 +2,7 @@
 
 use super::wire::{Block, blocks};
 use crate::Via;
-use crate::reading::json::Raw;
+use crate::reading::json::{Raw, parse};
 use crate::reading::{Class, Element, Partition, Role, Sink};
 
 /// Reports a message of the user's, and gives the id of the entry with their words.
@@ -55,6 +55,7 @@ fn skill(text: &str) -> Option<(String, &str, &str)> {
 
 pub(super) fn report_unless_text(block: &Block<'_>, sink: &mut Sink<'_>) {
     match &*block.kind {
+        "text" if block.text.is_empty() => sink.textless(parse(block.json).unwrap_or_default()),
         "text" => {}
         _ if block.data.is_present() && !block.mime_type.is_empty() => {
             sink.media(&block.mime_type, block.data.bytes());

@@ -122,6 +122,9 @@ impl Tree {
     fn add(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let record: Record<'_> = serde_json::from_str(line)?;
         let message = record.message()?;
+        if sink.is_repeat(line, record.timestamp.time()) {
+            return Ok(());
+        }
         record.begin(sink);
         let is_prompt = &*message.role == "user";
         let parent = record.parent_id.filled().map_or(Parent::Root, |id| {

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::find::RUNTIME_VARIABLE;
 use super::{Qwen, SPEC};
-use crate::gemini::speech::is_limit;
 use crate::model::headless::{self, Output, SYSTEM_PROMPT};
+use crate::reading::failure::tells_of_limit;
 use crate::{
     Access, Environment, Launcher, Model, ModelError, PendingReply, Reply, Request, Usage,
 };
@@ -42,7 +42,7 @@ async fn ask(request: &Request, environment: &Environment) -> Result<Reply, Mode
 fn reply(output: &Output) -> Result<Reply, ModelError> {
     match headless::events(output).last() {
         Some(Ending { error: Some(Failure { message }), .. }) => {
-            Err(ModelError::reported(&message, is_limit(&message)))
+            Err(ModelError::reported(&message, tells_of_limit(&message)))
         }
         Some(Ending { result: Some(text), usage: tokens, .. }) if output.status.success() => {
             let (tokens_in, tokens_out) = (tokens.input_tokens, tokens.output_tokens);

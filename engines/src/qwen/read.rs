@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::wire::Record;
 use super::{speech, tools};
-use crate::gemini::speech::{is_limit, report_unless_text};
+use crate::gemini::speech::report_unless_text;
 use crate::reading::background::Background;
 use crate::reading::cursor::{REMEMBERED_PROMPTS, Recent};
+use crate::reading::failure::tells_of_limit;
 use crate::reading::json::Raw;
 use crate::reading::text::{inside, short_digest};
 use crate::reading::{Class, Format, Role, Sink};
@@ -48,6 +49,8 @@ pub(super) struct Reader {
     /// The entry of a slash command whose template is the next prompt.
     command: Option<String>,
     background: Background,
+    /// A digest of the last goal.
+    goal: String,
     /// Whether the request that is being retried has been reported as meeting a limit.
     is_limited: bool,
 }
@@ -56,6 +59,9 @@ impl Format for Reader {
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let record = Record::parse(line)?;
         let parts = record.parts()?;
+        if sink.is_repeat(line, record.timestamp.time()) {
+            return Ok(());
+        }
         sink.set_version(&record.version);
         // A fork copies records with their ids.
         sink.begin(
@@ -121,8 +127,10 @@ impl Reader {
             "slash_command" => self.slash_command(payload, sink),
             "goal_state" => {
                 if matches!(&*payload.field("cause").text(), "create" | "replace" | "edit") {
-                    let goal = payload.field("snapshot").field("goal");
-                    sink.user(&goal.field("objective").text(), Via::Goal);
+                    let goal = payload.field("snapshot").field("goal").field("objective").text();
+                    self.goal = short_digest(goal.trim());
+                    sink.settle(&self.goal, false);
+                    sink.user(&goal, Via::Goal);
                 }
             }
             known if IGNORED.contains(&known) => {}
@@ -135,10 +143,14 @@ impl Reader {
         let fields = event.fields();
         let field = |name: &str| fields.get(name).copied().unwrap_or_default();
         let text = field("error_message").text().into_string();
-        let is_refusal = &*field("event.name").text() == "qwen-code.api_error"
-            && (field("status_code").json() == "429" || is_limit(&text))
-            && !field("subagent_name").is_present();
-        if is_refusal && !std::mem::replace(&mut self.is_limited, true) {
+        if &*field("event.name").text() != "qwen-code.api_error"
+            || field("subagent_name").is_present()
+        {
+            return;
+        }
+        if field("status_code").json() != "429" && !tells_of_limit(&text) {
+            sink.error(&text);
+        } else if !std::mem::replace(&mut self.is_limited, true) {
             let limit = EntryKind::Limit { text, resets_at: None, resumes: true };
             sink.tentatively(LIMIT, |sink| sink.emit(limit));
         }
@@ -151,8 +163,11 @@ impl Reader {
         let line = payload.field("rawCommand").text();
         self.command = None;
         match line.split_once(char::is_whitespace) {
-            // The goal has a record of its own.
-            Some(("/goal", _)) => sink.context(&line, Class::COPY),
+            // A goal that was set has a record of its own, before or after this one.
+            Some(("/goal", goal)) => match short_digest(goal.trim()) {
+                key if key == self.goal => sink.context(&line, Class::COPY),
+                key => drop(sink.tentatively(&key, |sink| sink.user(&line, Via::Command))),
+            },
             _ if payload.field("sentToModel").json() == "true" => {
                 self.command = sink.user(&line, Via::Command);
             }

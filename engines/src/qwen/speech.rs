@@ -30,7 +30,9 @@ pub(super) fn report(
 
     // This is stored only if a hook added something, or for a message sent mid-turn.
     let shown = record.system_payload.field("displayText").text();
-    let (sent, typed) = (Sifted::of(&own), split_files(&shown).0.trim());
+    let typed = split_files(&shown).0.trim();
+    let first = texts.first().filter(|_| typed.is_empty() && &*record.provenance == "real_user");
+    let sent = Sifted::of(&own, first.map_or(typed, String::as_str));
     let origin = format!("origin:{}/{}", &*record.provenance, &*record.subtype);
     let is_template = follows_command && (typed.is_empty() || typed.starts_with('/'));
     let (message, via) = match class(record, &origin) {
@@ -48,6 +50,9 @@ pub(super) fn report(
     let entry = sink.message(message, via);
     for (text, shape) in additions.into_iter().filter_map(|(addition, _)| addition) {
         sink.context(&text, Class::Context(shape, Role::Background));
+    }
+    if parts.is_empty() && typed.is_empty() {
+        sink.unknown_record("user", record.json);
     }
     parts.iter().for_each(|part| report_unless_text(*part, "user", sink));
     entry

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// Raised whenever a reader comes to find words that it missed, or its saved state changes its
 /// meaning. Conversations that an earlier version imported are then read again from their start.
-pub const READER_VERSION: u32 = 2;
+pub const READER_VERSION: u32 = 3;
 
 /// How many open calls and the like a reader remembers, so that a cursor stays small.
 pub(crate) const REMEMBERED: usize = 64;

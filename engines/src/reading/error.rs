@@ -29,11 +29,8 @@ pub enum ReadError {
         /// What SQLite said.
         cause: String,
     },
-    /// The file is no conversation's transcript.
-    #[error(
-        "{} is not a transcript: {cause}",
-        path.display()
-    )]
+    /// The file is no conversation's transcript, or holds it in a form that no reader can open.
+    #[error("can't read {} as a transcript: {cause}", path.display())]
     #[non_exhaustive]
     NotTranscript {
         /// The file.

@@ -111,5 +111,7 @@ pub(crate) fn read_within(folder: &Path, named: &str, limit: u64) -> Option<Stri
     if !is_own || metadata.len() > limit {
         return None;
     }
-    Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    let mut bytes = Vec::new();
+    DecodeReaderBytes::new(File::open(path).ok()?).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

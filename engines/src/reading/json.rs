@@ -132,6 +132,16 @@ impl<'a> Raw<'a> {
         self.0.is_some()
     }
 
+    /// Whether it is absent, or an empty string, list or object.
+    pub(crate) fn is_empty(self) -> bool {
+        matches!(self.json(), "" | "\"\"" | "[]" | "{}")
+    }
+
+    /// Whether it is an object that holds something in another field than these.
+    pub(crate) fn has_more_than(self, names: &[&str]) -> bool {
+        self.fields().iter().any(|(name, value)| !names.contains(&&**name) && !value.is_empty())
+    }
+
     pub(crate) fn bytes(self) -> u64 {
         self.json().len() as u64
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use jiff::Timestamp;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,7 @@ use super::error::ReadError;
 use super::json::mend;
 use super::limits::MAX_LINE_BYTES;
 use super::lines::{Line, Lines, excerpt};
+use super::repeats::Repeats;
 use super::salvage::{Piece, salvage};
 use super::sink::Sink;
 use super::text::digest;
@@ -33,6 +35,8 @@ pub(crate) struct Place {
     lines: u64,
     witness: String,
     packed: bool,
+    /// The latest time of the records before it.
+    latest: Option<Timestamp>,
 }
 
 impl Place {
@@ -97,6 +101,7 @@ fn read_whole_lines(
     let size = path.metadata().map_err(ReadError::io(path))?.len();
     let mut lines = Lines::open(path, place.offset)?;
     place.packed |= lines.is_packed();
+    sink.repeats = Repeats::after(path, place.offset, place.latest);
     let mut unfinished = None;
     while !sink.is_stopped() {
         let Some(line) = lines.next()? else { break };
@@ -112,6 +117,7 @@ fn read_whole_lines(
     if place.packed {
         place.offset = size;
     }
+    place.latest = sink.repeats.latest;
     place.witness = place.witness(path).unwrap_or_default();
     Ok((place, unfinished))
 }

@@ -16,6 +16,7 @@ pub(crate) mod limits;
 pub(crate) mod lines;
 pub(crate) mod log;
 mod partition;
+mod repeats;
 pub(crate) mod rewritten;
 pub(crate) mod salvage;
 pub(crate) mod sink;

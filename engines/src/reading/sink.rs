@@ -7,8 +7,9 @@ use jiff::Timestamp;
 
 use super::cursor::{Cursor, Reading, Recent};
 use super::element::opening_tag;
-use super::json::unescaped;
+use super::json::{Raw, unescaped};
 use super::partition::{Class, Partition};
+use super::repeats::Repeats;
 use super::text::digest;
 use crate::{Conversation, Entry, EntryKind, Omission, Role, SEED_MARK, Via};
 
@@ -39,6 +40,7 @@ pub struct Sink<'a> {
     tentative: Option<String>,
     /// The plans and questions that were passed on while still tentative, by their keys.
     unsettled: Recent<String>,
+    pub(super) repeats: Repeats,
 }
 
 impl<'a> Sink<'a> {
@@ -61,12 +63,19 @@ impl<'a> Sink<'a> {
             waiting: VecDeque::new(),
             tentative: None,
             unsettled: Recent::default(),
+            repeats: Repeats::default(),
         }
     }
 
     /// Takes over the tentative entries that an earlier read left unsettled.
     pub(crate) fn after(self, cursor: &Cursor) -> Self {
         Self { unsettled: cursor.unsettled(), ..self }
+    }
+
+    /// Whether the log has had this very record before, so that the reader must skip it. Ask only of
+    /// records that can't be alike by chance, as with an id. One with no time is never a repeat.
+    pub fn is_repeat(&mut self, record: &str, at: Option<Timestamp>) -> bool {
+        at.is_some_and(|at| self.repeats.is_repeat(record, at))
     }
 
     /// Starts a record. `key` tells it from all others, and is the same in a fork's copy.
@@ -107,6 +116,11 @@ impl<'a> Sink<'a> {
             }
         }
         self.release(MAX_WAITING);
+    }
+
+    /// Whether the tentative entries of this key have yet to be passed on, so can be voided unseen.
+    pub(crate) fn is_waiting(&self, key: &str) -> bool {
+        self.waiting.iter().any(|(held, _)| held.as_deref() == Some(key))
     }
 
     /// The id of the last entry.
@@ -219,6 +233,13 @@ impl<'a> Sink<'a> {
     pub fn unknown_record(&mut self, kind: &str, json: &str) {
         let place = format!("record:{}", if kind.is_empty() { "untyped" } else { kind });
         self.record(json, Class::Unknown(&place, Role::Background));
+    }
+
+    /// Keeps a text part of the user's in which no text was found, if it holds anything else.
+    pub(crate) fn textless(&mut self, part: Raw<'_>) {
+        if part.has_more_than(&["type"]) {
+            self.unknown_record("user/text", part.json());
+        }
     }
 
     /// Keeps a whole record as context. A seed in it is no receipt: the model may not have got it.

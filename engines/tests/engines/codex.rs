@@ -20,11 +20,11 @@ pub(crate) fn meta(id: &str, more: Value) -> Value {
     )
 }
 
-fn event(kind: &str, fields: Value) -> Value {
+pub(crate) fn event(kind: &str, fields: Value) -> Value {
     record("event_msg", with(json!({"type": kind}), fields))
 }
 
-fn item(kind: &str, fields: Value) -> Value {
+pub(crate) fn item(kind: &str, fields: Value) -> Value {
     event("item_completed", json!({"item": with(json!({"type": kind}), fields)}))
 }
 

@@ -12,12 +12,14 @@ mod codex;
 mod conformance;
 mod copilot;
 mod cursor;
+mod errors;
 mod escaping;
 mod finding;
 mod gemini;
 mod launch;
 mod opencode;
 mod pi;
+mod queue;
 mod qwen;
 mod registry;
 mod reply;
@@ -25,6 +27,7 @@ mod resuming;
 mod stand_in;
 mod transcripts;
 mod unclean;
+mod whose;
 
 use noloss_engines::{EngineRef, ModelError, ModelRef, Registry};
 

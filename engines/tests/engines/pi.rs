@@ -31,7 +31,7 @@ fn result(id: &str, text: &str, more: Value) -> Value {
     message("toolResult", with(json!({"toolCallId": id, "content": text}), more))
 }
 
-fn error(text: &str) -> Value {
+pub(crate) fn error(text: &str) -> Value {
     message("assistant", json!({"content": [], "stopReason": "error", "errorMessage": text}))
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn says(text: &str) -> Value {
     assistant(json!([{"text": text}]))
 }
 
-fn system(subtype: &str, payload: Value) -> Value {
+pub(crate) fn system(subtype: &str, payload: Value) -> Value {
     json!({"type": "system", "subtype": subtype, "systemPayload": payload})
 }
 

@@ -101,7 +101,8 @@ fn write_claude(home: &Home, typed: &[&str]) -> PathBuf {
 fn write_codex(home: &Home, typed: &[&str]) -> PathBuf {
     let records = turns(typed).into_iter().map(|(number, is_users, text)| {
         let kind = if is_users { "user_message" } else { "agent_message" };
-        with(time(number), json!({"type": "event_msg", "payload": {"type": kind, "message": text}}))
+        let payload = json!({"type": kind, "message": text});
+        with(time(number), json!({"ordinal": number, "type": "event_msg", "payload": payload}))
     });
     let records = Vec::from_iter([codex::meta(SESSION, json!({}))].into_iter().chain(records));
     home.write(&codex::name(SESSION), jsonl(&records))

@@ -58,6 +58,28 @@ fn a_conversation_that_grows_gives_each_message_once() {
     }
 }
 
+#[test]
+fn a_doubled_line_or_block_changes_nothing_in_one_read_or_in_the_next() {
+    for (engine, fixtures) in all() {
+        // Cursor's lines have no ids, so nothing tells a copy from a message that was sent again.
+        if fixtures.log.is_none() || engine.name() == "cursor" {
+            continue;
+        }
+        let home = Home::new();
+        let path = (fixtures.write)(&home, &TYPED);
+        let conversation = engine.reopen(SESSION, &path).unwrap().unwrap();
+        let clean = std::fs::read_to_string(&path).unwrap();
+        let (first, reading) = read_on(&conversation, &Cursor::default());
+        let by_line = String::from_iter(clean.split_inclusive('\n').flat_map(|line| [line; 2]));
+        for doubled in [by_line, clean.repeat(2)] {
+            std::fs::write(&path, doubled).unwrap();
+            let next = [first.clone(), read_on(&conversation, &reading.cursor).0].concat();
+            assert_eq!(kept(read(&conversation)), kept(first.clone()), "{engine}");
+            assert_eq!(kept(next), kept(first.clone()), "{engine}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

@@ -1,7 +1,9 @@
 //! opencode 1 and 2, and the fork Kilo.
 
+mod changes;
 mod kilo;
 mod launch;
+mod parts;
 mod upgrade;
 mod v1;
 mod v2;

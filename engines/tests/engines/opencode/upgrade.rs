@@ -83,6 +83,8 @@ fn a_session_that_goes_on_in_an_unknown_table_is_refused() {
     for (table, columns, row) in [
         ("session_v3", super::SESSION_COLUMNS, "NULL, '/srv/shop', '', '3.0.0', NULL, 200"),
         ("turn", "session_id, data", "'{}'"),
+        ("entry", "conversation_id, words", "'Use XML.'"),
+        ("session_turn", "session_id, said", "'{}'"),
         ("message_v3", "session_id, content", "'{}'"),
         ("session_message", "session_id, type, time_created, data", "'user', 200, '{}'"),
     ] {
@@ -99,10 +101,20 @@ fn a_session_that_goes_on_in_an_unknown_table_is_refused() {
 }
 
 #[test]
+fn a_table_of_settings_or_marks_is_no_cause_to_refuse() {
+    let (engine, conversation) = written_by_version_1();
+    engine.run(
+        "CREATE TABLE todo (session_id, content); INSERT INTO todo VALUES ('s1', 'Ship it');
+         CREATE TABLE session_pin (session_id, colour, at); INSERT INTO session_pin VALUES ('s1', 'red', 1)",
+    );
+    assert_eq!(told_in_full(&read(&conversation))[0], "Prompt: Start.");
+}
+
+#[test]
 fn the_tables_of_secrets_are_never_read() {
     let (engine, _) = written_by_version_1();
     upgrade(&engine);
-    for table in ["account", "control_account", "credential", "session_share"] {
+    for table in ["account", "control_account", "credential", "session_share", "vault"] {
         engine.run(&format!(
             "CREATE TABLE {table} (session_id, secret); INSERT INTO {table} VALUES ('s1', 'x')"
         ));

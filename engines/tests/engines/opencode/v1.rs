@@ -206,7 +206,7 @@ fn sessions_are_chosen_by_folder_or_id_and_a_sub_agents_leads_to_its_parent() {
             .recognise(&path, None)
             .unwrap_err()
             .to_string()
-            .contains("not a transcript")
+            .contains("as a transcript")
     );
 }
 

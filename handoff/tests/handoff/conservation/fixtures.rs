@@ -68,6 +68,10 @@ fn message(channel: &Channel, text: &str, _: usize) -> Value {
         Channel::Typed => json!({"role": "user", "content": text}),
         // A plain history marks nothing under the user's role as someone else's.
         Channel::Wrapper(role) => json!({"role": role, "content": wrapped(role, text)}),
+        Channel::Field(name) => json!({"role": "user", name: text}),
+        Channel::PartField(name) => {
+            json!({"role": "user", "content": [{"type": "text", name: text}]})
+        }
         Channel::Origin(role) => json!({"role": role, "content": text}),
         Channel::Part(kind) => json!({"role": "user", "content": [{"type": kind, "note": text}]}),
         Channel::Record(kind) => json!({"type": kind, "note": text}),
@@ -81,6 +85,8 @@ fn claude(channel: &Channel, text: &str, place: usize) -> Value {
     let row = match channel {
         Channel::Typed => user(json!(text), json!({"origin": {"kind": "human"}})),
         Channel::Wrapper(tag) => user(json!(wrapped(tag, text)), json!({"isMeta": true})),
+        Channel::Field(name) => json!({"type": "user", "message": {"role": "user", name: text}}),
+        Channel::PartField(name) => user(json!([{"type": "text", name: text}]), json!({})),
         Channel::Origin(kind) => user(json!(text), json!({"origin": {"kind": kind}})),
         Channel::Part(kind) => user(json!([{"type": kind, "note": text}]), json!({})),
         Channel::Record(kind) => json!({"type": kind, "content": text}),
@@ -106,6 +112,8 @@ fn codex(channel: &Channel, text: &str, place: usize) -> Value {
     let payload = match channel {
         Channel::Typed => message(input(text), "user.text"),
         Channel::Wrapper(tag) => message(input(&wrapped(tag, text)), "unknown"),
+        Channel::Field(name) => json!({"type": "message", "role": "user", name: text}),
+        Channel::PartField(name) => message(json!({"type": "input_text", name: text}), "user.text"),
         Channel::Origin(kind) => message(input(text), kind),
         Channel::Part(kind) => message(json!({"type": kind, "note": text}), "unknown"),
         Channel::Record(kind) => json!({"type": kind, "message": text}),
@@ -126,6 +134,8 @@ fn gemini(channel: &Channel, text: &str, place: usize) -> Value {
         Channel::Wrapper(tag) => beside(json!({"text": wrapped(tag, text)})),
         // Gemini CLI names no origins. What it adds is sent and not shown.
         Channel::Origin(_) => beside(json!({"text": text})),
+        Channel::Field(name) => json!({"type": "user", name: text}),
+        Channel::PartField(name) => json!({"type": "user", "content": [{"text": "", name: text}]}),
         Channel::Part(kind) => json!({"type": "user", "content": [{kind: {"note": text}}]}),
         Channel::Record(kind) => json!({"type": kind, "content": text}),
     };
@@ -141,6 +151,8 @@ fn pi(channel: &Channel, text: &str, place: usize) -> Value {
     let record = match channel {
         Channel::Typed => message("user", json!([{"type": "text", "text": text}])),
         Channel::Wrapper(tag) => json!({"type": "custom_message", "content": wrapped(tag, text)}),
+        Channel::Field(name) => json!({"type": "message", "message": {"role": "user", name: text}}),
+        Channel::PartField(name) => message("user", json!([{"type": "text", name: text}])),
         Channel::Origin(role) => message(role, json!(text)),
         Channel::Part(kind) => message("user", json!([{"type": kind, "note": text}])),
         Channel::Record(kind) => json!({"type": kind, "note": text}),
@@ -156,6 +168,8 @@ fn qwen(channel: &Channel, text: &str, place: usize) -> Value {
         Channel::Wrapper(tag) => {
             user("real_user", json!([{"text": "Look."}, {"text": wrapped(tag, text)}]))
         }
+        Channel::Field(name) => json!({"type": "user", "provenance": "real_user", name: text}),
+        Channel::PartField(name) => user("real_user", json!([{"text": "", name: text}])),
         Channel::Origin(provenance) => user(provenance, json!([{"text": text}])),
         Channel::Part(kind) => user("real_user", json!([{kind: {"note": text}}])),
         Channel::Record(kind) => {
@@ -180,6 +194,7 @@ fn copilot(channel: &Channel, text: &str, place: usize) -> Value {
             let sent = format!("Look.\n\n{}", wrapped(tag, text));
             message(json!({"content": "Look.", "transformedContent": sent}))
         }
+        Channel::Field(name) | Channel::PartField(name) => message(json!({name: text})),
         Channel::Origin(source) => message(json!({"content": text, "source": source})),
         Channel::Part(kind) => {
             message(json!({"content": "", "attachments": [{"type": kind, "note": text}]}))
@@ -200,6 +215,9 @@ fn opencode(channel: &Channel, text: &str, place: usize) -> Value {
         Channel::Wrapper(tag) => {
             ("user", json!({"type": "text", "synthetic": true, "text": wrapped(tag, text)}))
         }
+        Channel::Field(name) | Channel::PartField(name) => {
+            ("user", json!({"type": "text", name: text}))
+        }
         Channel::Origin(role) => (role.as_str(), json!({"type": "text", "text": text})),
         Channel::Part(kind) => ("user", json!({"type": kind, "note": text})),
         Channel::Record(kind) => ("assistant", json!({"type": kind, "text": text})),
@@ -212,12 +230,15 @@ fn opencode_2(channel: &Channel, text: &str, place: usize) -> Value {
     let message = match channel {
         Channel::Typed => json!({"type": "user", "text": text}),
         Channel::Wrapper(tag) => json!({"type": "synthetic", "text": wrapped(tag, text)}),
+        Channel::Field(name) => json!({"type": "user", name: text}),
+        Channel::PartField(name) => {
+            json!({"type": "user", "content": [{"type": "text", name: text}]})
+        }
         Channel::Origin(source) => {
             json!({"type": "synthetic", "text": text, "metadata": {"source": source}})
         }
-        // The user's messages have no parts.
         Channel::Part(kind) => {
-            json!({"type": "assistant", "content": [{"type": kind, "note": text}]})
+            json!({"type": "user", "content": [{"type": kind, "note": text}]})
         }
         Channel::Record(kind) => json!({"type": kind, "note": text}),
     };
@@ -229,6 +250,8 @@ fn cline(channel: &Channel, text: &str, place: usize) -> Value {
     let message = match channel {
         Channel::Typed => json!({"content": format!("<user_input>{text}</user_input>")}),
         Channel::Wrapper(tag) => json!({"content": wrapped(tag, text)}),
+        Channel::Field(name) => json!({name: text}),
+        Channel::PartField(name) => json!({"content": [{"type": "text", name: text}]}),
         Channel::Origin(kind) => json!({"content": text, "metadata": {"kind": kind}}),
         Channel::Part(kind) => json!({"content": [{"type": kind, "note": text}]}),
         Channel::Record(kind) => json!({"role": kind, "content": text}),
@@ -240,6 +263,8 @@ fn cursor(channel: &Channel, text: &str, _: usize) -> Value {
     let message = |role: &str, content| json!({"role": role, "message": {"content": content}});
     match channel {
         Channel::Typed => message("user", json!(wrapped("user_query", text))),
+        Channel::Field(name) => json!({"role": "user", "message": {name: text}}),
+        Channel::PartField(name) => message("user", json!([{"type": "text", name: text}])),
         Channel::Wrapper(tag) => message("user", json!(wrapped(tag, text))),
         Channel::Origin(role) => message(role, json!(text)),
         Channel::Part(kind) => message("user", json!([{"type": kind, "note": text}])),
@@ -252,6 +277,7 @@ fn antigravity(channel: &Channel, text: &str, place: usize) -> Value {
     let step = match channel {
         Channel::Typed => json!({"content": request(text)}),
         Channel::Wrapper(tag) => json!({"content": request("") + "\n" + &wrapped(tag, text)}),
+        Channel::Field(name) | Channel::PartField(name) => json!({name: text}),
         Channel::Origin(source) => json!({"source": source, "content": request(text)}),
         Channel::Part(kind) => json!({"type": kind, "content": text}),
         Channel::Record(kind) => json!({"source": "MODEL", "type": kind, "note": text}),

@@ -27,6 +27,10 @@ enum Channel {
     Part(String),
     /// It is in a record of this type.
     Record(String),
+    /// It is in a field of this name, in a message of the user's that lacks the usual one.
+    Field(String),
+    /// The same in a text part.
+    PartField(String),
 }
 
 /// What a crash or a second writer did to the line of a record.
@@ -66,6 +70,8 @@ fn planted() -> impl Strategy<Value = Planted> {
         name().prop_map(Channel::Origin),
         name().prop_map(Channel::Part),
         name().prop_map(Channel::Record),
+        name().prop_map(Channel::Field),
+        name().prop_map(Channel::PartField),
     ];
     let damage = prop_oneof![
         3 => Just(Damage::None),
