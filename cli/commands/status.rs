@@ -55,6 +55,7 @@ fn print(project: &Project, out: &Output, status: &Status) {
     field(out, "Task", status.task.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
     field(out, "Last turn", status.ended.map(ending));
     field(out, "Last said", status.conclusion.iter().map(|text| excerpt(text, TEXT_CHARS)));
+    field(out, "Cut short", status.unfinished.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
     field(out, "Open", open(out, status));
     let waiting = status.waiting.iter().take(LISTED_ASKS);
     let more = status.waiting.len().saturating_sub(LISTED_ASKS);

@@ -24,6 +24,8 @@ pub struct Status {
     pub task: Option<Task>,
     /// How the last turn ended, if anything was said.
     pub ended: Option<Ended>,
+    /// An earlier request that was cut short, and that no later turn is known to have taken up.
+    pub unfinished: Option<Task>,
     /// The assistant's last conclusion.
     pub conclusion: Option<String>,
     /// How many items are open.
@@ -71,6 +73,7 @@ impl Project {
                 engine: standing.engine,
                 task: standing.task,
                 ended: standing.ended,
+                unfinished: standing.unfinished,
                 conclusion: standing.conclusion,
                 open: open_items.len() as u64,
                 lapsed: ledger.lapsed_items(&thread)?.len() as u64,

@@ -8,6 +8,7 @@ use noloss_engines::{Action, FileEdit, Outcome};
 use noloss_ledger::{ItemKind, Ledger, Opened};
 use noloss_verifier::quote::excerpt;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::checks::CheckResults;
 use super::shell::{self, Command};
@@ -20,6 +21,8 @@ const RECENT_TURNS: u64 = 3;
 /// Past this many calls without a result, or in the background, the oldest is forgotten.
 const MAX_WAITING: usize = 256;
 const COMMAND_CHARS: usize = 200;
+/// A longer input is not remembered. Cutting it could leave half a secret, which no rule would find.
+const INPUT_BYTES: usize = 2000;
 const OUTPUT_END_BYTES: usize = 320;
 /// These exit with 1 to say no, which is no fault.
 const PROBES: &[&str] =
@@ -52,6 +55,8 @@ pub(super) struct Call {
     pub(super) edits: Vec<FileEdit>,
     /// A digest of the input, where the action doesn't tell one call of the tool from another.
     input: Option<String>,
+    /// That input itself, if it is short.
+    arguments: Option<String>,
     number: u64,
     turn: u64,
 }
@@ -131,11 +136,13 @@ impl Calls {
     pub(super) fn begin(&mut self, id: &str, tool: &str, input: &str, action: Action) -> &mut Call {
         self.made += 1;
         self.is_active = true;
+        let is_kept = matches!(action, Action::Other | Action::Look) && input.len() <= INPUT_BYTES;
+        let arguments = is_kept.then(|| input.to_owned());
         let input = (action == Action::Other).then(|| digest(input));
         let (id, tool, number, turn) = (id.to_owned(), tool.to_owned(), self.made, self.turns);
         push_bounded(
             &mut self.waiting,
-            Call { id, tool, action, folder: None, edits: vec![], input, number, turn },
+            Call { id, tool, action, folder: None, edits: vec![], input, arguments, number, turn },
         )
     }
 
@@ -251,11 +258,26 @@ impl Call {
             after_cd.map_or(line, |(_, rest)| rest).split_whitespace().take(2)
         }
         match (&self.action, &earlier.action) {
-            (Action::Run(now), Action::Run(then)) => opening(now).eq(opening(then)),
+            (Action::Run(now), Action::Run(then)) => {
+                opening(now).eq(opening(then)) && !swaps_operands(now, then)
+            }
             (Action::Write(now), Action::Write(then)) => then.iter().all(|path| now.contains(path)),
-            (Action::Other, Action::Other) => true,
+            // A retry may add or drop an argument. One that changes a value may be about something else.
+            (Action::Other, Action::Other) => {
+                self.fields().zip(earlier.fields()).is_some_and(|(now, then)| {
+                    let mut shared = then
+                        .iter()
+                        .filter_map(|(name, old)| Some(now.get(name)? == old))
+                        .peekable();
+                    (then.is_empty() || shared.peek().is_some()) && shared.all(|is_same| is_same)
+                })
+            }
             _ => false,
         }
+    }
+
+    fn fields(&self) -> Option<Map<String, Value>> {
+        serde_json::from_str(self.arguments.as_ref()?).ok()
     }
 
     /// The topic of the finding that it went wrong.
@@ -289,9 +311,23 @@ impl Call {
                 format!("A change to {}", short(&paths.join(", ")))
             }
             Action::Delegate(task) => format!("A sub-agent's task ({})", short(task)),
-            _ => format!("A call of {}", short(&self.tool)),
+            _ => match self.arguments.as_deref().map(str::trim) {
+                None | Some("" | "{}") => format!("A call of {}", short(&self.tool)),
+                Some(input) => format!("A call of {} with `{}`", short(&self.tool), short(input)),
+            },
         }
     }
+}
+
+/// Whether one line is the other with something else to work on, as `./refund.sh order 77` may be.
+fn swaps_operands(now: &str, then: &str) -> bool {
+    let words = |line| Vec::from_iter(str::split_whitespace(line));
+    let (is_one_line, now, then) = (!then.contains('\n'), words(now), words(then));
+    let mut changed = now.iter().zip(&then).filter(|(new, old)| new != old).peekable();
+    is_one_line
+        && now.len() == then.len()
+        && changed.peek().is_some()
+        && changed.all(|(_, old)| !old.starts_with('-'))
 }
 
 /// The two ends of a failed call's output, one of which usually has the cause.

@@ -8,7 +8,7 @@ use noloss_verifier::quote::excerpt;
 use super::Capture;
 use super::likeness::{Stems, names, swaps_a_name, wording};
 use super::prose::{self, Statement};
-use super::reply::{only_urges_on, opens_as_answer, picks_an_option};
+use super::reply::{only_urges_on, opens_as_answer, opens_with_doubt, picks_an_option};
 use super::topic::{Lineage, Source};
 use super::tracker::Tracked;
 use crate::error::Result;
@@ -86,12 +86,65 @@ impl Capture<'_> {
                 each.kind == ItemKind::Question && Stems::of(&each.text).shared_with(&stems) >= 2
             });
         let may_answer_any = opens_as_answer(reply) && !is_aimed;
-        let stays = |statement: &&Statement| {
-            statement.source != Source::Offered
-                && (statement.kind != ItemKind::Question
-                    || (!may_answer_any && is_passed_over(&statement.text, reply, &stems)))
+        let is_put_off = opens_with_doubt(reply);
+        self.settled_by_reply = self.rebuffed(reply, said.iter().any(Statement::awaits_reply));
+        for statement in &said {
+            let is_question = statement.kind == ItemKind::Question;
+            let is_offer = statement.source == Source::Offered;
+            // An offer ends with a plain yes or no, which the seed shows beside it.
+            if is_offer && (!is_question || (!is_put_off && is_plain_answer(reply))) {
+                continue;
+            }
+            let id = self.infer(statement)?;
+            let is_unanswered =
+                || !may_answer_any && is_passed_over(&statement.text, reply, &stems);
+            if is_question && !is_put_off && (is_offer || !is_unanswered()) {
+                self.settled_by_reply.push(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// The decisions and assumptions of this turn that the user's reply turns down without naming them.
+    fn rebuffed(&self, reply: &str, was_asked: bool) -> Vec<Id> {
+        let is_new =
+            |item: &Tracked| item.is_a_stance() && self.memory.ages.is_of_this_turn(item.id);
+        let reply = opening(reply);
+        if !self.tracker.items().any(is_new) || !prose::is_rebuff(reply) {
+            return Vec::new();
+        }
+        let stems = Stems::of(reply);
+        let meant = self.tracker.ids(|item| is_new(item) && item.stems.shared_with(&stems) > 0);
+        if !meant.is_empty() {
+            return meant;
+        }
+        // After a question, a "no" answers that, unless it goes on to name something.
+        let is_answer = was_asked && names(reply).count() == 0;
+        self.tracker.ids(|item| is_new(item) && !is_answer)
+    }
+
+    /// Lapses what the user's reply has probably answered or turned down. That is done with their
+    /// words and not at the end of the turn, so that a rewind undoes it.
+    pub(super) fn lapse_settled_by(&mut self, reply: &str) -> Result<()> {
+        let settled = std::mem::take(&mut self.settled_by_reply);
+        let of = |is_stance| {
+            self.tracker.ids(|item| {
+                item.is_inferred && item.is_a_stance() == is_stance && settled.contains(&item.id)
+            })
         };
-        said.iter().filter(stays).try_for_each(|statement| self.infer(statement))
+        let (questions, stances) = (of(false), of(true));
+        // An answer is not quoted, since only its question may show that it is a secret.
+        self.tracker.lapse(questions, "the user replied")?;
+        self.lapse_quoting(stances, "the user", reply)
+    }
+
+    fn lapse_quoting(&mut self, items: Vec<Id>, speaker: &str, words: &str) -> Result<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
+        // Redacted before it is cut, since half a secret would not be recognised.
+        let quoted = excerpt(&self.tracker.ledger().redact(words), QUOTED_CHARS);
+        self.tracker.lapse(items, &format!("{speaker} said: {quoted}"))
     }
 
     /// Lapses the open questions that the user's prompt takes up.
@@ -136,11 +189,7 @@ impl Capture<'_> {
                     && (names(&item.text).shared_with(&stems) > 0
                         || prose::subject(&item.text).are_in(&stems, 40))
             });
-            if !overturned.is_empty() {
-                // Redacted before it is cut, since half a secret would not be recognised.
-                let quoted = excerpt(&self.tracker.ledger().redact(sentence), QUOTED_CHARS);
-                self.tracker.lapse(overturned, &format!("{speaker} said: {quoted}"))?;
-            }
+            self.lapse_quoting(overturned, speaker, sentence)?;
         }
         Ok(())
     }
@@ -179,15 +228,17 @@ impl Capture<'_> {
         self.tracker.lapse(past, reason)
     }
 
-    fn infer(&mut self, statement: &Statement) -> Result<()> {
+    fn infer(&mut self, statement: &Statement) -> Result<Id> {
         let item = statement.to_item(&self.memory.lineage);
-        match self.tracker.repeated_by(&item) {
-            Some(old) => self.memory.ages.restart(old.id),
-            None => _ = self.tracker.open(item)?,
-        }
+        let id = match self.tracker.repeated_by(&item) {
+            Some(old) => old.id,
+            None => self.tracker.open(item)?,
+        };
+        self.memory.ages.restart(id);
         let mut of_kind = self.tracker.ids(|item| item.is_inferred && item.kind == statement.kind);
         of_kind.truncate(of_kind.len().saturating_sub(MAX_OF_A_KIND));
-        self.tracker.lapse(of_kind, "many later statements have followed it")
+        self.tracker.lapse(of_kind, "many later statements have followed it")?;
+        Ok(id)
     }
 
     /// A list that is still the last word replaces no other yet, but must not repeat one.
@@ -243,6 +294,12 @@ impl Capture<'_> {
 
 fn opening(reply: &str) -> &str {
     reply.split_at(reply.floor_char_boundary(REPLY_BYTES)).0
+}
+
+fn is_plain_answer(reply: &str) -> bool {
+    opens_as_answer(reply)
+        || only_urges_on(reply)
+        || reply.split_whitespace().nth(1).is_none() && reply.len() <= SHORT_REPLY_BYTES
 }
 
 /// Whether the user's reply is plainly about something else. It is empty if it was just a seed.

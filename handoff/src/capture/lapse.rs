@@ -77,6 +77,11 @@ impl Ages {
         self.0.remove(&id);
     }
 
+    /// Whether the turn that mentioned it has yet to end.
+    pub(super) fn is_of_this_turn(&self, id: Id) -> bool {
+        self.0.get(&id).is_none_or(|age| !age.is_counting)
+    }
+
     pub(super) fn is_of_the_last_turn(&self, id: Id) -> bool {
         self.0.get(&id).is_none_or(|age| age.turns == 0)
     }

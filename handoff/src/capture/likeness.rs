@@ -141,6 +141,11 @@ impl Stems {
         self.0.iter().filter(|stem| other.0.binary_search(stem).is_ok()).count()
     }
 
+    pub(crate) fn without(mut self, other: &Self) -> Self {
+        self.0.retain(|stem| other.0.binary_search(stem).is_err());
+        self
+    }
+
     /// Whether `other` has at least this percentage of these stems, and at least two.
     pub(crate) fn are_in(&self, other: &Self, percent: usize) -> bool {
         let shared = self.shared_with(other);

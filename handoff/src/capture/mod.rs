@@ -32,10 +32,11 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use calls::Calls;
 use checklist::Checklists;
+use checks::Checkout;
 use lapse::Ages;
 use prose::Statement;
 pub(crate) use results::without_colours;
-pub(crate) use topic::Lineage;
+pub(crate) use topic::{Lineage, Source};
 use tracker::Provisional;
 pub(crate) use tracker::Tracker;
 
@@ -60,6 +61,10 @@ pub(crate) struct Memory {
     /// The item behind each of the engine's task and question ids. It may be another conversation's.
     aliases: BTreeMap<String, Id>,
     provisional: Vec<Provisional>,
+    /// How the working copy has changed since each failure of a check, if it has.
+    checkouts: BTreeMap<Id, Checkout>,
+    /// The call that the user has just refused, for the words that may follow.
+    refused: Option<String>,
 }
 
 impl Memory {
@@ -120,13 +125,16 @@ pub(crate) struct Capture<'a> {
     folder: PathBuf,
     /// The count and size of what is noted but not kept.
     omitted: BTreeMap<Omission, (u64, u64)>,
+    /// What the message that has ended the turn is about to lapse.
+    settled_by_reply: Vec<Id>,
 }
 
 impl<'a> Capture<'a> {
     pub(crate) fn resume(mut tracker: Tracker<'a>, mut memory: Memory) -> Result<Self> {
         tracker.provisional = std::mem::take(&mut memory.provisional);
         tracker.load()?;
-        Ok(Self { tracker, memory, folder: PathBuf::new(), omitted: BTreeMap::new() })
+        let (folder, omitted, settled_by_reply) = Default::default();
+        Ok(Self { tracker, memory, folder, omitted, settled_by_reply })
     }
 
     /// Takes over the loose ends that a fork has copied from its parent.
@@ -162,7 +170,11 @@ impl<'a> Capture<'a> {
             self.lapse_taken_up(&text)?;
         }
         self.lapse_objected_to(&text)?;
-        self.say(By::User, text, channel(via))
+        self.lapse_settled_by(&text)?;
+        let refused = self.memory.refused.take().filter(|_| via == noloss_engines::Via::Rejection);
+        let mut message = Message::new(text);
+        (message.via, message.answers) = (channel(via), refused);
+        self.say(By::User, message)
     }
 
     /// Records any entry that can't hold a seed or cause a rewind.
@@ -170,18 +182,22 @@ impl<'a> Capture<'a> {
         match what {
             EntryKind::Assistant { text, .. } => {
                 let text = self.tracker.ledger().redact(&text).into_owned();
-                self.say(By::Agent, text.clone(), None)?;
+                self.say(By::Agent, Message::new(text.clone()))?;
                 self.memory.calls.note_activity();
-                self.memory.has_replied = true;
+                (self.memory.has_replied, self.memory.refused) = (true, None);
                 self.read_reply(&text)
             }
             EntryKind::Instructions { text, is_prompt } => {
                 self.record_instructions(&text, is_prompt)
             }
-            EntryKind::Report { text, .. } => self.say(By::Tool, text, Some(Via::Report)),
+            EntryKind::Report { text, .. } => {
+                let mut report = Message::new(text);
+                report.via = Some(Via::Report);
+                self.say(By::Tool, report)
+            }
             EntryKind::Call { call, tool, input, action, folder, mut edits, .. } => {
                 self.memory.closing_words.clear();
-                self.memory.has_replied = false;
+                (self.memory.has_replied, self.memory.refused) = (false, None);
                 edits.retain(|edit| self.memory.checklists.may_concern(edit));
                 let begun = self.memory.calls.begin(&call, &tool, &input, action);
                 (begun.folder, begun.edits) = (folder, edits);
@@ -257,12 +273,10 @@ impl<'a> Capture<'a> {
         self.record(By::System, Body::Noted(noted))
     }
 
-    fn say(&mut self, by: By, text: String, via: Option<Via>) -> Result<()> {
-        if text.trim().is_empty() {
+    fn say(&mut self, by: By, message: Message) -> Result<()> {
+        if message.text.trim().is_empty() {
             return Ok(());
         }
-        let mut message = Message::new(text);
-        message.via = via;
         self.record(by, Body::Message(message))
     }
 

@@ -4,6 +4,8 @@ use super::likeness::plain;
 
 /// How much of a reply is its opening.
 const OPENING_BYTES: usize = 40;
+/// A longer message does more than urge, whatever it holds.
+const URGING_CHARS: usize = 80;
 
 /// Words with which a reply takes up a question without repeating any of it.
 #[rustfmt::skip]
@@ -23,17 +25,43 @@ const URGINGS: &[&str] = &[
     "продолжай", "继续", "繼續", "続けて", "계속",
 ];
 
+/// Openings that take up a question and leave it unanswered.
+#[rustfmt::skip]
+const DOUBTS: &[&str] = &[
+    "i don t know", "don t know", "not sure", "i m not sure", "no idea", "weiß nicht", "ich weiß nicht",
+    "je ne sais pas", "no sé", "não sei", "не знаю", "不知道", "不确定",
+];
+
+/// Whether it is short and has an urging somewhere, as "it has reset, go on" does.
+pub(crate) fn urges_on(reply: &str) -> bool {
+    reply.chars().nth(URGING_CHARS).is_none() && {
+        let words = format!(" {} ", plain(reply));
+        URGINGS.iter().any(|urging| match urging.is_ascii() {
+            true => words.contains(&format!(" {urging} ")),
+            false => words.contains(urging),
+        })
+    }
+}
+
+pub(super) fn opens_with_doubt(reply: &str) -> bool {
+    opens_with_any(reply, DOUBTS)
+}
+
 pub(crate) fn only_urges_on(reply: &str) -> bool {
     URGINGS.contains(&opening(reply).as_str())
 }
 
 /// Whether it starts as an answer does, such as "Yes, and…" or "B".
 pub(crate) fn opens_as_answer(reply: &str) -> bool {
+    opens_with_any(reply, ANSWER_OPENINGS) || picks_an_option(reply)
+}
+
+fn opens_with_any(reply: &str, openings: &[&str]) -> bool {
     let start = opening(reply);
     let has = |word: &&str| {
         start.strip_prefix(word).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     };
-    ANSWER_OPENINGS.iter().any(has) || picks_an_option(reply)
+    openings.iter().any(has)
 }
 
 /// Whether it names a choice by its letter or number, and so means nothing without the list.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use noloss_engines::{Action, Change, FileEdit, Outcome};
 use noloss_ledger::{Body, By, Ending, ItemKind, Ledger, Opened, ToolText};
+use noloss_verifier::quote::excerpt;
 
 use super::calls::{Aftermath, Call, Script, complaint};
 use super::checks::CheckResults;
@@ -14,6 +15,9 @@ use super::topic::Source;
 use super::tracker::Tracked;
 use super::{Capture, Memory};
 use crate::error::Result;
+
+/// How much of a refused call goes with the user's words: enough to know it again.
+const REFUSED_CHARS: usize = 100;
 
 impl Memory {
     /// Follows a result whose events a fork has from its parent.
@@ -38,7 +42,10 @@ impl Memory {
 impl Capture<'_> {
     pub(super) fn result(&mut self, id: &str, output: String, outcome: Outcome) -> Result<()> {
         let (ledger, mut output) = (self.tracker.ledger(), without_colours(output));
-        let Some(call) = self.memory.calls.take(id) else {
+        let call = self.memory.calls.take(id);
+        let refused = call.as_ref().filter(|_| outcome == Outcome::Rejected);
+        self.memory.refused = refused.map(|call| excerpt(&call.title(ledger), REFUSED_CHARS));
+        let Some(call) = call else {
             self.record(By::Tool, Body::Result(ToolText::new("", output, ending(outcome))))?;
             return self.follow_background(id, None, outcome);
         };
@@ -67,6 +74,11 @@ impl Capture<'_> {
         self.follow_background(id, Some(&call), outcome)?;
         self.record_aftermath(&call, aftermath)?;
         self.record_passes(&checks, || call.title(ledger))?;
+        if let Some(script) =
+            script.as_ref().filter(|_| wants_passes && outcome != Outcome::Rejected)
+        {
+            self.follow_checkout(script);
+        }
         match (&call.action, outcome, &script) {
             // Some transcripts have no results, and most edits succeed.
             (Action::Write(paths), Outcome::Succeeded | Outcome::Unknown, _) => {
@@ -179,11 +191,8 @@ impl Capture<'_> {
 /// A commit only ever lapses items, so it counts even where a later command hides its status.
 fn commits(script: &Script<'_>) -> bool {
     script.commands_if_it_holds(&["commit"]).iter().any(|command| {
-        // In `git -C api commit`, an option's value comes first.
-        let options_with_values =
-            command.words.iter().take(5).filter(|word| ["-C", "-c"].contains(&word.as_str()));
         ["git", "jj", "hg"].contains(&command.program())
-            && command.operands().take(1 + options_with_values.count()).any(|word| word == "commit")
+            && command.subcommand().next() == Some("commit")
             && !command.words.iter().any(|word| word == "--dry-run")
     })
 }

@@ -45,6 +45,15 @@ impl Command {
         self.words.first().map_or("", |word| program_name(word))
     }
 
+    /// The arguments from the subcommand on. In `git -C api commit`, an option's value comes first.
+    pub(super) fn subcommand(&self) -> impl Iterator<Item = &str> {
+        let mut before = "";
+        self.words.iter().skip(1).map(String::as_str).skip_while(move |&word| {
+            let is_value = ["-C", "-c"].contains(&std::mem::replace(&mut before, word));
+            is_value || word.starts_with('-')
+        })
+    }
+
     /// The arguments that are not options.
     pub(super) fn operands(&self) -> impl Iterator<Item = &str> {
         self.words.iter().skip(1).map(String::as_str).filter(|word| !word.starts_with('-'))
@@ -93,15 +102,10 @@ pub(super) fn rough_words(line: &str) -> impl Iterator<Item = &str> {
 }
 
 fn parse(line: &str) -> Option<ast::Program> {
-    let expansions = |text: &str| -> usize {
-        ["$(", "${", "$["].iter().map(|it| text.matches(it).count()).sum()
-    };
-    if line.len() > MAX_LINE_BYTES || expansions(line) > MAX_EXPANSIONS {
-        return None;
-    }
-    // The tokenizer garbles, or panics on, an expansion between a `<<` and its here-document.
-    let joined = line.replace("\\\n", "");
-    if joined.lines().filter_map(after_here_operator).any(|rest| expansions(rest) > 0) {
+    if line.len() > MAX_LINE_BYTES
+        || expansions(line) > MAX_EXPANSIONS
+        || has_awkward_here_document(line)
+    {
         return None;
     }
     // The tokenizer never returns from a here-document with an empty tag on an unfinished line.
@@ -112,6 +116,30 @@ fn parse(line: &str) -> Option<ast::Program> {
         is_tractable(&tokens).then(|| parse_tokens(&tokens, &options).ok())?
     });
     parsed.ok()?
+}
+
+fn expansions(text: &str) -> usize {
+    ["$(", "${", "$["].iter().map(|it| text.matches(it).count()).sum()
+}
+
+/// The tokenizer garbles, or panics on, some here-documents that meet an expansion.
+fn has_awkward_here_document(line: &str) -> bool {
+    let (all, mut begun) = (expansions(line), 0);
+    line.replace("\\\n", "").lines().any(|row| {
+        begun += expansions(row);
+        after_here_operator(row).is_some_and(|rest| {
+            let tag = rest.trim_start_matches('-');
+            // Within an expansion, it takes a second blank for the tag.
+            let tag = tag.strip_prefix([' ', '\t']).unwrap_or(tag);
+            let is_empty = ["''", "\"\"", " ", "\t"].iter().any(|empty| tag.starts_with(empty));
+            let is_cut_off = rest.contains([')', ']', '}']);
+            let runs_on = ['"', '\''].iter().any(|&quote| rest.matches(quote).count() % 2 == 1);
+            expansions(rest) > 0
+                || (begun > 0 && is_empty)
+                || (begun > 1 && is_cut_off)
+                || (begun < all && runs_on)
+        })
+    })
 }
 
 /// What follows the first `<<` of a row that is not part of a `<<<`.
@@ -358,7 +386,23 @@ mod tests {
         }
         assert_eq!(decisive("a <<E $(b)\nE"), [""; 0]);
         assert_eq!(decisive("a 99999999999>b"), [""; 0]);
-        assert_eq!(decisive("a $(b <<'')").len(), 1);
+        assert_eq!(decisive("a <<''").len(), 1);
+    }
+
+    #[test]
+    fn a_line_on_which_the_tokenizer_panics_does_not_reach_it() {
+        for line in [
+            "$( $(<< a)E",
+            "$(a <<  \n)\n)",
+            "<<a\"\n$((b)#$(",
+            "${a<<''\n}$(()$((|7",
+            "$(a$(<<-'' })|<<EE",
+        ] {
+            assert!(has_awkward_here_document(line), "{line}");
+        }
+        for line in ["a $((1 << 3))", "a $(b) \"$(cat <<'E'\n(c)\nE\n)\""] {
+            assert_eq!(decisive(line).len(), 1, "{line}");
+        }
     }
 
     const PIECES: &[&str] = &[

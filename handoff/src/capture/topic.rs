@@ -37,7 +37,7 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(super) fn of(topic: &str) -> Option<Self> {
+    pub(crate) fn of(topic: &str) -> Option<Self> {
         topic.split_once(':')?.0.parse().ok()
     }
 

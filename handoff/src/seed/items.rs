@@ -6,6 +6,7 @@ use noloss_ledger::{By, Id, Item, ItemKind};
 use noloss_verifier::quote::{excerpt, item_title};
 
 use super::page::{Lacking, Offer, Page, Piece};
+use crate::capture::Source;
 use crate::survey::{History, Survey};
 
 /// The kinds under "Open items", in the order in which a successor needs them.
@@ -85,13 +86,19 @@ fn age(item: &Item, history: &History) -> Option<usize> {
     (item.topic.is_some() && item.kind == ItemKind::Work).then(turns).filter(|&n| n > OLD_TURNS)
 }
 
-/// The lapsed items that go beside the open ones, and the others. Exact signals go before guesses.
-pub(super) fn split_lapsed(survey: &Survey) -> (Vec<&Item>, Vec<&Item>) {
-    let mut first: Vec<_> = survey.lapsed.iter().collect();
+/// The lapsed items that go beside the open ones, the others, and the earlier questions in prose,
+/// nearly all of which were answered. Exact signals go before guesses.
+pub(super) fn split_lapsed(survey: &Survey) -> [Vec<&Item>; 3] {
+    // A question becomes an item at the end of its turn.
+    let recent = survey.history.turns.iter().nth_back(1).map_or(0, |turn| turn.seq);
+    let (questions, mut first): (Vec<_>, Vec<_>) = survey
+        .lapsed
+        .iter()
+        .partition(|item| item.inferred && item.kind == ItemKind::Question && item.seq < recent);
     let mut rest = first.split_off(first.len().min(4 * LAPSED_FIRST));
-    first.sort_by_key(|item| item.inferred);
+    first.sort_by_key(|item| (item.inferred, item.inferred && item.kind == ItemKind::Question));
     rest.splice(..0, first.split_off(first.len().min(LAPSED_FIRST)));
-    (first, rest)
+    [first, rest, questions]
 }
 
 /// A catch-up only counts those that its conversation knows of.
@@ -101,7 +108,12 @@ pub(super) fn put_lapsed(page: &mut Page, lapsed: &[&Item], history: &History) -
         let lapse = item.lapsed.as_ref().filter(|lapse| history.is_news_at(lapse.seq))?;
         let (text, reason) =
             (excerpt(&item.text, LINE_CHARS), excerpt(&lapse.reason, REASON_CHARS));
-        Some(Offer(slot, format!("> - `{}` {}: {text} ({reason})\n", item.id, item.kind).into()))
+        // A check can be run again to see its error, and another call can't.
+        let is_call = item.topic.as_deref().and_then(Source::of) == Some(Source::Call);
+        let why = item.why.as_ref().filter(|_| is_call);
+        let why = why.map(|why| format!(". {}", excerpt(why, REASON_CHARS))).unwrap_or_default();
+        let line = format!("> - `{}` {}: {text}{why} ({reason})\n", item.id, item.kind);
+        Some(Offer(slot, line.into()))
     };
     lapsed.iter().filter_map(offer).collect()
 }

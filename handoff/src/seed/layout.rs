@@ -35,6 +35,7 @@ struct Offers {
     messages: messages::Offers,
     replies: replies::Offers,
     other_lapsed: Vec<Offer>,
+    old_questions: Vec<Offer>,
     closed: Vec<Offer>,
     noted: Vec<Offer>,
     files: Vec<Offer>,
@@ -63,7 +64,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
     let survey = subject.survey;
     let (mut page, history) = (Page::default(), &survey.history);
     let (required, files) = items::required_and_files(&survey.open);
-    let (first_lapsed, other_lapsed) = items::split_lapsed(survey);
+    let [first_lapsed, other_lapsed, old_questions] = items::split_lapsed(survey);
     frame::put_opening(&mut page, subject);
     if let Some((reason, failed)) = subject.forcing {
         frame::put_forcing(&mut page, reason, failed);
@@ -88,6 +89,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
     let replies = replies::put(&mut page, subject, &shown, &messages.unlisted);
     page.section("## More that is probably settled");
     let other_lapsed = items::put_lapsed(&mut page, &other_lapsed, history);
+    let old_questions = items::put_lapsed(&mut page, &old_questions, history);
     page.section("## Closed items");
     let noted = items::put_noted(&mut page, &survey.noted);
     let closed = items::put_closed(&mut page, &survey.closed);
@@ -110,6 +112,7 @@ fn lay_out(subject: &Subject<'_>, room: Room, standing_bytes: usize) -> (Page, O
         messages,
         replies,
         other_lapsed,
+        old_questions,
         closed,
         noted,
         files,
@@ -167,5 +170,6 @@ fn fill(page: &mut Page, offers: &Offers, room: Room, reserved: usize) {
         messages.context.iter().chain(&offers.other_lapsed).chain(files).chain(closed),
         limit,
     );
+    page.take(&offers.old_questions, limit);
     page.take(&messages.pastes, budget.min(window));
 }

@@ -34,7 +34,7 @@ pub(super) struct Offers {
     pub(super) pastes: Vec<Offer>,
     /// The numbers of the repeats that have no line.
     pub(super) unlisted: HashSet<usize>,
-    /// The size of the messages, less their pastes and repeats.
+    /// The size of the messages, less their pastes and repeats, and of the calls that they refuse.
     pub(super) typed_bytes: usize,
 }
 
@@ -132,7 +132,8 @@ impl First<'_> {
         }
         let pieces = message.around_pastes();
         let typed: usize = pieces.iter().map(|piece| piece.len()).sum();
-        offers.typed_bytes += typed;
+        let refused = message.answers.as_ref().filter(|_| said.via == Some(Via::Rejection));
+        offers.typed_bytes += typed + refused.map_or(0, String::len);
         if is_above && message.text.len() > TWICE_BYTES {
             let rest = format!("{number}{about}: quoted under \"Where things stand\".");
             page.put(Piece::entry("User", &rest).line(""));
@@ -160,10 +161,13 @@ impl First<'_> {
     }
 }
 
-/// The start of a message's entry, with the question that it answers if a tool put one.
+/// The start of a message's entry, with the question that it answers if a tool put one, or the call that it refuses.
 pub(super) fn heading(said: &Said, about: &str) -> Piece {
     let line = format!("{USERS_ENTRY} {}{about}", said.number);
     match &said.message.answers {
+        Some(call) if said.via == Some(Via::Rejection) => {
+            Piece::from(line + ", refused:\n").quote(call).line("and said:")
+        }
         Some(question) => {
             Piece::from(line + ", was asked:\n").quote(question).line("and answered:")
         }
@@ -174,7 +178,9 @@ pub(super) fn heading(said: &Said, about: &str) -> Piece {
 pub(super) fn how(said: &Said) -> &'static str {
     match said.via {
         Some(Via::MidTurn) => ", while the assistant was working",
-        Some(Via::Rejection) => ", refusing what the assistant proposed",
+        Some(Via::Rejection) if said.message.answers.is_none() => {
+            ", refusing what the assistant proposed"
+        }
         Some(Via::Command) => ", as a command",
         Some(Via::Goal) => ", setting the goal",
         _ => "",

@@ -8,6 +8,7 @@ mod items;
 mod layout;
 mod left_out;
 mod messages;
+mod opening;
 mod page;
 mod preview;
 mod replies;

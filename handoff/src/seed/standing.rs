@@ -7,10 +7,11 @@ use noloss_verifier::quote::excerpt;
 
 use super::Subject;
 use super::messages::{attached, heading, how, status};
+use super::opening::opening;
 use super::page::Piece;
+use crate::capture::reply::only_urges_on;
 use crate::excerpts::{ends, head};
-use crate::survey::{Ended, History, Prose, Said, Turn};
-use crate::wording::count;
+use crate::survey::{Ended, History, Prose, Said, Stopped, Turn};
 
 /// The most that the section takes.
 pub(super) const MAX_BYTES: usize = 5800;
@@ -50,7 +51,7 @@ impl Shown {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Position {
     Request(usize),
-    /// A request just before it that was left unfinished, by its number.
+    /// A request before it that was left unfinished, by its number.
     Unfinished(usize),
     Stop,
     Steps,
@@ -73,7 +74,8 @@ struct Section<'a> {
 /// The section's text, within `room` bytes but for its first paragraph.
 pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
     let history = &subject.survey.history;
-    let mut text = format!("{} {}\n\n", state(subject), next_step(subject));
+    let left_behind = history.left_behind();
+    let mut text = format!("{}\n\n", opening(subject, left_behind.last()));
     let room = room.saturating_sub(text.len() + EARLIER_HEADING.len());
     let mut section = Section {
         history,
@@ -82,8 +84,11 @@ pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
         shown: Shown::default(),
         quoted: HashSet::new(),
     };
-    if let Some((last, earlier)) = history.turns.split_last() {
-        section.request(last);
+    let (turns, since) = history.split_at_current();
+    if let Some((last, earlier)) = turns.split_last() {
+        section.request(last, if since.is_empty() { ", the last request" } else { ", cut short" });
+        section.said_since(since);
+        section.left_behind(&left_behind);
         section.unfinished_before(earlier);
         if last.is_answered() {
             section.reply(last, Position::Reply, REPLY_BYTES);
@@ -100,69 +105,6 @@ pub(super) fn compose(subject: &Subject<'_>, room: usize) -> (String, Shown) {
         text += part;
     }
     (text, section.shown)
-}
-
-/// How the last turn ended, in a sentence.
-fn state(subject: &Subject<'_>) -> String {
-    let history = &subject.survey.history;
-    let Some(last) = history.turns.last() else {
-        return "No conversation is recorded, only the items below.".to_owned();
-    };
-    let request = match last.request() {
-        Some(_) => "The user's last request",
-        None => "The last turn, which no message of the user's began,",
-    };
-    let work = match history.unfinished_work() {
-        [] => "before any work on it".to_owned(),
-        turns => match turns.iter().map(|turn| turn.calls).sum() {
-            0 => "part-way".to_owned(),
-            calls => format!("after {}", count(calls, "tool call")),
-        },
-    };
-    match last.ended() {
-        Ended::Answered => format!("{request} has been answered."),
-        Ended::Limit => {
-            format!("{request} is not finished: a usage limit stopped the engine {work}.")
-        }
-        Ended::Interrupted => format!("{request} is not finished: the user interrupted it {work}."),
-        Ended::Unfinished => format!("{request} is not finished: the record ends {work}."),
-    }
-}
-
-/// What the successor is to do about it.
-fn next_step(subject: &Subject<'_>) -> &'static str {
-    let (survey, last) = (subject.survey, subject.survey.history.turns.last());
-    let has_work = survey.open.iter().any(|item| item.kind == ItemKind::Work && !item.inferred);
-    let is_asking = |item: &Item| {
-        let is_exact = item.kind == ItemKind::Question && item.topic.is_some() && !item.inferred;
-        is_exact && last.is_some_and(|last| item.seq > last.seq)
-    };
-    match last.map(Turn::ended) {
-        _ if subject.options.wait => {
-            "Start nothing yet: say in one line that you have read this, and wait for the user's next message."
-        }
-        _ if subject.options.role.is_some() => "Take the work from here, in your role.",
-        None => "Take up the open items.",
-        Some(Ended::Answered) if has_work => {
-            "Don't do it again. If the reply below waits for the user, wait too; otherwise go on with the open work."
-        }
-        Some(Ended::Answered) => {
-            "Don't do it again. Unless the reply below stops short of a step that the user asked for, \
-             say briefly where things stand and wait for the user."
-        }
-        Some(Ended::Interrupted) => "Ask the user how to go on before you resume it.",
-        Some(_) if survey.open.iter().any(is_asking) => {
-            "It waits for the user's answer to an open question below: ask it again."
-        }
-        Some(_) if last.is_some_and(|last| last.owes_a_reply) => {
-            "What the user added to it last has had no reply: deal with that first, then with what is \
-             left. Look at the files before you redo anything."
-        }
-        Some(_) if survey.history.unfinished_work().iter().any(|turn| turn.calls > 0) => {
-            "Carry on with it. Part of it is done, so look at the files before you redo anything."
-        }
-        Some(_) => "Carry on with it.",
-    }
 }
 
 impl Section<'_> {
@@ -203,7 +145,7 @@ impl Section<'_> {
         self.shown.0.extend((prose.whole_bytes <= bytes as u64).then_some(prose.id));
     }
 
-    fn request(&mut self, turn: &Turn) {
+    fn request(&mut self, turn: &Turn, about: &str) {
         if let Some(prompt) = &turn.prompt {
             self.prose(prompt, Position::Request(0), REQUEST_BYTES, |bytes| {
                 let about = "from a timer, a program or another agent, not the user";
@@ -211,7 +153,7 @@ impl Section<'_> {
             });
         }
         let Some((request, additions)) = turn.said.split_first() else { return };
-        let about = format!(", the last request{}", how(request));
+        let about = format!("{about}{}", how(request));
         self.message(request, Position::Request(request.number), &about, REQUEST_BYTES);
         for said in additions.iter().rev().take(ADDITIONS) {
             self.message(said, Position::Request(said.number), how(said), MESSAGE_BYTES);
@@ -219,6 +161,30 @@ impl Section<'_> {
         for text in request.attached.iter().filter(|text| self.history.is_news(text.place)) {
             let position = Position::Request(request.number);
             self.prose(text, position, REQUEST_BYTES, |bytes| attached(request, text, bytes));
+        }
+    }
+
+    /// What the user has said since the work stopped: the last message, and those before that say something.
+    fn said_since(&mut self, turns: &[Turn]) {
+        let Some((last, earlier)) = turns.split_last() else { return };
+        self.request(last, ", said since");
+        let mut texts: HashSet<_> = last.said.iter().map(|said| &said.message.text).collect();
+        let earlier = earlier.iter().rev().filter(|turn| says_something(turn));
+        let distinct =
+            earlier.filter(|it| it.request().is_some_and(|it| texts.insert(&it.message.text)));
+        for turn in distinct.take(ADDITIONS) {
+            self.earlier_messages(turn, Position::Request, ", said since", true);
+        }
+    }
+
+    /// The stopped requests that later exchanges have passed over.
+    fn left_behind(&mut self, stopped: &[Stopped<'_>]) {
+        let turns = stopped.iter().rev().flat_map(|it| [it.task, it.turn]);
+        for turn in turns
+            .filter(|turn| !turn.request().is_some_and(|it| only_urges_on(&it.message.text)))
+            .take(ADDITIONS)
+        {
+            self.earlier_messages(turn, Position::Unfinished, ", an earlier request", true);
         }
     }
 
@@ -234,7 +200,8 @@ impl Section<'_> {
 
     /// What had been done when the work stopped.
     fn progress(&mut self, subject: &Subject<'_>, last: &Turn) {
-        if let Some(stop) = last.stop.as_ref().filter(|stop| !stop.text.trim().is_empty()) {
+        let stop = self.history.ending().and_then(|turn| turn.stop.as_ref());
+        if let Some(stop) = stop.filter(|stop| !stop.text.trim().is_empty()) {
             self.add(Position::Stop, LIMIT_BYTES, |bytes| {
                 Piece::entry("The engine stopped with", "").quote(head(&stop.text, bytes))
             });

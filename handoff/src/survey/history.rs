@@ -170,6 +170,11 @@ impl Reader {
                 let turn = &self.history.turns[index];
                 !turn.is_answered() || turn.ended_in == self.session
             });
+            if let Some(turn) = self.current.map(|index| &mut self.history.turns[index])
+                && !turn.has_work()
+            {
+                turn.was_taken_over = self.session.is_some() && turn.began_in != self.session;
+            }
             // A seed tells its reader to ask before it resumes what the user stopped.
             if let Some(turn) = self.current_turn()
                 && turn.ended() == Ended::Interrupted
@@ -191,7 +196,7 @@ impl Reader {
 
     fn begin_turn(&mut self, at: Timestamp, seq: u64) -> &mut Turn {
         let index = self.turns_before(at);
-        self.history.turns.insert(index, Turn::new(at, seq));
+        self.history.turns.insert(index, Turn::new(at, seq, self.session.clone()));
         self.current = Some(index);
         &mut self.history.turns[index]
     }

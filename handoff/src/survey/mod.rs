@@ -1,5 +1,6 @@
 //! Gathers all that a seed can be made of.
 
+mod course;
 mod history;
 mod standing;
 mod traffic;
@@ -25,6 +26,7 @@ use crate::floor::floor;
 use crate::import::unfinished_bytes;
 use crate::options::Options;
 use crate::wording::label;
+pub(crate) use course::Stopped;
 pub(crate) use history::History;
 pub use standing::{Standing, Task, standing};
 pub use turn::Ended;
@@ -76,13 +78,15 @@ impl Survey {
             let seen = options.resumes().map(|session| Seen::new(&options.to, session));
             let history = History::of(ledger, &thread, seen)?;
             let mut items = unless_damaged(ledger.all_items(&thread))?;
-            let open = items.extract_if(.., |item| item.is_open()).collect();
+            let open: Vec<_> = items.extract_if(.., |item| item.is_open()).collect();
             let mut lapsed: Vec<_> = items.extract_if(.., |item| item.is_lapsed()).collect();
             lapsed.sort_by_key(|item| Reverse(item.lapsed.as_ref().map(|lapse| lapse.seq)));
+            // A rule that was closed in one form still holds if it is open in another.
+            let is_rule = |item: &&Item| item.kind == ItemKind::Constraint;
+            let rules: HashSet<_> = open.iter().filter(is_rule).map(|it| &it.text).collect();
+            items.retain(|item| !(is_rule(&item) && rules.contains(&item.text)));
             // A note, such as the answer to a question, lasts as the user's messages do.
-            let (mut noted, items): (Vec<_>, _) = items.into_iter().partition(|item| {
-                item.closed.as_ref().is_some_and(|it| it.by == By::User && it.note.is_some())
-            });
+            let (mut noted, items): (Vec<_>, _) = items.into_iter().partition(has_users_note);
             if options.resumes().is_some() {
                 noted.retain(|it| it.closed.as_ref().is_some_and(|it| history.is_news_at(it.seq)));
             }
@@ -124,6 +128,14 @@ fn unless_damaged<T>(read: Result<Vec<T>, noloss_ledger::Error>) -> Result<Vec<T
         Err(noloss_ledger::Error::Damaged(_)) => Ok(Vec::new()),
         read => Ok(read?),
     }
+}
+
+/// Format 1 entered the settings' rules in the user's name, so noloss closes those in it too.
+/// Nothing else of the user's has a topic.
+fn has_users_note(item: &Item) -> bool {
+    let is_from_settings = item.by == By::User && item.topic.is_some();
+    !is_from_settings
+        && item.closed.as_ref().is_some_and(|it| it.by == By::User && it.note.is_some())
 }
 
 /// The items whose closing is news, the latest first.

@@ -17,6 +17,8 @@ pub struct Standing {
     pub task: Option<Task>,
     /// How the last turn ended, if there has been one.
     pub ended: Option<Ended>,
+    /// An earlier request that was cut short, and that no later turn is known to have taken up.
+    pub unfinished: Option<Task>,
     /// The assistant's last reply that ended a turn.
     pub conclusion: Option<String>,
     /// The engine that was last at work.
@@ -39,9 +41,11 @@ pub fn standing(ledger: &Ledger, thread: &str) -> Result<Standing> {
         let thread = ledger.thread(thread)?;
         let history = History::of(ledger, &thread, None)?;
         let mut answered = history.turns.iter().rev().filter(|turn| turn.is_answered());
+        let task = |said: &Said| Task { id: said.id, text: said.message.text.clone() };
         Ok(Standing {
-            task: history.task().map(|said| Task { id: said.id, text: said.message.text.clone() }),
-            ended: history.turns.last().map(Turn::ended),
+            task: history.task().map(task),
+            ended: history.ending().map(Turn::ended),
+            unfinished: history.left_behind().last().and_then(|it| it.task.request()).map(task),
             conclusion: answered.find_map(Turn::reply).map(|reply| reply.text.clone()),
             engine: last_engine(ledger, &thread)?,
         })
@@ -49,13 +53,6 @@ pub fn standing(ledger: &Ledger, thread: &str) -> Result<Standing> {
 }
 
 impl History {
-    /// The latest request that does more than keep an earlier one going.
-    pub(crate) fn task(&self) -> Option<&Said> {
-        let mut pairs = self.turns.iter().zip(self.turns.iter().skip(1)).rev();
-        let own = pairs.find(|(before, turn)| !turn.only_continues(before));
-        own.map_or_else(|| self.said().next(), |(_, turn)| turn.request())
-    }
-
     /// The last turns, from the first in which the assistant worked on what it has yet to answer.
     pub(crate) fn unfinished_work(&self) -> &[Turn] {
         let mut start = self.turns.len();

@@ -9,11 +9,10 @@ use noloss_verifier::Place;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::capture::reply::{only_urges_on, opens_as_answer};
+use crate::capture::reply::{only_urges_on, opens_as_answer, urges_on};
 
 /// A message whose [`length`] is no more than this rarely says by itself what it is about.
 const BARE_LENGTH: usize = 24;
-const BARE_WORDS: usize = 3;
 /// One no longer than this may lean on the reply before it.
 const SHORT_LENGTH: usize = 80;
 /// One no longer than this is a single word, such as "yes" or "continue".
@@ -58,10 +57,14 @@ pub(crate) struct Turn {
     pub(crate) owes_a_reply: bool,
     /// Whether it ends with a note that announces a call which was never made.
     pub(crate) ends_in_announcement: bool,
+    /// Whether another conversation took it up before any work was done on it.
+    pub(super) was_taken_over: bool,
     /// How many calls had been made when the user last refused one.
     calls_at_refusal: Option<u64>,
     /// Whether nothing has followed the assistant's last message.
     pub(super) is_concluded: bool,
+    /// The conversation that it began in.
+    pub(super) began_in: Option<Rc<str>>,
     /// The conversation that the message, or the stop, was in.
     pub(super) ended_in: Option<Rc<str>>,
 }
@@ -105,7 +108,7 @@ pub(crate) enum Voice {
 }
 
 impl Turn {
-    pub(super) fn new(at: Timestamp, seq: u64) -> Self {
+    pub(super) fn new(at: Timestamp, seq: u64, began_in: Option<Rc<str>>) -> Self {
         Self {
             at,
             seq,
@@ -117,8 +120,10 @@ impl Turn {
             stop: None,
             owes_a_reply: false,
             ends_in_announcement: false,
+            was_taken_over: false,
             calls_at_refusal: None,
             is_concluded: false,
+            began_in,
             ended_in: None,
         }
     }
@@ -173,6 +178,11 @@ impl Turn {
     /// Whether the assistant has said or done anything in it.
     pub(crate) fn has_work(&self) -> bool {
         self.calls > 0 || self.assistants().next().is_some()
+    }
+
+    /// Whether the engine never got to it.
+    pub(super) fn is_unheard(&self) -> bool {
+        !self.has_work() && self.ended() != Ended::Interrupted
     }
 
     /// A transcript may end between a note such as "Now the tests:" and the call that it announces.
@@ -244,10 +254,9 @@ impl Turn {
         let is_bare = length(text) <= BARE_LENGTH;
         match before.ended() {
             _ if only_urges_on(text) => true,
-            Ended::Limit | Ended::Unfinished => {
-                is_bare && text.split_whitespace().nth(BARE_WORDS).is_none()
+            Ended::Limit | Ended::Unfinished | Ended::Interrupted => {
+                said.is_one_word() || urges_on(text)
             }
-            Ended::Interrupted => said.is_one_word(),
             // "Deploy" is a request of its own, unless it answers a question.
             Ended::Answered if said.is_one_word() => was_asked || agrees,
             Ended::Answered => is_bare && was_asked && agrees,

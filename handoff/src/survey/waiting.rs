@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// So few calls are a look at the seed or the files, and not the work.
-const CALLS_TO_LOOK: u64 = 3;
+pub(super) const CALLS_TO_LOOK: u64 = 3;
 
 type Session = Option<Rc<str>>;
 

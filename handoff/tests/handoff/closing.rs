@@ -139,3 +139,41 @@ fn colour_hides_no_verdict_and_reaches_no_event() {
         desk.events("main").iter().all(|event| !event.body.text().unwrap_or("").contains("[31m"))
     );
 }
+
+#[test]
+fn a_pass_on_other_code_does_not_close_a_failure() {
+    let (open, lapsed, closed) = ((1, 0), (0, 1), (0, 0));
+    for (lines, expected) in [
+        (&["git stash", "pytest", "git stash pop"][..], open),
+        (&["git -C . stash push -m old && pytest && git stash pop"], open),
+        (&["git stash -u; pytest | tail; git stash pop"], open),
+        (&["git stash", "git stash", "git stash pop", "pytest"], open),
+        (&["git checkout main && pytest"], lapsed),
+        (&["git switch main", "pytest", "pytest"], lapsed),
+        (&["git stash", "git stash pop && pytest"], closed),
+        (&["pytest && git stash"], closed),
+        (&["git stash list", "git checkout -b fix", "git checkout -- tax.py", "pytest"], closed),
+    ] {
+        let mut talk = started();
+        let desk = Desk::with(talk.run("pytest", Err("1 failed")));
+        lines.iter().for_each(|line| _ = desk.import(talk.run(line, Ok("8 passed"))));
+        for desk in [desk, Desk::with(&talk)] {
+            assert_eq!((desk.open(Finding).len(), desk.lapsed().len()), expected, "{lines:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failure_that_is_seen_again_on_another_branch_is_closed_by_a_pass_there() {
+    let mut talk = started();
+    talk.run("pytest", Err("1 failed")).run("git switch main", Ok(""));
+    let desk = Desk::with(talk.run("pytest", Err("1 failed")).run("pytest", Ok("")));
+    assert_eq!((desk.open(Finding), desk.lapsed()), (vec![], vec![]));
+}
+
+#[test]
+fn a_failed_command_outlasts_the_same_one_on_something_else() {
+    let failed = "python refund.py 1182";
+    assert_eq!(findings_after(failed, "python refund.py 77", ""), [format!("`{failed}` failed")]);
+    assert_eq!(findings_after(failed, "python refund.py --force 1182", ""), [""; 0]);
+}

@@ -174,6 +174,9 @@ fn a_decision_that_is_reversed_is_not_shown_as_current() {
             "Think again.",
             "I chose Postgres for the job queue, because it is quick to set up.",
         ),
+        (redis, "No, use Memcached.", "Understood."),
+        (redis, "Нет, возьми Memcached.", "Хорошо."),
+        (redis, "Memcached instead.", "Understood."),
         (redis, "Think again.", "Switched from Redis to Postgres."),
         ("我决定采用Redis作为任务队列。", "不要用Redis。", "好的。"),
     ] {
@@ -183,6 +186,7 @@ fn a_decision_that_is_reversed_is_not_shown_as_current() {
     for (user, assistant) in [
         ("Give Redis a password.", "I chose bcrypt for the logins, because it is standard."),
         ("Don't touch the banners.", "Switched the footer to blue."),
+        ("No problem, go on.", "Going on."),
         ("Why not Redis streams?", "They would do too."),
     ] {
         assert_eq!(
@@ -191,6 +195,23 @@ fn a_decision_that_is_reversed_is_not_shown_as_current() {
             "{user}"
         );
     }
+}
+
+#[test]
+fn a_no_turns_down_only_the_decision_that_it_can_mean() {
+    let (redis, bcrypt) = ("I chose Redis for the cache.", "I chose bcrypt for the logins.");
+    let both = format!("{redis} {bcrypt}");
+    let asking = format!("{redis} Want me to add tests?");
+    for (said, reply, open) in [
+        (&both, "No, cache it in Memcached.", &[bcrypt][..]),
+        (&asking, "No, that is all.", &[redis]),
+        (&asking, "No, use Memcached.", &[]),
+    ] {
+        assert_eq!(Desk::with(started().say(said).user(reply)).open(Decision), open, "{reply}");
+    }
+    let mut talk = started();
+    talk.say(redis).user("Restyle the banner.").say("It is blue.").user("No, make it red.");
+    assert_eq!(Desk::with(&talk).open(Decision), [redis]);
 }
 
 #[test]
@@ -214,19 +235,24 @@ fn work_in_the_background_stays_open_through_other_work() {
 }
 
 #[test]
-fn a_tools_failure_is_closed_by_the_same_call_and_only_lapses_by_another() {
+fn a_tools_failure_is_closed_by_the_same_call_and_lapses_only_by_one_on_the_same_thing() {
     let failed = || {
         let mut talk = started();
         talk.call("refund", json!({"charge": "B"})).result(Err("timeout, state unknown"));
         talk
     };
-    assert_eq!(
-        Desk::with(failed().say("Sorry.").user("Hm.")).open(Finding),
-        ["A call of refund failed"]
-    );
-    for (charge, lapsed) in [("B", 0), ("C", 1)] {
-        let desk = Desk::with(failed().call("refund", json!({"charge": charge})).result(Ok("")));
-        assert_eq!((desk.open(Finding).len(), desk.lapsed().len()), (0, lapsed));
+    let text = r#"A call of refund with `{"charge":"B"}` failed"#;
+    assert_eq!(Desk::with(failed().say("Sorry.").user("Hm.")).open(Finding), [text]);
+    for (input, open, lapsed) in [
+        (json!({"charge": "B"}), 0, 0),
+        (json!({"charge": "B", "wait": 60}), 0, 1),
+        (json!({"charge": "C"}), 1, 0),
+        (json!({"order": 77}), 1, 0),
+    ] {
+        let desk = Desk::with(failed().call("refund", input).result(Ok("")));
+        assert_eq!((desk.open(Finding).len(), desk.lapsed().len()), (open, lapsed));
+        let seed = desk.hand_off(9000).1;
+        assert_eq!(seed.contains(text) && seed.contains("state unknown"), open + lapsed > 0);
     }
 }
 

@@ -20,5 +20,6 @@ mod room;
 mod secrets;
 mod signals;
 mod standing;
+mod stopped;
 mod threads;
 mod transcript;

@@ -103,6 +103,35 @@ fn a_question_outlasts_a_reply_only_if_it_is_real_and_was_passed_over() {
 }
 
 #[test]
+fn a_question_is_open_or_lapsed_after_any_reply_whenever_it_was_imported() {
+    for question in ["Should refunds be capped at 200 USD?", "Should I cap refunds at 200 USD?"] {
+        for (reply, is_open) in [
+            ("I don't know yet, I need to ask finance. Meanwhile fix the footer.", true),
+            ("Fix the footer.", false),
+            ("Shrink the footer.", false),
+        ] {
+            let mut talk = saying(question);
+            let in_steps = Desk::with(&talk);
+            in_steps.import(talk.user(reply).write("footer.css").say("It is smaller."));
+            for desk in [in_steps, Desk::with(&talk)] {
+                let (open, lapsed) = (desk.open(Question), desk.lapsed());
+                let (has, lacks) = if is_open { (open, lapsed) } else { (lapsed, open) };
+                assert_eq!((has, lacks), (vec![question.to_owned()], vec![]), "{reply}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_question_is_open_again_once_its_answer_is_rewound() {
+    let question = "Should refunds be capped at 200 USD?";
+    let mut talk = saying(question);
+    assert_eq!(Desk::with(talk.user("Yes.")).lapsed(), [question]);
+    let desk = Desk::with(talk.rewind(1, "Rename the orders table first, please."));
+    assert_eq!((desk.open(Question), desk.lapsed()), (vec![question.to_owned()], vec![]));
+}
+
+#[test]
 fn listed_work_ends_with_a_report_or_a_later_list() {
     let mut talk =
         saying("Remaining:\n- Round the taxes\n- Email the receipts\n- Translate the errors");

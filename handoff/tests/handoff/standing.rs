@@ -9,10 +9,10 @@ use serde_json::json;
 use crate::desk::Desk;
 use crate::transcript::Transcript;
 
-const REQUEST: &str = "Move the tax tables out of the checkout module.";
+pub(crate) const REQUEST: &str = "Move the tax tables out of the checkout module.";
 
 /// The text under a heading, up to the next of its level.
-fn section<'a>(seed: &'a str, heading: &str) -> &'a str {
+pub(crate) fn section<'a>(seed: &'a str, heading: &str) -> &'a str {
     let (_, rest) = seed.split_once(&format!("\n## {heading}\n")).unwrap_or_default();
     rest.split("\n## ").next().unwrap()
 }
@@ -21,7 +21,7 @@ fn seed(talk: &Transcript) -> String {
     Desk::with(talk).hand_off(Options::MAX_BYTES).1
 }
 
-fn limit(talk: &mut Transcript) -> &mut Transcript {
+pub(crate) fn limit(talk: &mut Transcript) -> &mut Transcript {
     let message = json!({"role": "assistant", "content": [{"type": "text", "text": "You've hit your limit"}]});
     talk.row(json!({"type": "assistant", "message": message, "isApiErrorMessage": true, "error": "rate_limit"}))
 }
@@ -71,6 +71,33 @@ fn a_request_that_a_refusal_cut_short_does_not_pass_for_done() {
         let seed = seed(talk.say("The cart does.").user("And who wrote it?").say("Ann did."));
         assert!(section(&seed, "What the user said").contains(&format!("{status}\n> {REQUEST}")));
     }
+}
+
+#[test]
+fn a_refusal_names_its_call_long_after() {
+    let mut talk = Transcript::new("one");
+    refuse(talk.user(REQUEST), "Not that one.").say("I won't.");
+    (0..5).for_each(|n| _ = talk.user(&format!("Tidy part {n}.")).write("a.py").say("Done."));
+    let seed = seed(&talk);
+    assert!(seed.contains("refused:\n> `rm tax.py`\n\nand said:\n> Not that one."), "{seed}");
+}
+
+#[test]
+fn a_rule_that_format_1_held_as_the_users_is_not_shown_as_closed_by_them() {
+    let desk = Desk::with(Transcript::new("one").user(REQUEST));
+    let rule = |text| Opened::new(ItemKind::Constraint, text).about("settings");
+    let mut writer = desk.ledger.write("main").unwrap();
+    for (text, note) in [("No ORM", "Carried over"), ("No tabs", "Not in the file")] {
+        let old = writer.append(Draft::open(By::User, rule(text))).unwrap().id;
+        writer.append(Draft::close(By::User, old, Some(note.into()))).unwrap();
+    }
+    writer.append(Draft::open(By::System, rule("No ORM"))).unwrap();
+    writer.commit().unwrap();
+    let seed = desk.hand_off(9000).1;
+    assert!(section(&seed, "Rules").contains("No ORM"), "{seed}");
+    let closed = section(&seed, "Closed items");
+    assert!(closed.contains("No tabs") && !closed.contains("No ORM"), "{seed}");
+    assert!(!seed.contains("The user's note"), "{seed}");
 }
 
 #[test]

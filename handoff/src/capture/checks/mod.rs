@@ -4,6 +4,7 @@
 //! hides that status, and it can then open or lapse a finding but never close one.
 
 mod check;
+mod checkout;
 mod verdict;
 mod vocabulary;
 
@@ -17,14 +18,19 @@ use super::topic::Source;
 use super::tracker::Tracked;
 use crate::error::Result;
 use check::{Bearing, Check};
+use checkout::Change;
+pub(super) use checkout::Checkout;
 use verdict::{faults, reports_failure, reports_success};
+
+/// A check, and what its line had done to the working copy before it.
+type Run = (Check, Vec<Change>);
 
 /// How the checks of one command line ended.
 #[derive(Debug, Default)]
 pub(super) struct CheckResults {
-    passed: Vec<Check>,
+    passed: Vec<Run>,
     /// Their status was hidden, and nothing in the output speaks against them.
-    seemed_to_pass: Vec<Check>,
+    seemed_to_pass: Vec<Run>,
     /// At least one of these failed.
     failed: Vec<Check>,
     /// The line ends in a filter, as `npm test | grep FAIL` does, so its own status means nothing.
@@ -54,29 +60,36 @@ impl CheckResults {
             return results;
         }
         let (mut decisive, mut hidden, mut ends_in_a_check) = (Vec::new(), Vec::new(), false);
+        let mut changes = Vec::new();
         for command in script.commands() {
+            changes.extend(Change::of(command));
             let checks = Check::all_in(command, script.project);
             ends_in_a_check = !checks.is_empty();
             results.ends_in_a_filter =
                 !hidden.is_empty() && ["grep", "rg"].contains(&command.program());
             let counts = command.is_decisive && outcome != Outcome::Unknown;
-            if counts { &mut decisive } else { &mut hidden }.extend(checks);
+            let runs = checks.into_iter().map(|check| (check, changes.clone()));
+            if counts { &mut decisive } else { &mut hidden }.extend(runs);
         }
         // As `pytest && git push` does when the push is refused.
         let failed_later = || !ends_in_a_check && decisive.len() == 1 && reports_success(output);
         match outcome {
             Outcome::Failed if failed_later() => results.seemed_to_pass = decisive,
-            Outcome::Failed => results.failed = decisive,
+            Outcome::Failed => results.failed.extend(decisive.into_iter().map(|run| run.0)),
             _ => results.passed = decisive,
         }
         if prints_failure {
-            results.failed.splice(..0, hidden);
+            results.failed.splice(..0, hidden.into_iter().map(|run| run.0));
         } else if outcome != Outcome::Failed
             && (reports_success(output) || faults(output).next().is_none())
         {
             results.seemed_to_pass.extend(hidden);
         }
         results
+    }
+
+    fn passes(&self) -> impl Iterator<Item = &Run> {
+        self.passed.iter().chain(&self.seemed_to_pass)
     }
 
     pub(super) fn any_failed(&self) -> bool {
@@ -89,11 +102,13 @@ impl CheckResults {
     }
 
     /// What these results say of an earlier failure.
-    fn bearing_on(&self, failure: &Tracked) -> Bearing {
+    fn bearing_on(&self, failure: &Tracked, checkout: Checkout) -> Bearing {
         let faults = Vec::from_iter(faults(failure.why.as_deref().unwrap_or_default())).join("\n");
         let each = Check::of_topic(&failure.topic).into_iter().map(|failed| {
-            let best =
-                |checks: &[Check]| checks.iter().map(|it| it.bearing_on(&failed, &faults)).max();
+            let bearing = |(check, changes): &Run| {
+                check.bearing_on(&failed, &faults).min(checkout.after(changes).most_bearing())
+            };
+            let best = |runs: &[Run]| runs.iter().map(bearing).max();
             let hinted = best(&self.seemed_to_pass).min(Some(Bearing::Suggests));
             best(&self.passed).max(hinted).unwrap_or(Bearing::Nothing)
         });
@@ -112,22 +127,41 @@ impl Capture<'_> {
         self.tracker.open_and_lapsed().filter(|item| item.source == Some(Source::Check))
     }
 
+    fn checkout_since(&self, failure: Id) -> Checkout {
+        self.memory.checkouts.get(&failure).copied().unwrap_or_default()
+    }
+
+    /// Notes that a command line has stashed the code that failed, brought it back or left its branch.
+    pub(super) fn follow_checkout(&mut self, script: &Script<'_>) {
+        let commands = script.commands_if_it_holds(checkout::WORDS);
+        let changes = Vec::from_iter(commands.iter().filter_map(Change::of));
+        if !changes.is_empty() {
+            let now = |item: &Tracked| (item.id, self.checkout_since(item.id).after(&changes));
+            self.memory.checkouts = self.failures().map(now).collect();
+        }
+    }
+
     /// Ends the failures that the command line `title` has proved, or suggests, to be fixed.
     pub(super) fn record_passes(
         &mut self,
         results: &CheckResults,
         title: impl Fn() -> String,
     ) -> Result<()> {
-        if results.passed.is_empty() && results.seemed_to_pass.is_empty() {
+        if results.passes().next().is_none() {
             return Ok(());
         }
         // With this pass, a commit is reason enough to think that they were dealt with.
         for id in self.tracker.ids(|item| item.source == Some(Source::Check)) {
-            self.memory.ages.note_work(id);
+            if results
+                .passes()
+                .any(|(_, changes)| !self.checkout_since(id).after(changes).is_stashed())
+            {
+                self.memory.ages.note_work(id);
+            }
         }
         let (mut proved, mut suggested) = (Vec::new(), Vec::new());
         for failure in self.failures() {
-            match results.bearing_on(failure) {
+            match results.bearing_on(failure, self.checkout_since(failure.id)) {
                 Bearing::Proves => proved.push(failure.id),
                 Bearing::Suggests if !failure.has_lapsed => suggested.push(failure.id),
                 _ => continue,
@@ -140,7 +174,7 @@ impl Capture<'_> {
         let title = title();
         let how = match results.passed.is_empty() {
             true => "showed no failure, though its exit status was hidden",
-            false => "passed, which may not be the same check",
+            false => "passed, but perhaps as another check or on other code",
         };
         self.tracker.close(proved, &format!("{title} passed"))?;
         self.tracker.lapse(suggested, &format!("{title} {how}"))
@@ -167,6 +201,7 @@ impl Capture<'_> {
         let last = self.tracker.about(&topic);
         if let Some(same) = last.filter(|last| last.text == text && last.why == why) {
             self.memory.ages.restart(same.id);
+            self.memory.checkouts.remove(&same.id);
             return Ok(());
         }
         let mut item = Opened::new(ItemKind::Finding, text).about(topic);

@@ -79,7 +79,7 @@ const PHRASES: &[(Cue, &[&str])] = &[
         " invece ", " вместо ", "改用", "改为", "改成", "换成", "代わりに", "切り替え", "대신",
     ]),
     (Cue::Objection, &[
-        " no ", " not ", "n't ", " wrong ", " nein ", " nicht ", " kein", " non ", " pas ", " não ", " нет ", " не ",
+        " no ", " nope ", " not ", "n't ", " wrong ", " nein ", " nicht ", " kein", " non ", " pas ", " não ", " нет ", " не ",
         "不要", "不用", "不是", "别用", "ではなく", "じゃなく", "使わない", "やめ", "말고", "아니",
     ]),
     (Cue::Offer, &[

@@ -26,6 +26,8 @@ const MAX_STATEMENT_BYTES: usize = 700;
 const MIN_STATEMENT_BYTES: usize = 12;
 /// A longer sentence is taken to stand alone.
 const BARE_BYTES: usize = 40;
+/// The most that a word for "no" takes.
+const NO_BYTES: usize = 12;
 const MAX_STATEMENTS: usize = 40;
 /// A question further than this from the end of a reply is mostly one that it goes on to answer.
 const CLOSING_LINES: usize = 2;
@@ -123,6 +125,19 @@ pub(super) fn objections(words: &str) -> Objections {
         }
     }
     found
+}
+
+/// Whether a reply turns down what came before without having to name it, as "No, use Memcached."
+/// and "Memcached instead." do.
+pub(super) fn is_rebuff(reply: &str) -> bool {
+    let document = Document::parse(reply);
+    let first = document.lines().first().and_then(|line| line.span().sentences().next());
+    let Some(first) = first else { return false };
+    let word =
+        first.masked.split([',', '.', '!', '—', '，', '、', '。']).next().unwrap_or("").trim();
+    let is_no = !word.contains(' ') && word.len() <= NO_BYTES && Cues::of(word).has(Cue::Objection);
+    let asks_for_another = reply.len() <= BARE_BYTES && Cues::of(first.masked).has(Cue::Reversal);
+    (is_no || asks_for_another) && !is_question(first.masked)
 }
 
 /// What a decision or assumption is about: its words less those that mark it as one.
