@@ -1,10 +1,11 @@
-//! Reading the text files that users hand in.
+//! Reading the text files and command lines that users hand in.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+pub use noloss_platform::split_command_line;
 
 use crate::error::{Error, Result};
 

@@ -68,6 +68,7 @@ impl<'a> EngineReport<'a> {
                     "its last seed did not reach the model whole; `noloss show {handoff}` says why"
                 ),
             };
+            let text = out.runnable(&text);
             problems.extend((!problems.contains(&text)).then_some(text));
         }
         Self { health, problems }
@@ -87,8 +88,9 @@ impl<'a> EngineReport<'a> {
         for found in installed {
             row(&found.addition.to_string(), &out.shown(&found.path));
         }
-        if let Some(trusted) = trusted {
-            row("trusted", if *trusted { "yes" } else { "no" });
+        // Only a hook that has worked proves trust, since not every engine's can be looked up.
+        if let Some(trusted) = trusted.filter(|&trusted| !trusted || last_worked.is_some()) {
+            row("trusted", if trusted { "yes" } else { "no" });
         }
         if let Some(run) = last_worked.as_ref().filter(|_| !installed.is_empty()) {
             row("last worked", &described(run));

@@ -193,7 +193,8 @@ fn confirm(project: &Project, out: &Output, engine: &str, seed: &str) -> bool {
 
 /// `None` if there is no pager.
 fn page(project: &Project, text: &str) -> Option<()> {
-    let words = shlex::split(project.environment().text("PAGER").unwrap_or("less"))?;
+    let words =
+        noloss::text::split_command_line(project.environment().text("PAGER").unwrap_or("less"))?;
     let (program, args) = words.split_first()?;
     let mut pager = Command::new(program).args(args).stdin(Stdio::piped()).spawn().ok()?;
     // The reader may leave before the end.

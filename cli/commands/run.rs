@@ -70,7 +70,7 @@ impl Run {
 fn runner(project: &Project, line: &str) -> Result<Runner> {
     let unclosed =
         || Failure::new("usage", format!("a quote is never closed in `{line}`; close it"));
-    let mut words = shlex::split(line).ok_or_else(unclosed)?.into_iter();
+    let mut words = noloss::text::split_command_line(line).ok_or_else(unclosed)?.into_iter();
     let engine = project.engine(&words.next().unwrap_or_default())?.clone();
     Ok(Runner { engine, args: words.map(OsString::from).collect() })
 }

@@ -257,6 +257,8 @@ pub enum Role {
     Attached,
     /// It started a turn in the user's place, as a timer or a parent agent's task does.
     Prompt,
+    /// It is an error that cut a turn short, so what was said before it is no answer.
+    Error,
 }
 
 /// One change that a tool call makes to a file.

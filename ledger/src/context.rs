@@ -15,6 +15,8 @@ words! {
         Attached = "attached",
         /// It started a turn in the user's place, as a timer or a parent agent's task does.
         Prompt = "prompt",
+        /// It is an error that cut a turn short, so what was said before it is no answer.
+        Error = "error",
     }
 }
 

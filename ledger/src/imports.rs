@@ -13,7 +13,7 @@ use crate::{Head, Id, Ledger, Line, Thread, Writer};
 
 /// A conversation that has joined a thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Joined {
+pub struct ConversationRecord {
     /// The engine's name.
     pub engine: String,
     /// The engine's id for it.
@@ -60,8 +60,8 @@ pub struct Span {
 
 impl Ledger {
     /// Every conversation, with its thread's name, the one last imported first.
-    pub fn conversations(&self) -> Result<Vec<(String, Joined)>> {
-        let mut all: Vec<(String, Joined)> = self.store.all(
+    pub fn conversations(&self) -> Result<Vec<(String, ConversationRecord)>> {
+        let mut all: Vec<(String, ConversationRecord)> = self.store.all(
             "SELECT t.name, c.about FROM conversations c JOIN threads t ON t.id = c.thread WHERE c.project = ?1",
             params![&self.project],
             |row| Ok((row.parsed(0)?, row.json(1)?)),
@@ -71,8 +71,8 @@ impl Ledger {
     }
 
     /// The conversations of the thread of this name, the one last imported first.
-    pub fn joined_to(&self, thread: &str) -> Result<Vec<Joined>> {
-        let mut joined: Vec<Joined> = self.store.all(
+    pub fn joined_to(&self, thread: &str) -> Result<Vec<ConversationRecord>> {
+        let mut joined: Vec<ConversationRecord> = self.store.all(
             "SELECT c.about FROM threads t JOIN conversations c ON c.thread = t.id WHERE t.project = ?1 AND t.name = ?2",
             params![&self.project, thread],
             |row| row.json(0),
@@ -82,7 +82,7 @@ impl Ledger {
     }
 
     /// A thread's conversations, each with what its importer saved to resume from.
-    pub fn conversations_of(&self, thread: &Thread) -> Result<Vec<(Joined, Value)>> {
+    pub fn conversations_of(&self, thread: &Thread) -> Result<Vec<(ConversationRecord, Value)>> {
         self.store.all(
             "SELECT about, resume FROM conversations WHERE project = ?1 AND thread = ?2 ORDER BY engine, session",
             params![&self.project, thread.row],
@@ -100,7 +100,7 @@ impl Ledger {
         &self,
         engine: &str,
         session: &str,
-    ) -> Result<Option<(String, Joined, Value)>> {
+    ) -> Result<Option<(String, ConversationRecord, Value)>> {
         self.store.one(
             "SELECT t.name, c.about, c.resume FROM conversations c JOIN threads t ON t.id = c.thread
              WHERE c.project = ?1 AND c.engine = ?2 AND c.session = ?3",
@@ -151,7 +151,7 @@ impl Writer<'_> {
     }
 
     /// Joins a conversation to this thread, or updates its record.
-    pub fn save_conversation(&mut self, joined: &Joined, resume: &Value) -> Result<()> {
+    pub fn save_conversation(&mut self, joined: &ConversationRecord, resume: &Value) -> Result<()> {
         let about = serde_json::to_string(joined).map_err(|_| {
             let path = joined.path.display();
             Error::Invalid(format!("the path of {path} is not UTF-8; rename it, or give a copy"))

@@ -78,7 +78,7 @@ pub use {
     erase::{Affected, Eraser, Erasure, Unwanted},
     error::{Error, IdKind},
     gate_log::{Answering, Ask},
-    imports::{Joined, Mark, Span},
+    imports::{ConversationRecord, Mark, Span},
     input::Input,
     ledger::{Clock, Ledger, Thread, Transaction},
     location::Location,

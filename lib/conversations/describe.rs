@@ -34,7 +34,10 @@ pub(super) fn candidates(found: &[Conversation], rivals: usize, ledger: &Ledger)
 fn last_request(conversation: &Conversation) -> Option<String> {
     let mut last = None;
     let read = conversation.read(&Cursor::default(), &mut |entry| {
-        if let EntryKind::User { text, .. } = entry.what {
+        // A lone word tells little, and may be a password that only its question would reveal.
+        if let EntryKind::User { text, .. } = entry.what
+            && !text.trim().chars().all(|c| c.is_ascii_graphic())
+        {
             last = Some(text).filter(|text| !text.contains(SEED_MARK));
         }
         Continue(())

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use noloss_engines::{Conversation, EngineRef, History};
-use noloss_ledger::Joined;
+use noloss_ledger::ConversationRecord;
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -109,6 +109,6 @@ fn is_named_by(conversation: &Conversation, id: &str) -> bool {
     conversation.session.starts_with(id) || conversation.session.ends_with(id)
 }
 
-pub(crate) fn is_record_of(joined: &Joined, conversation: &Conversation) -> bool {
+pub(crate) fn is_record_of(joined: &ConversationRecord, conversation: &Conversation) -> bool {
     joined.engine == conversation.engine.name() && joined.session == conversation.session
 }

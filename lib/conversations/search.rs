@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use noloss_engines::{Conversation, EngineRef, Environment, SearchScope};
-use noloss_ledger::Joined;
+use noloss_ledger::ConversationRecord;
 
 use super::is_record_of;
 use crate::call::{Call, once};
@@ -82,7 +82,7 @@ impl Call<'_> {
         &self,
         engine: &EngineRef,
         scope: &SearchScope,
-        joined: &[Joined],
+        joined: &[ConversationRecord],
     ) -> Result<Vec<Conversation>> {
         let mut found = engine.find(&self.project.environment, scope)?;
         let accounts = self.other_accounts(engine, joined, &found)?;
@@ -99,7 +99,7 @@ impl Call<'_> {
     fn other_accounts(
         &self,
         engine: &EngineRef,
-        joined: &[Joined],
+        joined: &[ConversationRecord],
         found: &[Conversation],
     ) -> Result<Vec<Environment>> {
         let Some(transcripts) = engine.transcripts() else { return Ok(Vec::new()) };
@@ -138,7 +138,7 @@ impl Call<'_> {
     }
 
     /// The conversations that this project has imported, under its present name or an earlier one.
-    fn joined(&self) -> Result<Vec<Joined>> {
+    fn joined(&self) -> Result<Vec<ConversationRecord>> {
         let joined = self.ledger_if_any()?.conversations()?.into_iter().map(|(_, it)| it);
         Ok(joined.filter(|it| self.is_or_was_own_root(&it.folder)).collect())
     }
@@ -148,7 +148,7 @@ impl Call<'_> {
         self.project.folders.is_own_root(folder) || self.project.db.is_none() && !folder.exists()
     }
 
-    fn scope(&self, joined: &[Joined]) -> SearchScope {
+    fn scope(&self, joined: &[ConversationRecord]) -> SearchScope {
         let Some(named) = &self.project.conversations_of else {
             let folders = &self.project.folders;
             let known = BTreeSet::from_iter(joined.iter().map(|it| &*it.folder));

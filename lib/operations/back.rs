@@ -8,7 +8,7 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::EngineRef;
 use noloss_handoff::{Trigger, handoffs};
-use noloss_ledger::{Body, By, Event, ItemKind, Joined, Line, Order, Status};
+use noloss_ledger::{Body, By, ConversationRecord, Event, ItemKind, Line, Order, Status};
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -81,7 +81,7 @@ impl Call<'_> {
             return Ok(current);
         }
         for thread in moved.into_iter().rev() {
-            let is_here = |it: &Joined| self.project.folders.is_own_root(&it.folder);
+            let is_here = |it: &ConversationRecord| self.project.folders.is_own_root(&it.folder);
             if ledger.joined_to(&thread)?.iter().any(is_here) {
                 return Ok(thread);
             }

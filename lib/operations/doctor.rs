@@ -43,7 +43,7 @@ pub struct EngineHealth {
     pub on_path: bool,
     /// What its settings hold of noloss.
     pub installed: Vec<Installed>,
-    /// Whether the engine will run the hooks here. Unknown if there are none.
+    /// Whether the engine will run the hooks here, as far as can be seen. Unknown if there are none.
     pub trusted: Option<bool>,
     /// The last hook that worked.
     pub last_worked: Option<HookRun>,

@@ -41,7 +41,7 @@ impl Call<'_> {
     fn announce(&self, ask: &Ask) -> Result<(), ModelError> {
         let settings = &self.settings().map_err(ModelError::failed)?.asks;
         let Some(line) = self.trusted_or_skipped(SETTING, &settings.command) else { return Ok(()) };
-        let words = shlex::split(line).unwrap_or_default();
+        let words = noloss_platform::split_command_line(line).unwrap_or_default();
         let (program, args) = words
             .split_first()
             .ok_or_else(|| ModelError::failed("it is empty or leaves a quote open"))?;

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::Break;
 
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::{Caller, Conversation, EngineRef};
-use noloss_ledger::{By, Id, Joined, Ledger, Order, Thread};
+use noloss_ledger::{By, ConversationRecord, Id, Ledger, Order, Thread};
 
 use super::first::MAIN;
 use super::terms::Purpose;
@@ -106,10 +106,12 @@ impl Call<'_> {
 
     fn newest_thread(&self, ledger: &Ledger, caller: Option<Caller>) -> Result<Option<String>> {
         let mut joined = ledger.conversations()?;
-        let has_callers_engine =
-            |it: &Joined| caller.as_ref().is_some_and(|caller| caller.engine.name() == it.engine);
+        let has_callers_engine = |it: &ConversationRecord| {
+            caller.as_ref().is_some_and(|caller| caller.engine.name() == it.engine)
+        };
         let own_session = caller.as_ref().and_then(|caller| caller.session.as_ref());
-        let is_own = |it: &Joined| has_callers_engine(it) && own_session == Some(&it.session);
+        let is_own =
+            |it: &ConversationRecord| has_callers_engine(it) && own_session == Some(&it.session);
         if let Some((thread, _)) = joined.iter().find(|(_, it)| is_own(it)) {
             return Ok(Some(thread.clone()));
         }
@@ -119,7 +121,7 @@ impl Call<'_> {
             found = self.conversations(None)?;
         }
         let likely = self.likely(found.clone());
-        let rank = |known: &Joined| {
+        let rank = |known: &ConversationRecord| {
             let listed = found.iter().find(|it| is_record_of(known, it));
             let is_likely =
                 listed.map_or(known.folder == self.project.folders.root, |it| likely.contains(it));

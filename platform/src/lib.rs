@@ -3,6 +3,7 @@
 //! It has the user's folders, private files and, with the feature `process`, programs, process
 //! trees, terminals and signals. Callers pass an [`Environment`] in place of the process's own.
 
+mod command_line;
 mod environment;
 mod files;
 pub mod libpq;
@@ -10,6 +11,7 @@ pub mod libpq;
 mod process;
 mod user;
 
+pub use command_line::split_command_line;
 pub use environment::Environment;
 pub use files::{
     create_private_file, create_private_folder, files_being_written, is_private, link,

@@ -171,9 +171,11 @@ fn command_for<'a>(commands: &'a BTreeMap<String, String>, path: &str) -> Option
 
 /// The file goes in after the split, so that its name stays one argument.
 fn words(command: &str, file: &str) -> Result<Vec<String>> {
-    let words = shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(|| {
-        Error::Invalid(format!("the check `{command}` is empty or leaves a quote open; fix it"))
-    })?;
+    let words = noloss_platform::split_command_line(command)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| {
+            Error::Invalid(format!("the check `{command}` is empty or leaves a quote open; fix it"))
+        })?;
     Ok(words.iter().map(|word| word.replace(FILE, file)).collect())
 }
 

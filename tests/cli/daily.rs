@@ -29,6 +29,35 @@ fn status_reads_what_is_new_and_names_the_task() {
 }
 
 #[test]
+fn a_reply_that_was_cut_off_is_no_answer() {
+    for (stop_reason, ended) in [("end_turn", "answered"), ("max_tokens", "unfinished")] {
+        let sandbox = Sandbox::new();
+        let rows = [
+            json!({"type": "user", "uuid": "u", "sessionId": "s",
+                   "message": {"role": "user", "content": "Write the migration."}}),
+            json!({"type": "assistant", "uuid": "a", "parentUuid": "u", "sessionId": "s",
+                   "message": {"role": "assistant", "content": "ALTER TABLE inv", "stop_reason": stop_reason}}),
+        ];
+        sandbox.write("chat.jsonl", format!("{}\n{}\n", rows[0], rows[1]));
+        sandbox.run(&["import", "chat.jsonl"]).ok();
+        assert_eq!(sandbox.json(&["status"])["ended"], ended);
+    }
+}
+
+#[test]
+fn a_file_on_windows_is_named_from_the_project_however_its_drive_is_spelled() {
+    let sandbox = Sandbox::new();
+    let call = json!({"type": "tool_use", "id": "c", "name": "Write", "input": {"file_path": r"C:\shop\cart.py"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "c", "content": "Done"});
+    let rows =
+        [("user", json!("Add a cart.")), ("assistant", json!([call])), ("user", json!([result]))];
+    let row = |(role, content)| json!({"type": role, "sessionId": "s", "cwd": r"c:\shop", "message": {"role": role, "content": content}});
+    sandbox.write("chat.jsonl", rows.map(|it| format!("{}\n", row(it))).concat());
+    sandbox.run(&["import", "chat.jsonl"]).ok();
+    assert_eq!(sandbox.json(&["items"])[0]["text"], "cart.py");
+}
+
+#[test]
 fn noloss_alone_shows_the_status_in_a_project_and_the_help_elsewhere() {
     let mut sandbox = Sandbox::sqlite();
     sandbox.program("codex", "");

@@ -339,6 +339,9 @@ impl Reader {
                 }
             }
         }
+        if &*message.stop_reason == "max_tokens" {
+            sink.reached_output_limit();
+        }
         self.spend.response(row, message, sink);
     }
 }

@@ -12,8 +12,9 @@ impl CommandLine {
     /// Splits a line into words, to be run without a shell.
     pub(super) fn parse(line: &str) -> Result<Self, ModelError> {
         let invalid = |cause: &str| ModelError::Invalid { cause: cause.to_owned() };
-        let mut words =
-            shlex::split(line).ok_or_else(|| invalid("a quote is never closed"))?.into_iter();
+        let mut words = noloss_platform::split_command_line(line)
+            .ok_or_else(|| invalid("a quote is never closed"))?
+            .into_iter();
         let program = words.next().ok_or_else(|| invalid("it is empty"))?;
         // An error about the program would quote the value, which is often a key.
         let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

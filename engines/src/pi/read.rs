@@ -111,6 +111,7 @@ impl Reader {
         }
         match &*message.stop_reason {
             "aborted" => drop(sink.emit(EntryKind::Interrupted)),
+            "length" => sink.reached_output_limit(),
             "error" => {
                 sink.tentatively(id, |sink| sink.failure(&message.error_message));
                 self.error = Some(id.to_owned());

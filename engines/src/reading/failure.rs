@@ -51,7 +51,12 @@ impl Sink<'_> {
 
     /// Keeps an error that is not a limit.
     pub(crate) fn error(&mut self, text: &str) {
-        self.context(text, Class::Context("error", Role::Background));
+        self.context(text, Class::Context("error", Role::Error));
+    }
+
+    /// Reports that a reply stopped at the most that the model may write.
+    pub(crate) fn reached_output_limit(&mut self) {
+        self.error("The reply was cut off at the model's limit on output.");
     }
 }
 

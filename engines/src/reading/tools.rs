@@ -169,7 +169,13 @@ impl Sink<'_> {
     /// A path, relative to the conversation's folder if it is inside it.
     fn relative(&self, path: &str) -> String {
         let cwd = self.conversation.cwd.as_deref().and_then(Path::to_str);
-        let below = cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
+        let below = cwd.and_then(|cwd| {
+            let (start, rest) = path.split_at_checked(cwd.len())?;
+            // Editors on Windows spell the drive's letter in lower case, and shells in upper.
+            let has_drive = cwd.get(1..2) == Some(":");
+            let is_cwd = start == cwd || (has_drive && start.eq_ignore_ascii_case(cwd));
+            rest.strip_prefix(['/', '\\']).filter(|_| is_cwd)
+        });
         below.or(path.strip_prefix("./")).unwrap_or(path).to_owned()
     }
 }

@@ -295,7 +295,7 @@ fn a_limit_is_no_reply_and_says_when_it_lifts() {
         error("Claude AI usage limit reached|1750000000", json!({})),
         error("API Error: 500", json!({})),
     ]));
-    assert_eq!(told(&entries), ["limit Some(1800000000)", "limit Some(1750000000)"]);
+    assert_eq!(told(&entries), ["limit Some(1800000000)", "limit Some(1750000000)", "Error error"]);
     assert_eq!(spend(&entries), [0; 4]);
 }
 

@@ -72,6 +72,7 @@ fn tools_questions_and_limits_are_read() {
         "Look",
         "Which? B, but smaller",
         "Succeeded: B, but smaller",
+        "Error error",
         "limit None",
     ];
     assert_eq!(told(&entries), expected);

@@ -131,10 +131,10 @@ fn files_and_skills_that_were_expanded_are_not_the_users_words() {
 }
 
 #[test]
-fn an_error_that_is_retried_or_is_no_limit_is_not_reported() {
+fn a_limit_that_is_retried_is_not_reported_and_another_error_is_no_limit() {
     let retry = json!({"type": "context_edit", "targetId": "r2", "replacement": null});
     let records = [user("Go."), error("429: slow down"), retry, error("500: oops")];
-    assert_eq!(lines(records), ["Prompt: Go."]);
+    assert_eq!(lines(records), ["Prompt: Go.", "Error error"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use noloss_engines::{Conversation, Cursor, Entry, EntryKind};
-use noloss_ledger::{Body, By, Joined, Ledger, Order, Thread};
+use noloss_ledger::{Body, By, ConversationRecord, Ledger, Order, Thread};
 
 use super::fold::entry_mark;
 use super::read;
@@ -36,7 +36,7 @@ impl Backfill {
     pub(super) fn of(
         ledger: &Ledger,
         thread: &Thread,
-        joined: &Joined,
+        joined: &ConversationRecord,
         conversation: &Conversation,
     ) -> Result<Self> {
         let mut backfill = Self::default();

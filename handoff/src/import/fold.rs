@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use noloss_engines::reading::READER_VERSION;
 use noloss_engines::{Conversation, Entry, EntryKind, Reading, Role, Via};
 use noloss_ledger::{
-    Body, By, Context, ContextRole, Joined, Mark, Noted, Notice, Prepared, Span, Tags, Writer,
+    Body, By, Context, ContextRole, ConversationRecord, Mark, Noted, Notice, Prepared, Span, Tags,
+    Writer,
 };
 
 use super::backfill::Backfill;
@@ -38,7 +39,7 @@ pub(super) struct Fold<'a> {
 impl<'a> Fold<'a> {
     pub(super) fn new(
         writer: Writer<'a>,
-        joined: &Joined,
+        joined: &ConversationRecord,
         resume: Resume,
         origin: &Origin,
         backfill: Backfill,
@@ -279,6 +280,7 @@ fn context_role(role: Role) -> ContextRole {
     match role {
         Role::Attached => ContextRole::Attached,
         Role::Prompt => ContextRole::Prompt,
+        Role::Error => ContextRole::Error,
         _ => ContextRole::Background,
     }
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use jiff::Timestamp;
 use noloss_engines::{Conversation, Cursor, EntryKind};
-use noloss_ledger::{Body, Joined, Ledger, Order, Thread};
+use noloss_ledger::{Body, ConversationRecord, Ledger, Order, Thread};
 use serde::Deserialize;
 
 use super::fold::entry_mark;
@@ -86,7 +86,7 @@ fn first_seen<'a>(
     if let Some((parent, seq)) = &copied {
         writer.copy_from(parent, *seq)?;
     }
-    let joined = Joined {
+    let joined = ConversationRecord {
         engine: conversation.engine.name().to_owned(),
         session: conversation.session.clone(),
         path: conversation.path.clone(),
@@ -169,7 +169,7 @@ impl Opening {
 struct Names<'a> {
     ledger: &'a Ledger,
     conversation: &'a Conversation,
-    others: &'a [(String, Joined)],
+    others: &'a [(String, ConversationRecord)],
 }
 
 impl Names<'_> {

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use noloss_engines::reading::READER_VERSION;
 use noloss_engines::{Conversation, Cursor, EngineRef, Entry, ReadError, Reading};
-use noloss_ledger::{Joined, Ledger, Thread, Writer};
+use noloss_ledger::{ConversationRecord, Ledger, Thread, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -96,7 +96,7 @@ struct Resume {
 /// A conversation's place in the ledger, under its thread's write lock.
 struct ImportTarget<'a> {
     writer: Writer<'a>,
-    joined: Joined,
+    joined: ConversationRecord,
     resume: Resume,
     origin: Origin,
 }

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use noloss_engines::{ReadError, Registry};
-use noloss_ledger::{Joined, Ledger, Thread};
+use noloss_ledger::{ConversationRecord, Ledger, Thread};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -39,7 +39,7 @@ pub fn refresh(ledger: &Ledger, engines: &Registry, thread: &str) -> Result<u64,
 }
 
 /// It is no event: in a shared ledger, a transcript is gone for one machine and there for another.
-fn mark_gone(ledger: &Ledger, thread: &str, joined: &Joined) -> Result<()> {
+fn mark_gone(ledger: &Ledger, thread: &str, joined: &ConversationRecord) -> Result<()> {
     let look_up = || ledger.conversation(&joined.engine, &joined.session);
     if look_up()?.is_none_or(|(.., saved)| is_gone(&saved)) {
         return Ok(());
@@ -59,7 +59,10 @@ fn is_gone(saved: &Value) -> bool {
 }
 
 /// The conversations of a thread whose transcripts were gone when they were last looked for.
-pub(crate) fn gone_transcripts(ledger: &Ledger, thread: &Thread) -> Result<Vec<Joined>> {
+pub(crate) fn gone_transcripts(
+    ledger: &Ledger,
+    thread: &Thread,
+) -> Result<Vec<ConversationRecord>> {
     let all = ledger.conversations_of(thread)?.into_iter();
     Ok(all.filter(|(_, saved)| is_gone(saved)).map(|(joined, _)| joined).collect())
 }

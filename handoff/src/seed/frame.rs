@@ -10,7 +10,11 @@ use crate::wording::label;
 
 pub(super) fn put_opening(page: &mut Page, subject: &Subject<'_>) {
     let Subject { options, route, .. } = subject;
-    let from = route.from.as_deref().map(|from| format!(" from {}", subject.title(from)));
+    let from = route
+        .from
+        .as_deref()
+        .filter(|from| *from != route.to || options.trigger == Trigger::Request);
+    let from = from.map(|from| format!(" from {}", subject.title(from)));
     let route_title = format!("{} to {}", from.unwrap_or_default(), subject.title(&route.to));
     let (title, purpose) = match options.trigger {
         Trigger::Request => {

@@ -350,7 +350,12 @@ impl Reader {
                 Some(said) => said.attached.push(prose),
                 None => return self.history.context.add(1, prose.whole_bytes),
             },
-            _ => return self.history.context.add(1, prose.whole_bytes),
+            _ => {
+                if let Some(index) = self.current.filter(|_| role == ContextRole::Error) {
+                    self.history.turns[index].go_on();
+                }
+                return self.history.context.add(1, prose.whole_bytes);
+            }
         }
         self.trim.after_adding(bytes, &mut self.history);
     }

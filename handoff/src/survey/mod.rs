@@ -54,7 +54,7 @@ pub(crate) struct Survey {
     /// The half-written ends of its transcripts, which are in no event yet.
     pub(crate) unfinished_bytes: u64,
     /// The conversations whose transcripts have vanished since they were imported.
-    pub(crate) gone: Vec<noloss_ledger::Joined>,
+    pub(crate) gone: Vec<noloss_ledger::ConversationRecord>,
 }
 
 #[derive(Clone, Copy, Default)]

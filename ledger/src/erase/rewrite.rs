@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::gate::{ERASURES, Gate, GateEvent};
 use crate::ledger::Stream;
 use crate::store::params;
-use crate::{Blob, Budget, Hash, Head, Joined, Order, Writer};
+use crate::{Blob, Budget, ConversationRecord, Hash, Head, Order, Writer};
 
 /// A stream is rewritten in pages of at most this many lines, or about this many bytes.
 const PAGE_LINES: usize = 256;
@@ -62,7 +62,10 @@ impl Writer<'_> {
             self.unguarded(|_| ledger.store.execute(sql, params![row]))?;
         }
         for (joined, _) in ledger.conversations_of(&self.thread)? {
-            self.save_conversation(&Joined { forked_at: 0, ..joined }, &serde_json::Value::Null)?;
+            self.save_conversation(
+                &ConversationRecord { forked_at: 0, ..joined },
+                &serde_json::Value::Null,
+            )?;
         }
         (self.thread.head, self.thread.gate_head) = Default::default();
         self.thread.budget = Budget::default();

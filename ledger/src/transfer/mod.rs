@@ -13,7 +13,7 @@ use self::receive::Receiver;
 use crate::error::{Error, Result};
 use crate::ledger::Stream;
 use crate::store::params;
-use crate::{Blob, Head, Joined, Ledger, Mark, Order, Span, Thread};
+use crate::{Blob, ConversationRecord, Head, Ledger, Mark, Order, Span, Thread};
 
 /// What a ledger gained from a pack, or from another ledger.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -45,7 +45,7 @@ enum Part<'a> {
     Line(&'a [u8]),
     Blob(Blob, &'a str),
     Mark(Mark, Span),
-    Conversation(Box<Joined>, Value),
+    Conversation(Box<ConversationRecord>, Value),
 }
 
 impl Ledger {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Manifest, Part, Received, Receiver};
 use crate::blob::MAX_TEXT_BYTES;
 use crate::error::{Error, Result};
-use crate::{Blob, Hash, Joined, Ledger, MAX_EVENT_BYTES, Mark, Span, Thread};
+use crate::{Blob, ConversationRecord, Hash, Ledger, MAX_EVENT_BYTES, Mark, Span, Thread};
 
 const FORMAT: u64 = 2;
 const MAX_HEADER_BYTES: usize = 64 << 10;
@@ -29,7 +29,7 @@ struct Header<M> {
 enum Record {
     Blob(Blob),
     Mark { entry: String, before: u64, after: u64 },
-    Conversation { about: Box<Joined>, resume: Value },
+    Conversation { about: Box<ConversationRecord>, resume: Value },
     End { digest: Hash },
 }
 

@@ -5,8 +5,8 @@ use std::ops::ControlFlow::Continue;
 use jiff::Timestamp;
 use noloss_ledger::gate::{Attempt, Gate, GateEvent, Outcome, Route};
 use noloss_ledger::{
-    Body, By, Draft, Eraser, Error, Event, Id, ItemKind, Joined, Ledger, Mode, Opened, Order, Rule,
-    Status, ToolText, Violation,
+    Body, By, ConversationRecord, Draft, Eraser, Error, Event, Id, ItemKind, Ledger, Mode, Opened,
+    Order, Rule, Status, ToolText, Violation,
 };
 
 pub(crate) const USER: Eraser<'_> = Eraser { by: By::User, who: "ada", reason: None };
@@ -112,8 +112,8 @@ pub(crate) fn hand_off(ledger: &Ledger, thread: &str, text: &str) -> Id {
     handoff
 }
 
-pub(crate) fn conversation(session: &str) -> Joined {
-    Joined {
+pub(crate) fn conversation(session: &str) -> ConversationRecord {
+    ConversationRecord {
         engine: "claude".into(),
         session: session.into(),
         path: "talk.jsonl".into(),

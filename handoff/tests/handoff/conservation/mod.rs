@@ -38,7 +38,7 @@ enum Channel {
 enum Damage {
     None,
     /// The line feed before it is missing.
-    Joined,
+    ConversationRecord,
     /// So many NUL bytes precede it.
     Padded(usize),
     /// The start of another record precedes it.
@@ -75,7 +75,7 @@ fn planted() -> impl Strategy<Value = Planted> {
     ];
     let damage = prop_oneof![
         3 => Just(Damage::None),
-        1 => Just(Damage::Joined),
+        1 => Just(Damage::ConversationRecord),
         1 => (1..600_usize).prop_map(Damage::Padded),
         1 => any::<Index>().prop_map(Damage::AfterTorn),
     ];
@@ -98,7 +98,7 @@ fn write(fixture: &Fixture, planted: &[Planted]) -> String {
     for (index, (_, damage)) in planted.iter().enumerate() {
         file += &match damage {
             Damage::None => "\n".to_owned(),
-            Damage::Joined => String::new(),
+            Damage::ConversationRecord => String::new(),
             Damage::Padded(bytes) => format!("\n{}", "\0".repeat(*bytes)),
             Damage::AfterTorn(cut) => format!("\n{}", &torn[..cut.index(torn.len())]),
         };
