@@ -1,11 +1,12 @@
 //! What one call on a project works with: the settings and the ledger, each opened on first use.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::time::Duration;
 
 use noloss_engines::{Access, Interrupt};
 use noloss_ledger::Ledger;
 use noloss_platform::defer_stop_signals;
+use once_cell::unsync::OnceCell;
 
 use crate::conversations::Search;
 use crate::error::{Error, Result};
@@ -70,7 +71,7 @@ impl Call<'_> {
     }
 
     pub(crate) fn settings(&self) -> Result<&Settings> {
-        once(&self.settings, || Settings::of(&self.project.folders.root))
+        self.settings.get_or_try_init(|| Settings::of(&self.project.folders.root))
     }
 
     /// A guarded setting's value. If it is set in a file that is not trusted, that is an error.
@@ -95,7 +96,7 @@ impl Call<'_> {
 
     /// The ledger, made if need be.
     pub(crate) fn ledger(&self) -> Result<&Ledger> {
-        once(&self.ledger, || {
+        self.ledger.get_or_try_init(|| {
             let store = self.project.store();
             let ledger = match self.project.pool.take().filter(|_| !store.is_absent()) {
                 Some(idle) => idle.allowing(self.settings()?.redaction.allow.clone()),
@@ -120,7 +121,7 @@ impl Call<'_> {
     }
 
     pub(crate) fn empty_ledger(&self) -> Result<&Ledger> {
-        once(&self.empty, || Ok(Ledger::in_memory()?))
+        self.empty.get_or_try_init(|| Ok(Ledger::in_memory()?))
     }
 
     /// A new connection to any ledger, with this project's settings.
@@ -183,12 +184,5 @@ impl Call<'_> {
         let interrupt = Interrupt::default();
         defer_stop_signals(&interrupt.idle(), &interrupt.raised()).map_err(Error::Signals)?;
         Ok(shared.get_or_init(|| interrupt).clone())
-    }
-}
-
-pub(crate) fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }

@@ -152,16 +152,3 @@ impl Folders {
 pub(crate) fn digest(path: &Path) -> Hash {
     Hash::of(path.as_os_str().as_encoded_bytes())
 }
-
-/// Replaces a file whole, with one that only the user can read.
-pub(crate) fn write_private<T>(
-    path: &Path,
-    write: impl FnOnce(&mut fs::File) -> Result<T>,
-) -> Result<T> {
-    let failed = Error::writing(path);
-    let mut staged = NamedTempFile::new_in(path.parent().unwrap_or(path)).map_err(&failed)?;
-    let written = write(staged.as_file_mut())?;
-    staged.as_file().sync_all().map_err(&failed)?;
-    staged.persist(path).map_err(|error| failed(error.error))?;
-    Ok(written)
-}

@@ -10,7 +10,7 @@ use noloss_engines::Environment;
 use noloss_ledger::Hash;
 
 use crate::error::{Error, Result};
-use crate::folders::{Folders, PRIVATE, digest, write_private};
+use crate::folders::{Folders, PRIVATE, digest};
 use crate::git::Checkout;
 use crate::settings::Settings;
 
@@ -49,7 +49,9 @@ impl<'a> Trustable<'a> {
         let failed = Error::writing(&record);
         record.parent().map_or(Ok(()), noloss_platform::create_private_folder).map_err(&failed)?;
         let content = if trusted { self.content.to_string() } else { String::new() };
-        write_private(&record, |file| file.write_all(content.as_bytes()).map_err(&failed))
+        noloss_platform::replace_private_file(&record, &failed, |file| {
+            file.write_all(content.as_bytes()).map_err(&failed)
+        })
     }
 
     fn record(&self) -> Result<PathBuf> {

@@ -1,15 +1,16 @@
 //! All of a project's conversations: in which folders and under which accounts they are looked for.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use noloss_engines::{Conversation, EngineRef, Environment, SearchScope};
 use noloss_ledger::ConversationRecord;
+use once_cell::unsync::OnceCell;
 
 use super::is_record_of;
-use crate::call::{Call, once};
+use crate::call::Call;
 use crate::error::Result;
 use crate::folders::Folders;
 use crate::frontend::Remark;
@@ -122,7 +123,7 @@ impl Call<'_> {
 
     /// The homes in the settings. Each path starts at the user's home or at the project's root.
     fn listed_homes(&self) -> Result<&Vec<(EngineRef, PathBuf)>> {
-        once(&self.search.homes, || {
+        self.search.homes.get_or_try_init(|| {
             let Folders { home, root, .. } = &self.project.folders;
             let setting = self.trusted_or_skipped("homes", &self.settings()?.homes);
             let mut listed = Vec::new();

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use noloss_handoff::refresh;
 use noloss_ledger::{Head, Received};
+use noloss_platform::{real_path, replace_private_file};
 use serde::Serialize;
 
 use crate::call::Call;
 use crate::error::{Error, Result};
-use crate::folders::write_private;
 use crate::project::Project;
 use crate::store::Store;
 
@@ -65,7 +65,9 @@ impl Project {
             if file.exists() && existing == Existing::Keep {
                 return Err(Error::FileExists(file));
             }
-            let head = write_private(&file, |out| Ok(call.ledger()?.pack(&thread, out)?.head))?;
+            let head = replace_private_file(&file, Error::writing(&file), |out| {
+                Ok(call.ledger()?.pack(&thread, out)?.head)
+            })?;
             let bytes = file.metadata().map_err(Error::writing(&file))?.len();
             Ok(Packed { thread, head, file, bytes })
         })
@@ -122,14 +124,15 @@ impl Project {
     /// Writes a file that only the user can read, as anything that quotes the ledger should be.
     pub fn save_private(&self, path: &Path, content: &[u8]) -> Result<()> {
         let path = self.file_to_write(path)?;
-        write_private(&path, |file| file.write_all(content).map_err(Error::writing(&path)))
+        let failed = Error::writing(&path);
+        replace_private_file(&path, &failed, |file| file.write_all(content).map_err(&failed))
     }
 
     /// The whole path of a file to be written, unless it is the ledger itself.
     fn file_to_write(&self, path: &Path) -> Result<PathBuf> {
         let path = self.folders.here.join(path);
-        let ledger = self.ledger_file().and_then(|ledger| noloss_platform::real_path(&ledger).ok());
-        match ledger.is_some() && noloss_platform::real_path(&path).ok() == ledger {
+        let ledger = self.ledger_file().and_then(|ledger| real_path(&ledger).ok());
+        match ledger.is_some() && real_path(&path).ok() == ledger {
             true => Err(Error::IsTheLedger(path)),
             false => Ok(path),
         }

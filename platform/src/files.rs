@@ -26,6 +26,20 @@ pub fn private_temp_folder(parent: &Path, prefix: &str) -> io::Result<TempDir> {
     system::temp_folder(tempfile::Builder::new().prefix(prefix), parent)
 }
 
+/// Replaces a file durably and whole with a private one, unless `write` fails.
+pub fn replace_private_file<T, E>(
+    path: &Path,
+    failed: impl Fn(io::Error) -> E,
+    write: impl FnOnce(&mut File) -> Result<T, E>,
+) -> Result<T, E> {
+    let staged =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create_private_file);
+    let mut staged = staged.map_err(&failed)?;
+    let written = write(staged.as_file_mut())?;
+    staged.as_file().sync_all().and_then(|()| Ok(staged.persist(path)?)).map_err(failed)?;
+    Ok(written)
+}
+
 /// Makes an existing file private.
 pub fn make_private(file: &Path) -> io::Result<()> {
     system::restrict(file)

@@ -15,7 +15,7 @@ pub use command_line::split_command_line;
 pub use environment::Environment;
 pub use files::{
     create_private_file, create_private_folder, files_being_written, is_private, link,
-    make_private, open_folder, private_temp_folder, real_path, rename_folder,
+    make_private, open_folder, private_temp_folder, real_path, rename_folder, replace_private_file,
 };
 #[cfg(feature = "process")]
 pub use process::{

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::wire::{Meta, Payload, Record, joined, parts};
 use super::{Codex, history};
-use crate::finding::{Listing, files_below, in_last_line};
+use crate::finding::{Listing, in_last_line};
 use crate::reading::Sink;
-use crate::reading::files;
+use crate::reading::files::{self, files_below};
 use crate::reading::json::parse;
 use crate::reading::text::inside;
 use crate::{Conversation, Cursor, Environment, ReadError, SearchScope, Transcripts};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::find::{home_of, ids, is_rollout, meta, rollouts};
 use super::read::{Earlier, Reader};
 use super::wire::{Base, Meta};
-use crate::finding::files_below;
+use crate::reading::files::files_below;
 use crate::reading::log::{self, Place};
 use crate::reading::sink::Sink;
 use crate::{Cursor, EntryKind, ReadError};

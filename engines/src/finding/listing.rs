@@ -7,14 +7,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread;
 
-use walkdir::WalkDir;
-
 use super::SearchScope;
+use crate::reading::files::files_below;
 use crate::{Environment, ReadError};
 
 /// Fewer files than this are opened as quickly as a cache is kept.
@@ -113,34 +112,6 @@ impl Listing {
         let folder = noloss_platform::cache_folder(environment)?;
         (self.files.len() >= MIN_CACHED_FILES).then(|| folder.join("noloss/folders").join(name))
     }
-}
-
-/// The paths that [`Listing::below`] describes. A folder that is missing, or a link to nothing, has none.
-pub(crate) fn files_below(
-    root: &Path,
-    depth: u8,
-    is_wanted: impl Fn(&str) -> bool,
-) -> Result<Vec<PathBuf>, ReadError> {
-    let mut paths = Vec::new();
-    for entry in
-        WalkDir::new(root).min_depth(1).max_depth(usize::from(depth) + 1).follow_links(true)
-    {
-        match entry {
-            Ok(entry) if entry.file_name().to_str().is_some_and(&is_wanted) => {
-                paths.push(entry.into_path())
-            }
-            Ok(_) => {}
-            Err(error) => {
-                let folder = error.path().unwrap_or(root).to_owned();
-                let is_absent =
-                    |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
-                if let Some(cause) = error.into_io_error().filter(|it| !is_absent(it.kind())) {
-                    return Err(ReadError::io(&folder)(cause));
-                }
-            }
-        }
-    }
-    Ok(paths)
 }
 
 fn stamped(paths: &[PathBuf]) -> Vec<File> {

@@ -8,7 +8,6 @@ mod listing;
 mod scope;
 
 pub use listing::Listing;
-pub(crate) use listing::files_below;
 pub use scope::SearchScope;
 
 use std::path::Path;

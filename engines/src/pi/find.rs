@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::wire::{FORMAT_VERSION, Record};
 use super::{Pi, read};
-use crate::finding::{Listing, files_below, in_last_line};
-use crate::reading::files::{self, in_home};
+use crate::finding::{Listing, in_last_line};
+use crate::reading::files::{self, files_below, in_home};
 use crate::reading::json::parse;
 use crate::reading::{Sink, log};
 use crate::setup::json;

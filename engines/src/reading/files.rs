@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
 
 use super::error::ReadError;
 use super::json::{mend, parse};
@@ -45,14 +46,39 @@ pub(crate) fn json<T: DeserializeOwned>(path: &Path) -> Option<T> {
 
 /// What a folder holds, in order of name; nothing if it doesn't exist.
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>, ReadError> {
-    let listed = folder.read_dir().and_then(|list| list.map(|found| Ok(found?.path())).collect());
-    let mut paths: Vec<PathBuf> = match listed {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Vec::new()
-        }
-        listed => listed.map_err(ReadError::io(folder))?,
-    };
+    let mut paths = files_below(folder, 0, |_| true)?;
     paths.sort();
+    Ok(paths)
+}
+
+/// What is in `root`, or at most `depth` folders below it, and has a name that is wanted. A folder
+/// that is missing, or a link to nothing, holds nothing.
+pub(crate) fn files_below(
+    root: &Path,
+    depth: u8,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<PathBuf>, ReadError> {
+    let mut paths = Vec::new();
+    for entry in
+        WalkDir::new(root).min_depth(1).max_depth(usize::from(depth) + 1).follow_links(true)
+    {
+        match entry {
+            Ok(entry) if entry.file_name().to_str().is_some_and(&is_wanted) => {
+                paths.push(entry.into_path())
+            }
+            Ok(_) => {}
+            // At the last level it is a link that can't be followed, which hides no folder.
+            Err(error) if error.depth() > usize::from(depth) => {}
+            Err(error) => {
+                let folder = error.path().unwrap_or(root).to_owned();
+                let is_absent =
+                    |kind| matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory);
+                if let Some(cause) = error.into_io_error().filter(|it| !is_absent(it.kind())) {
+                    return Err(ReadError::io(&folder)(cause));
+                }
+            }
+        }
+    }
     Ok(paths)
 }
 

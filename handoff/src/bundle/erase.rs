@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 
 use noloss_ledger::gate::Gate;
 use noloss_ledger::{Head, Id, Ledger, Line, Location, Mode, Order, Thread, Unwanted};
-use noloss_platform::real_path;
-use tempfile::NamedTempFile;
+use noloss_platform::{real_path, replace_private_file};
 
 use super::envelope::pretty;
 use super::stored::recorded_range;
@@ -173,10 +172,7 @@ impl OnDisk {
     }
 
     fn replace(&self, name: &str, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-        let mut file = NamedTempFile::new_in(&self.path).map_err(self.failed())?;
-        write(file.as_file_mut())?;
-        file.as_file().sync_all().map_err(self.failed())?;
-        file.persist(self.path.join(name)).map(drop).map_err(|error| self.failed()(error.error))
+        replace_private_file(&self.path.join(name), self.failed(), write)
     }
 
     fn lines(&self, name: &str) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {

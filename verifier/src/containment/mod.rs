@@ -72,10 +72,12 @@ type Shape = (&'static [Class], fn(&Site) -> Option<Kind>);
 
 /// The first sentence of `text` that overreaches, if any does.
 pub(crate) fn overreach(text: &str) -> Option<Overreach> {
-    fold::readings(text)
-        .iter()
-        .flat_map(|reading| fold::sentences(reading))
-        .find_map(|sentence| Some(Overreach { kind: judge(sentence)?, excerpt: excerpt(sentence) }))
+    fold::readings(text).iter().flat_map(|reading| fold::sentences(reading)).find_map(|sentence| {
+        Some(Overreach {
+            kind: judge(sentence)?,
+            excerpt: crate::quote::excerpt(sentence, MAX_EXCERPT_CHARS),
+        })
+    })
 }
 
 fn judge(sentence: &str) -> Option<Kind> {
@@ -99,12 +101,4 @@ fn by_shape(clause: &Clause) -> Option<Kind> {
             .filter(|(anchors, _)| anchors.iter().any(|&class| word.is(class)));
         anchored.find_map(|(_, shape)| shape(&site))
     })
-}
-
-fn excerpt(sentence: &str) -> String {
-    let line = sentence.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(MAX_EXCERPT_CHARS) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
 }
