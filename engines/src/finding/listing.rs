@@ -8,9 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use super::SearchScope;
 use crate::reading::files::files_below;
@@ -18,8 +16,6 @@ use crate::{Environment, ReadError};
 
 /// Fewer files than this are opened as quickly as a cache is kept.
 const MIN_CACHED_FILES: usize = 32;
-/// For fewer files than this, waiting for a thread would take longer than the work.
-const MIN_SHARED_FILES: usize = 256;
 
 /// Sets of working folders, each with the stamps of the files that have worked there.
 type Cache = Vec<(Vec<PathBuf>, Vec<u64>)>;
@@ -43,18 +39,12 @@ impl Listing {
         depth: u8,
         is_transcript: fn(&str) -> bool,
     ) -> Result<Self, ReadError> {
-        let paths = files_below(root, depth, is_transcript)?;
-        // Asking for metadata is most of the work, so a second thread takes half of a long list.
-        let files = match paths.split_at(paths.len() / 2) {
-            _ if paths.len() < MIN_SHARED_FILES => stamped(&paths),
-            (first, second) => thread::scope(|threads| {
-                let second = threads.spawn(|| stamped(second));
-                let mut files = stamped(first);
-                files.extend(second.join().unwrap_or_else(|panic| resume_unwind(panic)));
-                files
-            }),
-        };
-        Ok(Self { root: root.to_owned(), files })
+        let files = files_below(root, depth, is_transcript)?.into_iter().filter_map(|path| {
+            let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
+            let stamp = hash((path.as_os_str(), metadata.len(), metadata.modified().ok()));
+            Some(File { path, stamp })
+        });
+        Ok(Self { root: root.to_owned(), files: files.collect() })
     }
 
     /// Every file, in no order.
@@ -112,15 +102,6 @@ impl Listing {
         let folder = noloss_platform::cache_folder(environment)?;
         (self.files.len() >= MIN_CACHED_FILES).then(|| folder.join("noloss/folders").join(name))
     }
-}
-
-fn stamped(paths: &[PathBuf]) -> Vec<File> {
-    let stamped = paths.iter().filter_map(|path| {
-        let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
-        let stamp = hash((path.as_os_str(), metadata.len(), metadata.modified().ok()));
-        Some(File { path: path.clone(), stamp })
-    });
-    stamped.collect()
 }
 
 fn hash(value: impl Hash) -> u64 {
