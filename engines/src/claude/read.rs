@@ -51,15 +51,16 @@ impl Format for Reader {
                 kind => Row { kind, ..Row::default() },
             },
         };
+        row.json = line;
         let is_sidechain = row.is_sidechain == Some(true);
-        if (is_sidechain && self.has_main) || IGNORED.contains(&&*row.kind) {
+        if IGNORED.contains(&&*row.kind) || sink.is_repeat(line, row.timestamp.time()) {
             return Ok(());
         }
-        if sink.is_repeat(line, row.timestamp.time()) {
+        if is_sidechain && self.has_main {
+            sub_agents_row(&row, sink);
             return Ok(());
         }
         self.has_main |= !is_sidechain && row.message.is_some();
-        row.json = line;
         sink.set_version(&row.version);
         self.begin(&row, sink);
         // Two terminals on one session look like a rewind, until the first one goes on.
@@ -343,6 +344,15 @@ impl Reader {
             sink.reached_output_limit();
         }
         self.spend.response(row, message, sink);
+    }
+}
+
+/// What a sub-agent did reaches its parent as a report. What it was told may be nowhere else.
+fn sub_agents_row(row: &Row<'_>, sink: &mut Sink<'_>) {
+    let Some(message) = row.message.as_ref().filter(|_| &*row.kind == "user") else { return };
+    sink.begin(&[row.uuid.filled().unwrap_or(row.json), &row.timestamp], row.timestamp.time());
+    for block in message.content.0.iter().filter(|block| block.is_text()) {
+        sink.context(&block.text, Class::Context("sub-agent's task", Role::Background));
     }
 }
 

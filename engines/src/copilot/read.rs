@@ -35,12 +35,18 @@ const IGNORED: &[&str] = &[
     "session.usage_checkpoint",
     "session.warning",
     "session.workspace_file_changed",
+    "subagent.completed",
+    "subagent.configured",
+    "subagent.deselected",
+    "subagent.failed",
+    "subagent.selected",
+    "subagent.started",
     "system.message",
     "tool_search.activated",
 ];
 
-/// The same for whole families of events.
-const IGNORED_FAMILIES: &[&str] = &["model.", "subagent."];
+/// The events of this family trace requests to the model, and repeat the whole history.
+const REQUEST_TRACE: &str = "model.";
 
 #[derive(Default, Serialize, Deserialize)]
 struct Reader {
@@ -68,7 +74,7 @@ impl Format for Reader {
     fn line(&mut self, line: &str, sink: &mut Sink<'_>) -> serde_json::Result<()> {
         let event: Event<'_> = serde_json::from_str(line)?;
         let kind = &*event.kind;
-        if IGNORED.contains(&kind) || IGNORED_FAMILIES.iter().any(|it| kind.starts_with(it)) {
+        if IGNORED.contains(&kind) || kind.starts_with(REQUEST_TRACE) {
             return Ok(());
         }
         let (data, at) = (Fields::of(event.data), event.timestamp.time());
@@ -86,7 +92,7 @@ impl Format for Reader {
             "tool.execution_start" if is_sub_agents => self.tools.watch_plan(&data),
             "tool.execution_complete" if is_sub_agents => self.tools.update_plan(&data, sink),
             // What a sub-agent did reaches its parent as a report.
-            _ if is_sub_agents => {}
+            _ if is_sub_agents && is_work(kind) => {}
             "user.message" => {
                 let said = speech::report(&data, event.data, sink);
                 said.zip(at).into_iter().for_each(|(entry, at)| self.prompted(entry, at));
@@ -157,6 +163,12 @@ impl Reader {
             sink.emit(EntryKind::Usage(growth.usage()));
         }
     }
+}
+
+/// Whether an event tells what an agent did or how it fared, and so holds nothing of the user's.
+fn is_work(kind: &str) -> bool {
+    let family = kind.split('.').next().unwrap_or(kind);
+    matches!(family, "abort" | "assistant" | "hook" | "session" | "skill" | "system" | "tool")
 }
 
 /// Its calls are read as they start.

@@ -19,27 +19,36 @@ fn after<'a>(slug: &'a [&'a str], path: &str) -> Option<&'a [&'a str]> {
     start.iter().zip(&path).all(is_same).then_some(rest)
 }
 
-/// The folder in the scope that has this slug.
+/// The folder in the scope that has this slug. `shop/web` shares its slug with `shop-web`, so a
+/// subfolder counts only if no folder outside the scope could be meant.
 pub(super) fn in_scope(slug: &str, scope: &SearchScope) -> Option<PathBuf> {
-    let slug = words(slug);
-    let mut folders = scope.roots().filter_map(|root| below(root.as_ref(), after(&slug, root)?));
-    folders.find(|folder| scope.contains(folder))
+    let slug_words = words(slug);
+    scope.roots().find_map(|root| {
+        let rest = after(&slug_words, root)?;
+        let folder = below(root.as_ref(), rest).into_iter().find(|it| scope.contains(it))?;
+        (rest.is_empty() || all_on_disk(slug).iter().all(|it| scope.contains(it))).then_some(folder)
+    })
 }
 
-/// The folder on this machine that has this slug.
+/// The folder on this machine that has this slug, if only one has.
 pub(super) fn on_disk(slug: &str) -> Option<PathBuf> {
+    <[PathBuf; 1]>::try_from(all_on_disk(slug)).ok().map(|[folder]| folder)
+}
+
+fn all_on_disk(slug: &str) -> Vec<PathBuf> {
     match words(slug).as_slice() {
         [drive, rest @ ..] if cfg!(windows) => below(format!("{drive}:\\").as_ref(), rest),
         all => below("/".as_ref(), all),
     }
 }
 
-fn below(folder: &Path, slug: &[&str]) -> Option<PathBuf> {
+fn below(folder: &Path, slug: &[&str]) -> Vec<PathBuf> {
     if slug.is_empty() {
-        return Some(folder.to_owned());
+        return vec![folder.to_owned()];
     }
-    children(folder).ok()?.iter().find_map(|child| {
-        let rest = after(slug, name(child)).filter(|rest| rest.len() < slug.len())?;
-        child.is_dir().then(|| below(child, rest))?
-    })
+    let matches = |child: PathBuf| {
+        let rest = after(slug, name(&child)).filter(|rest| rest.len() < slug.len())?;
+        child.is_dir().then(|| below(&child, rest))
+    };
+    children(folder).unwrap_or_default().into_iter().filter_map(matches).flatten().collect()
 }

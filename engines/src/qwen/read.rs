@@ -2,6 +2,7 @@
 //!
 //! Records are read in the order written. A rewind has a record of its own, so their tree is not walked.
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::wire::Record;
@@ -40,14 +41,18 @@ const IGNORED: &[&str] = &[
 ];
 /// The key of a limit, which is void if a retry gets through.
 const LIMIT: &str = "limit";
+/// A command's template is recorded within this time, unless a hook runs between. A hook can also
+/// refuse it, and then the next record is whatever the user types.
+const TEMPLATE_DELAY: SignedDuration = SignedDuration::from_secs(3);
 const AFTER_SUMMARY: &str = "\n\nResume the prior task using the summary above.";
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reader {
     /// The first entry of each turn, by a digest of the id of the record before it.
     turns: Recent<String, REMEMBERED_PROMPTS>,
-    /// The entry of a slash command whose template is the next prompt.
+    /// The entry of a slash command whose template may be the next prompt.
     command: Option<String>,
+    command_at: Option<Timestamp>,
     background: Background,
     /// A digest of the last goal.
     goal: String,
@@ -82,7 +87,7 @@ impl Format for Reader {
 impl Reader {
     fn user(&mut self, record: &Record<'_>, parts: &[Raw<'_>], sink: &mut Sink<'_>) {
         let starts_turn = record.subtype.is_empty();
-        let command = self.command.take_if(|_| starts_turn);
+        let command = self.command.take_if(|_| starts_turn).filter(|_| self.is_template(record));
         if &*record.subtype == "notification" {
             parts.iter().for_each(|part| tools::notified(*part, &mut self.background, sink));
         }
@@ -92,6 +97,15 @@ impl Reader {
             self.is_limited = false;
             let entry = entry.or(command).unwrap_or_else(|| sink.last_id().to_owned());
             self.turns.push(short_digest(&record.parent_uuid), entry);
+        }
+    }
+
+    /// Whether this prompt is what the last command was expanded to.
+    fn is_template(&self, prompt: &Record<'_>) -> bool {
+        match prompt.system_payload.field("displayText").text().trim() {
+            "" => (prompt.timestamp.time().zip(self.command_at))
+                .is_some_and(|(at, command_at)| at.duration_since(command_at) <= TEMPLATE_DELAY),
+            typed => typed.starts_with('/'),
         }
     }
 
@@ -124,7 +138,7 @@ impl Reader {
                     sink.emit(EntryKind::Rewound { to });
                 }
             }
-            "slash_command" => self.slash_command(payload, sink),
+            "slash_command" => self.slash_command(payload, record.timestamp.time(), sink),
             "goal_state" => {
                 if matches!(&*payload.field("cause").text(), "create" | "replace" | "edit") {
                     let goal = payload.field("snapshot").field("goal").field("objective").text();
@@ -156,7 +170,7 @@ impl Reader {
         }
     }
 
-    fn slash_command(&mut self, payload: Raw<'_>, sink: &mut Sink<'_>) {
+    fn slash_command(&mut self, payload: Raw<'_>, at: Option<Timestamp>, sink: &mut Sink<'_>) {
         if &*payload.field("phase").text() != "invocation" {
             return;
         }
@@ -169,7 +183,7 @@ impl Reader {
                 key => drop(sink.tentatively(&key, |sink| sink.user(&line, Via::Command))),
             },
             _ if payload.field("sentToModel").json() == "true" => {
-                self.command = sink.user(&line, Via::Command);
+                (self.command, self.command_at) = (sink.user(&line, Via::Command), at);
             }
             Some(_) => drop(sink.user(&line, Via::Command)),
             None => sink.context(&line, Class::Context("command", Role::Background)),

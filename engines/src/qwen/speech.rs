@@ -12,11 +12,11 @@ const HOOK_START: &str = "<qwen:user-prompt-submit-context>\n";
 const HOOK_END: &str = "\n</qwen:user-prompt-submit-context>";
 
 /// Reports a record under the user's role, and gives the entry of the user's words.
-/// `follows_command` says that a slash command has just been reported, whose template this may be.
+/// `is_template` says that it holds what a slash command was expanded to.
 pub(super) fn report(
     record: &Record<'_>,
     parts: &[Raw<'_>],
-    follows_command: bool,
+    is_template: bool,
     sink: &mut Sink<'_>,
 ) -> Option<String> {
     let text_of =
@@ -34,7 +34,6 @@ pub(super) fn report(
     let first = texts.first().filter(|_| typed.is_empty() && &*record.provenance == "real_user");
     let sent = Sifted::of(&own, first.map_or(typed, String::as_str));
     let origin = format!("origin:{}/{}", &*record.provenance, &*record.subtype);
-    let is_template = follows_command && (typed.is_empty() || typed.starts_with('/'));
     let (message, via) = match class(record, &origin) {
         Class::Words if is_template => {
             let class = Class::Context("command's template", Role::Background);

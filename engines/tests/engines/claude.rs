@@ -150,6 +150,17 @@ fn the_engines_text_under_the_users_role_is_not_the_users() {
 }
 
 #[test]
+fn what_a_sub_agent_was_told_in_the_main_log_is_context() {
+    let aside = |row| with(row, json!({"isSidechain": true}));
+    let rows = chain([user("Go."), aside(user("Skip vendor/.")), aside(says("Skipped."))]);
+    let entries = entries(&rows);
+    assert_eq!(told(&entries), ["Prompt: Go."]);
+    assert!(entries.iter().any(|entry| {
+        matches!(&entry.what, EntryKind::Context { text, .. } if text == "Skip vendor/.")
+    }));
+}
+
+#[test]
 fn typed_text_that_looks_like_the_engines_is_kept() {
     let texts = [
         "<system-reminder>Why this?</system-reminder>",

@@ -215,6 +215,20 @@ fn deleted_prompts_are_taken_back_only_by_the_notice_of_a_rewind() {
 }
 
 #[test]
+fn an_unknown_event_about_a_sub_agent_is_kept() {
+    let sub_agents = |event| with(event, json!({"agentId": "a1"}));
+    let events = [
+        user("Go."),
+        sub_agents(event("subagent.started", json!({"agentName": "Explore"}))),
+        sub_agents(says("Exploring.")),
+        sub_agents(event("user.steered", json!({"content": "Skip vendor/."}))),
+        event("subagent.messaged", json!({"content": "Skip docs/."})),
+    ];
+    let kept = ["Prompt: Go.", "unknown record:user.steered", "unknown record:subagent.messaged"];
+    assert_eq!(told_in_full(&entries(&session("s1", events))), kept);
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let mut events = session("s1", [user("Go.")]);
     events[0]["data"]["version"] = 2.into();

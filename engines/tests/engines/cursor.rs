@@ -109,16 +109,23 @@ fn a_prompt_that_is_removed_is_rewound_and_is_new_if_it_is_sent_again() {
 #[test]
 fn a_subfolders_transcript_is_found_and_a_namesake_siblings_is_not() {
     let home = Home::new();
-    for (folder, id) in [("shop/web.app", "inner"), ("shop-old", "sibling")] {
+    for (folder, id) in
+        [("shop/web.app", "inner"), ("shop-old", "sibling"), ("shop-api", "namesake")]
+    {
         let folder = home.write(&format!("{folder}/a"), "").with_file_name("");
         let slug = folder.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let name =
             format!(".cursor/projects/{}/agent-transcripts/{id}.jsonl", slug.trim_matches('-'));
         home.write(&name, jsonl(&[user("Go.")]));
     }
-    let found = find(&home.environment(), home.path("shop"));
-    let found = Vec::from_iter(found.iter().map(|it| (&*it.session, it.cwd.clone())));
-    assert_eq!(found, [("inner", Some(home.path("shop/web.app")))]);
+    home.write("shop/api/a", "");
+    for (from, id, folder) in
+        [("shop", "inner", "shop/web.app"), ("shop-api", "namesake", "shop-api")]
+    {
+        let found = find(&home.environment(), home.path(from));
+        let found = Vec::from_iter(found.iter().map(|it| (&*it.session, it.cwd.clone())));
+        assert_eq!(found, [(id, Some(home.path(folder)))]);
+    }
 }
 
 /// A chat store whose root lists all messages but the first, which a rewind has left behind.

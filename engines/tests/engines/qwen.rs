@@ -185,6 +185,14 @@ fn the_first_prompt_and_a_command_can_be_rewound() {
 }
 
 #[test]
+fn a_prompt_after_a_command_that_sent_nothing_is_the_users() {
+    let command = json!({"phase": "invocation", "rawCommand": "/fix", "sentToModel": true});
+    let later = json!({"timestamp": "2026-03-01T10:00:09Z"});
+    let records = [system("slash_command", command), with(user(&["Do it by hand."]), later)];
+    assert_eq!(told_of(records), ["Command: /fix", "Prompt: Do it by hand."]);
+}
+
+#[test]
 fn what_hooks_files_and_timers_add_is_not_the_users() {
     let hook = |text| {
         format!("<qwen:user-prompt-submit-context>\n{text}\n</qwen:user-prompt-submit-context>")
