@@ -1,11 +1,8 @@
 //! What was handed off, and whether it arrived.
 
-use std::collections::BTreeSet;
-
 use jiff::tz::TimeZone;
 use noloss_handoff::{Handoff, Receipt, handoffs, record_receipt, refresh};
-use noloss_ledger::audit::{Field, Label, Scope, Sums};
-use noloss_ledger::{Delivery, Status};
+use noloss_ledger::audit::{Scope, Sums};
 
 use crate::call::Call;
 use crate::error::Result;
@@ -43,16 +40,11 @@ impl Call<'_> {
     /// Imports what could hold the receipt of a pending handoff: a new conversation, or one that
     /// was resumed or compacted.
     pub(super) fn import_pending_receipts(&self, scope: &Scope) -> Result<()> {
-        let (ledger, mut pending) = (self.ledger_if_any()?, BTreeSet::new());
-        let sums = Sums::new(ledger, scope);
-        let Some(oldest) = sums.oldest_pending()? else { return Ok(()) };
+        let ledger = self.ledger_if_any()?;
+        let pending = Sums::new(ledger, scope).pending()?;
+        let Some(&oldest) = pending.values().min() else { return Ok(()) };
         self.import_successors(oldest, Purpose::Look)?;
-        sums.handoffs(&[Field::Thread], |labels, standing, _| {
-            if standing.status == Status::Accepted && standing.delivery == Delivery::Pending {
-                pending.extend(labels.iter().filter_map(Label::text));
-            }
-        })?;
-        for thread in &pending {
+        for thread in pending.keys() {
             if let Err(error) = refresh(ledger, &self.project.engines, thread) {
                 self.remark(Remark::NotImported(&error.into()));
             }

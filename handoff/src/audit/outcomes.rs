@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::civil::DateTime;
 use noloss_ledger::audit::{Field, Groups, HandoffSums, Standing};
 use noloss_ledger::{Delivery, Mode, Status};
 
@@ -82,6 +83,8 @@ pub struct OutcomeCount {
     pub unreadable: u64,
     /// The tokens that writers reported.
     pub tokens: u64,
+    /// When the first began, and the last, in local time.
+    pub span: Option<(DateTime, DateTime)>,
 }
 
 impl OutcomeCount {
@@ -106,11 +109,17 @@ impl OutcomeCount {
         self.first_attempt_passes += if passed_first { sums.handoffs } else { 0 };
         self.attempts += sums.attempts;
         self.waits += sums.waits;
+        self.span = self.span.into_iter().chain([sums.span]).reduce(covering);
         *self.endings.entry(Ending::new(status, mode, passed_first)).or_default() += sums.handoffs;
         if status == Status::Accepted {
             *self.deliveries.entry(delivery).or_default() += sums.handoffs;
         }
     }
+}
+
+/// The shortest span of time that holds both.
+pub(super) fn covering(a: (DateTime, DateTime), b: (DateTime, DateTime)) -> (DateTime, DateTime) {
+    (a.0.min(b.0), a.1.max(b.1))
 }
 
 impl Audit<'_> {

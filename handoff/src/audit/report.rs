@@ -1,9 +1,11 @@
 //! The whole audit at once: a summary for a terminal, and a report for a page.
 
+use jiff::civil::DateTime;
 use noloss_ledger::Rule;
 use noloss_ledger::audit::Field::{self, Day, From, Hour, Month, Phase, To, Week, Writer};
 use noloss_ledger::audit::Label;
 
+use super::outcomes::covering;
 use super::{Audit, OutcomeCount, Row, Trend, ViolationCount};
 use crate::error::{Error, Result};
 use crate::record::Handoff;
@@ -72,11 +74,13 @@ impl Audit<'_> {
     /// The main figures, all from one state of the ledger.
     pub fn summary(self) -> Result<Summary> {
         self.ledger.consistently(|| {
-            let violations = self.violations(Summary::VIOLATIONS_BY)?;
             let writers = self.outcomes(&[Writer])?;
             let handoffs = writers.iter().map(|(_, count)| count.handoffs).sum();
-            let (unit, periods) = self.periods()?;
-            let trends = if periods.len() > 1 { self.trends(unit)? } else { Vec::new() };
+            let span = writers.iter().filter_map(|(_, count)| count.span).reduce(covering);
+            let (unit, periods) = span.map_or((Day, Vec::new()), periods);
+            let sums = self.sum_violations(&[Summary::VIOLATIONS_BY, &[unit]].concat())?;
+            let violations = sums.rows(Summary::VIOLATIONS_BY);
+            let trends = if periods.len() > 1 { sums.trends(unit) } else { Vec::new() };
             let most_broken = most_broken(&violations, handoffs);
             Ok::<_, Error>(Summary {
                 handoffs,
@@ -109,30 +113,6 @@ impl Audit<'_> {
         })
     }
 
-    /// The finest unit in which the handoffs span few enough periods to plot, and those periods.
-    fn periods(self) -> Result<(Field, Vec<Label>)> {
-        let mut span = None;
-        self.sums().handoffs(&[Hour], |labels, _, _| {
-            if let [Label::Period { start, .. }] = labels[..] {
-                let (first, last) = span.unwrap_or((start, start));
-                span = Some((first.min(start), last.max(start)));
-            }
-        })?;
-        let Some((first, last)) = span else { return Ok((Day, Vec::new())) };
-        let unit = match last.duration_since(first).as_hours() / 24 {
-            ..2 => Hour,
-            2..35 => Day,
-            35..420 => Week,
-            _ => Month,
-        };
-        let (Label::Period { start, .. }, Some(length)) = (unit.period_of(first), unit.period())
-        else {
-            return Ok((unit, Vec::new()));
-        };
-        let starts = start.series(length).take_while(|&start| start <= last);
-        Ok((unit, starts.map(|start| unit.period_of(start)).collect()))
-    }
-
     fn newest(self) -> Result<Vec<Handoff>> {
         let (mut newest, mut bytes) = (Vec::new(), 0);
         for id in self.sums().newest(LISTED)? {
@@ -146,6 +126,21 @@ impl Audit<'_> {
         }
         Ok(newest)
     }
+}
+
+/// The finest unit in which a span of time has few enough periods to plot, and those periods.
+fn periods((first, last): (DateTime, DateTime)) -> (Field, Vec<Label>) {
+    let unit = match last.duration_since(first).as_hours() / 24 {
+        ..2 => Hour,
+        2..35 => Day,
+        35..420 => Week,
+        _ => Month,
+    };
+    let (Label::Period { start, .. }, Some(length)) = (unit.period_of(first), unit.period()) else {
+        return (unit, Vec::new());
+    };
+    let starts = start.series(length).take_while(|&start| start <= last);
+    (unit, starts.map(|start| unit.period_of(start)).collect())
 }
 
 /// A handoff has one route and phase, so the rows of one rule add up.

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use noloss_ledger::Rule;
 use noloss_ledger::audit::{Field, Groups, Label};
 
-use super::{Audit, ViolationCount, share};
-use crate::error::Result;
+use super::violations::Violations;
+use super::{ViolationCount, share};
 
 /// By how many standard errors two rates must differ. Many rates are compared at once, and with
 /// two, chance alone would mark one in twenty.
@@ -76,12 +76,12 @@ impl Trend {
     }
 }
 
-impl Audit<'_> {
+impl Violations {
     /// A trend for each engine pair and rule that it broke, the one broken in most handoffs first.
     /// `unit` is a unit of time.
-    pub fn trends(self, unit: Field) -> Result<Vec<Trend>> {
+    pub(super) fn trends(&self, unit: Field) -> Vec<Trend> {
         let mut series = Groups::<Vec<_>>::new();
-        for (mut labels, count) in self.violations(&[Field::From, Field::To, Field::Rule, unit])? {
+        for (mut labels, count) in self.rows(&[Field::From, Field::To, Field::Rule, unit]) {
             let period = labels.pop();
             series.entry(labels).or_default().extend(period.map(|period| (period, count)));
         }
@@ -91,7 +91,7 @@ impl Audit<'_> {
         };
         let mut trends: Vec<_> = series.into_iter().filter_map(trend).collect();
         trends.sort_by_key(|trend| Reverse(trend.handoffs()));
-        Ok(trends)
+        trends
     }
 }
 

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow::Continue;
 use std::time::Duration;
 
+use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -21,6 +22,9 @@ pub use field::{Field, Label};
 /// Keeps the rows of `h` that are in the scope.
 const IN_SCOPE: &str =
     "h.project = ?1 AND (?2 = '' OR h.thread = ?2) AND h.sort_time >= ?3 AND h.sort_time < ?4";
+/// When a group's first handoff began, and its last.
+const EARLIEST: &str = "min(h.sort_time) || 'Z'";
+const LATEST: &str = "max(h.sort_time) || 'Z'";
 
 /// Figures for each group. A group has one label for each field that was asked for.
 pub type Groups<T> = BTreeMap<Vec<Label>, T>;
@@ -70,6 +74,8 @@ pub struct HandoffSums {
     pub attempts: u64,
     /// How many waited for a person, and have been answered.
     pub waits: u64,
+    /// When the first of them began, and the last, in local time.
+    pub span: (DateTime, DateTime),
 }
 
 /// Sums over the attempts, yields, outcomes and receipts of some handoffs.
@@ -101,7 +107,12 @@ struct Query<'a> {
     table: Table,
     /// Columns that are grouped by as well as the fields. The first sets the order.
     keys: &'a [&'a str],
-    sums: &'a [&'a str],
+    sums: &'a [String],
+}
+
+/// A sum as a whole number, which both stores give in one form.
+fn whole(sum: &str) -> String {
+    format!("CAST(coalesce({sum}, 0) AS BIGINT)")
 }
 
 /// Queries over one scope of a ledger. A callback may get one group several times, in parts that
@@ -120,7 +131,7 @@ impl<'a> Sums<'a> {
 
     /// The violations of each group, over all attempts and partial receipts.
     pub fn violations(self, by: &[Field]) -> Result<Groups<ViolationSums>> {
-        let sums = &["count(*)", "count(DISTINCT h.handoff)"];
+        let sums = &["count(*)", "count(DISTINCT h.handoff)"].map(whole);
         let mut groups = Groups::<ViolationSums>::new();
         self.group(Query { table: Table::Violations, keys: &[], sums }, by, |group, row| {
             let sums = groups.entry(group).or_default();
@@ -134,7 +145,8 @@ impl<'a> Sums<'a> {
     /// The events of each group. Each counts for its own writer.
     pub fn events(self, by: &[Field]) -> Result<Groups<EventSums>> {
         let yields = "count(*) FILTER (WHERE e.kind = 'yielded')";
-        let sums = &["count(DISTINCT h.handoff)", yields, "sum(e.unreadable)", "sum(e.tokens)"];
+        let sums =
+            &["count(DISTINCT h.handoff)", yields, "sum(e.unreadable)", "sum(e.tokens)"].map(whole);
         let mut groups = Groups::<EventSums>::new();
         self.group(Query { table: Table::Events, keys: &[], sums }, by, |group, row| {
             let sums = groups.entry(group).or_default();
@@ -154,13 +166,16 @@ impl<'a> Sums<'a> {
         mut each: impl FnMut(Vec<Label>, Standing, HandoffSums),
     ) -> Result<()> {
         let keys = &["h.status", "h.mode", "h.first_pass", "h.delivery"];
-        let sums = &["count(*)", "sum(h.attempts)", "count(h.wait)"];
+        let counts = ["count(*)", "sum(h.attempts)", "count(h.wait)"].map(whole);
+        let sums = &[&counts[..], &[EARLIEST, LATEST].map(String::from)].concat();
         self.group(Query { table: Table::Handoffs, keys, sums }, by, |group, row| {
             let (status, mode) = (row.parsed(0)?, row.parsed(1).ok());
             let (passed_first, delivery) = (row.number(2)? > 0, row.parsed(3)?);
             let (handoffs, attempts, waits) = (row.number(4)?, row.number(5)?, row.number(6)?);
             let standing = Standing { status, mode, passed_first, delivery };
-            each(group, standing, HandoffSums { handoffs, attempts, waits });
+            let local = |column| row.parsed(column).map(|at| self.scope.time_zone.to_datetime(at));
+            let span = (local(7)?, local(8)?);
+            each(group, standing, HandoffSums { handoffs, attempts, waits, span });
             Ok(())
         })
     }
@@ -172,17 +187,26 @@ impl<'a> Sums<'a> {
         mut each: impl FnMut(Vec<Label>, Duration, u64),
     ) -> Result<()> {
         let keys = &["CAST(round(h.wait * 1000) AS BIGINT)"];
-        self.group(Query { table: Table::Handoffs, keys, sums: &["count(*)"] }, by, |group, row| {
-            if let Some(millis) = row.try_int(0) {
-                each(group, Duration::from_millis(millis.try_into().unwrap_or(0)), row.number(1)?);
-            }
-            Ok(())
-        })
+        self.group(
+            Query { table: Table::Handoffs, keys, sums: &[whole("count(*)")] },
+            by,
+            |group, row| {
+                if let Some(millis) = row.try_int(0) {
+                    each(
+                        group,
+                        Duration::from_millis(millis.try_into().unwrap_or(0)),
+                        row.number(1)?,
+                    );
+                }
+                Ok(())
+            },
+        )
     }
 
     /// How often the review gates gave each outcome in each group.
     pub fn reviews(self, by: &[Field], mut each: impl FnMut(Vec<Label>, &str, u64)) -> Result<()> {
-        let query = Query { table: Table::Reviews, keys: &["h.outcome"], sums: &["count(*)"] };
+        let query =
+            Query { table: Table::Reviews, keys: &["h.outcome"], sums: &[whole("count(*)")] };
         self.group(query, by, |group, row| {
             each(group, &row.parsed::<String>(0)?, row.number(1)?);
             Ok(())
@@ -200,16 +224,15 @@ impl<'a> Sums<'a> {
         Ok(ids)
     }
 
-    /// When the oldest handoff began whose seed has not been seen to arrive.
-    pub fn oldest_pending(self) -> Result<Option<Timestamp>> {
-        let mut oldest = None;
-        let rest =
-            "AND h.status = 'accepted' AND h.delivery = 'pending' ORDER BY h.sort_time LIMIT 1";
-        self.select("h.at", Table::Handoffs, rest, |row| {
-            oldest = Some(row.parsed(0)?);
+    /// Each thread with a handoff whose seed has not been seen to arrive, and when the oldest began.
+    pub fn pending(self) -> Result<BTreeMap<String, Timestamp>> {
+        let mut threads = BTreeMap::new();
+        let rest = "AND h.status = 'accepted' AND h.delivery = 'pending' GROUP BY h.thread";
+        self.select(&format!("h.thread, {EARLIEST}"), Table::Handoffs, rest, |row| {
+            threads.insert(row.parsed(0)?, row.parsed(1)?);
             Ok(())
         })?;
-        Ok(oldest)
+        Ok(threads)
     }
 
     fn group(
@@ -220,8 +243,6 @@ impl<'a> Sums<'a> {
     ) -> Result<()> {
         let column = |&field: &Field| field.column(table).ok_or_else(|| table.lacks(field));
         let fields = by.iter().map(column).collect::<Result<Vec<_>>>()?;
-        let sums: Vec<_> =
-            sums.iter().map(|sum| format!("CAST(coalesce({sum}, 0) AS BIGINT)")).collect();
         let sums: Vec<_> = sums.iter().map(String::as_str).collect();
         let grouping = [keys, &fields, &["h.project"]].concat().join(", ");
         let columns = [keys, &sums, &fields].concat().join(", ");
