@@ -1,22 +1,19 @@
 //! The commands that a shell line runs: their words, their folder, and whether their status counts.
 
-use std::panic::catch_unwind;
+mod parse;
+
 use std::path::{Component, Path, PathBuf};
 
 use brush_parser::ast::{
     self, AndOr, CommandPrefixOrSuffixItem as Part, CompoundCommand, CompoundList,
     IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, SeparatorOperator,
 };
-use brush_parser::{ParserOptions, Token, parse_tokens, uncached_tokenize_str};
 
-// The parser recurses and backtracks, so a line past any of these limits is left unread.
-const MAX_LINE_BYTES: usize = 64 << 10;
-const MAX_EXPANSIONS: usize = 32;
-const MAX_TOKENS: usize = 2000;
-const MAX_BLOCKS: usize = 24;
-const MAX_NESTING: usize = 4;
-const BLOCK_OPENERS: &[&str] =
-    &["if", "for", "while", "until", "{", "[[", "!", "coproc", "function"];
+use parse::parse;
+
+/// How many exported variables are followed, and how many shells within shells.
+const MAX_VARIABLES: usize = 32;
+const MAX_SHELLS: usize = 4;
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
 
 /// One simple command.
@@ -99,83 +96,6 @@ pub(super) fn relative(path: &Path, project: &Path) -> String {
 /// The runs of letters and digits in a line, by which to tell cheaply whether it is worth parsing.
 pub(super) fn rough_words(line: &str) -> impl Iterator<Item = &str> {
     line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-fn parse(line: &str) -> Option<ast::Program> {
-    if line.len() > MAX_LINE_BYTES
-        || expansions(line) > MAX_EXPANSIONS
-        || has_awkward_here_document(line)
-    {
-        return None;
-    }
-    // The tokenizer never returns from a here-document with an empty tag on an unfinished line.
-    let line = format!("{}\n\n", line.replace("\r\n", "\n"));
-    let options = ParserOptions::default();
-    let parsed = catch_unwind(|| {
-        let tokens = uncached_tokenize_str(&line, &options.tokenizer_options()).ok()?;
-        is_tractable(&tokens).then(|| parse_tokens(&tokens, &options).ok())?
-    });
-    parsed.ok()?
-}
-
-fn expansions(text: &str) -> usize {
-    ["$(", "${", "$["].iter().map(|it| text.matches(it).count()).sum()
-}
-
-/// The tokenizer garbles, or panics on, some here-documents that meet an expansion.
-fn has_awkward_here_document(line: &str) -> bool {
-    let (all, mut begun) = (expansions(line), 0);
-    line.replace("\\\n", "").lines().any(|row| {
-        begun += expansions(row);
-        after_here_operator(row).is_some_and(|rest| {
-            let tag = rest.trim_start_matches('-');
-            // Within an expansion, it takes a second blank for the tag.
-            let tag = tag.strip_prefix([' ', '\t']).unwrap_or(tag);
-            let is_empty = ["''", "\"\"", " ", "\t"].iter().any(|empty| tag.starts_with(empty));
-            let is_cut_off = rest.contains([')', ']', '}']);
-            let runs_on = ['"', '\''].iter().any(|&quote| rest.matches(quote).count() % 2 == 1);
-            expansions(rest) > 0
-                || (begun > 0 && is_empty)
-                || (begun > 1 && is_cut_off)
-                || (begun < all && runs_on)
-        })
-    })
-}
-
-/// What follows the first `<<` of a row that is not part of a `<<<`.
-fn after_here_operator(row: &str) -> Option<&str> {
-    let mut rests = row.match_indices("<<").map(|(at, _)| row.split_at(at + 2).1);
-    rests.find(|rest| !rest.starts_with('<'))
-}
-
-fn is_tractable(tokens: &[Token]) -> bool {
-    let count = |words: &[&str]| tokens.iter().filter(|it| words.contains(&it.to_str())).count();
-    let mut depths = tokens.iter().scan(0_usize, |depth, token| {
-        match token.to_str() {
-            "(" => *depth += 1,
-            ")" => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    // Every word is first tried as an assignment, whose array index may nest.
-    let nests_in_an_index = |word: &str| {
-        word.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').starts_with('[')
-            && word.matches(['[', '(', '{']).count() > MAX_NESTING
-    };
-    // The parser panics on a file descriptor that overflows.
-    let overflows = |pair: &[Token]| {
-        let number = pair[0].to_str();
-        pair[1].to_str().starts_with(['<', '>'])
-            && number.bytes().all(|byte| byte.is_ascii_digit())
-            && number.parse::<i32>().is_err()
-    };
-    tokens.len() <= MAX_TOKENS
-        && count(BLOCK_OPENERS) <= MAX_BLOCKS
-        && count(&["case"]) <= 1
-        && depths.all(|depth| depth <= MAX_NESTING)
-        && !tokens.iter().any(|token| nests_in_an_index(token.to_str()))
-        && !tokens.windows(2).any(overflows)
 }
 
 /// What one command changes for those after it.
@@ -293,7 +213,7 @@ impl Walk {
                 return std::mem::swap(&mut shell.folder, &mut shell.previous_folder);
             }
             ("export", _) => {
-                let room = MAX_EXPANSIONS.saturating_sub(shell.variables.len());
+                let room = MAX_VARIABLES.saturating_sub(shell.variables.len());
                 return shell.variables.extend(command.operands().take(room).map(str::to_owned));
             }
             ("set", _) => {
@@ -311,7 +231,7 @@ impl Walk {
             SHELLS.contains(&program_name(&words[0])) && has_flag(&words[1], 'c')
         });
         command.words.splice(..0, shell.launcher.iter().cloned());
-        match inner.map(|at| at + shell.launcher.len()).filter(|_| shell.depth < MAX_NESTING) {
+        match inner.map(|at| at + shell.launcher.len()).filter(|_| shell.depth < MAX_SHELLS) {
             Some(at) => {
                 let inner = Shell {
                     folder: command.folder,
@@ -370,38 +290,6 @@ mod tests {
             ("# it's late\na 2>&1 >log", &["a"]),
         ] {
             assert_eq!(decisive(line), expected, "{line}");
-        }
-    }
-
-    #[test]
-    fn a_line_that_would_stall_or_overflow_the_parser_is_left_unread() {
-        for piece in ["(", "$(", "${", "{ ", "a[", "<(", "if ", "case a in a) ", "[[ ! ", "( a; "] {
-            for times in [30, 900, 50_000] {
-                assert_eq!(
-                    decisive(&format!("a && {} b", piece.repeat(times))),
-                    [""; 0],
-                    "{piece}"
-                );
-            }
-        }
-        assert_eq!(decisive("a <<E $(b)\nE"), [""; 0]);
-        assert_eq!(decisive("a 99999999999>b"), [""; 0]);
-        assert_eq!(decisive("a <<''").len(), 1);
-    }
-
-    #[test]
-    fn a_line_on_which_the_tokenizer_panics_does_not_reach_it() {
-        for line in [
-            "$( $(<< a)E",
-            "$(a <<  \n)\n)",
-            "<<a\"\n$((b)#$(",
-            "${a<<''\n}$(()$((|7",
-            "$(a$(<<-'' })|<<EE",
-        ] {
-            assert!(has_awkward_here_document(line), "{line}");
-        }
-        for line in ["a $((1 << 3))", "a $(b) \"$(cat <<'E'\n(c)\nE\n)\""] {
-            assert_eq!(decisive(line).len(), 1, "{line}");
         }
     }
 
