@@ -16,6 +16,7 @@ use crate::output::{BAD, BOLD, DIM, GOOD, Output, WARNING, local_time, safe, sho
 /// How much of a writer's name, which may be a long command line, is shown.
 pub(crate) const WRITER_CHARS: usize = 40;
 pub(crate) const TITLE_CHARS: usize = 60;
+const LABEL_WIDTH: usize = 10;
 
 pub(crate) fn handoff(
     project: &Project,
@@ -118,8 +119,19 @@ pub(crate) fn route(handoff: &Handoff) -> String {
 /// Lines under one label.
 pub(crate) fn field(out: &Output, name: &str, lines: impl IntoIterator<Item = String>) {
     for (n, line) in lines.into_iter().enumerate() {
-        out.say(format!("{BOLD}{:<10}{BOLD:#}{line}", if n == 0 { name } else { "" }));
+        out.say(format!("{BOLD}{:<LABEL_WIDTH$}{BOLD:#}{line}", if n == 0 { name } else { "" }));
     }
+}
+
+/// The same for sentences, which on a terminal are wrapped beside the label.
+pub(crate) fn prose_field(out: &Output, name: &str, texts: impl IntoIterator<Item = String>) {
+    let width = match out.is_interactive() {
+        true => textwrap::termwidth().saturating_sub(LABEL_WIDTH).max(2 * LABEL_WIDTH),
+        false => usize::MAX,
+    };
+    let lines =
+        |text: String| Vec::from_iter(textwrap::wrap(&text, width).into_iter().map(Into::into));
+    field(out, name, texts.into_iter().flat_map(lines));
 }
 
 fn attempt(attempt: &Attempt) -> String {

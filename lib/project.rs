@@ -163,6 +163,11 @@ impl Project {
         Ok(Self { folders, pool: Arc::default(), frontend: Arc::new(Silent), ..self.clone() })
     }
 
+    /// What a printed command must pass as `--db`, if it wouldn't find the ledger by itself.
+    pub(crate) fn db_for_commands(&self) -> Option<String> {
+        self.db.as_ref().map(|_| self.store().without_password())
+    }
+
     /// The project's root: the nearest folder that has `noloss.toml`, `.noloss` or `.git`.
     pub fn root(&self) -> &Path {
         &self.folders.root

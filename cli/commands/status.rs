@@ -11,7 +11,7 @@ use noloss::{Project, Status};
 use crate::args;
 use crate::error::{Exit, Result};
 use crate::output::{BOLD, DIM, Output, WARNING, short};
-use crate::summary::{self, TITLE_CHARS, field, title};
+use crate::summary::{self, TITLE_CHARS, field, prose_field, title};
 
 /// So that it all fits one screen.
 const LISTED_ITEMS: usize = 8;
@@ -52,10 +52,14 @@ fn print(project: &Project, out: &Output, status: &Status) {
         status.title.as_ref().map(|name| format!("{BOLD}{}{BOLD:#} ", excerpt(name, TITLE_CHARS)));
     let engine = status.engine.as_deref().map(|engine| title(engine) + ", ").unwrap_or_default();
     out.say(format!("{}{DIM}({engine}thread {}){DIM:#}", name.unwrap_or_default(), status.thread));
-    field(out, "Task", status.task.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
+    prose_field(out, "Task", status.task.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
     field(out, "Last turn", status.ended.map(ending));
-    field(out, "Last said", status.conclusion.iter().map(|text| excerpt(text, TEXT_CHARS)));
-    field(out, "Cut short", status.unfinished.iter().map(|task| excerpt(&task.text, TEXT_CHARS)));
+    prose_field(out, "Last said", status.conclusion.iter().map(|text| excerpt(text, TEXT_CHARS)));
+    prose_field(
+        out,
+        "Cut short",
+        status.unfinished.iter().map(|task| excerpt(&task.text, TEXT_CHARS)),
+    );
     field(out, "Open", open(out, status));
     let waiting = status.waiting.iter().take(LISTED_ASKS);
     let more = status.waiting.len().saturating_sub(LISTED_ASKS);

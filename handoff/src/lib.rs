@@ -54,5 +54,5 @@ pub use options::{Options, Trigger};
 pub use receipt::{Receipt, record_receipt};
 pub use record::{Attempt, Handoff, Yield, find_handoff, handoffs};
 pub use replay::replay_export;
-pub use seed::{Preview, preview};
+pub use seed::{Preview, command_start, preview};
 pub use survey::{Ended, Standing, Task, standing};

@@ -216,14 +216,11 @@ impl Call<'_> {
 
     /// The options, with what the successor should know of the working copy and the ledger's place.
     pub(super) fn located(&self, mut options: Options) -> Result<Options> {
-        let Project { engines, db, .. } = self.project;
         let workplace = self.workplace(&options.thread)?;
-        options.engines = engines.clone();
+        options.engines = self.project.engines.clone();
         options.rule_files = self.rule_files(&options.thread, &workplace.folders.root)?;
         options.git_state = self.git_state(&workplace);
-        if db.is_some() {
-            options.db = Some(self.project.store().without_password());
-        }
+        options.db = self.project.db_for_commands().or(options.db);
         Ok(options)
     }
 

@@ -11,7 +11,7 @@ pub mod libpq;
 mod process;
 mod user;
 
-pub use command_line::split_command_line;
+pub use command_line::{join_command_line, path_for_shell, split_command_line};
 pub use environment::Environment;
 pub use files::{
     create_private_file, create_private_folder, files_being_written, is_private, link,

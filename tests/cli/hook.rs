@@ -176,6 +176,15 @@ fn a_seed_that_could_not_be_made_is_told_of_and_made_later() {
 }
 
 #[test]
+fn the_commands_in_a_warning_name_the_hooks_ledger() {
+    let sandbox = Sandbox::new();
+    sandbox.write("noloss.toml", "constraints = 3");
+    let told = sandbox.hook(&["--db", "team.db"], compacted(&sandbox.claude(&working())));
+    assert!(told.model.contains("team.db items`"), "{}", told.model);
+    assert!(told.user.contains("team.db doctor`"), "{}", told.user);
+}
+
+#[test]
 fn a_damaged_ledger_gives_no_seed_and_parks_once() {
     let sandbox = Sandbox::new();
     let path = sandbox.claude(&working());

@@ -29,6 +29,10 @@ pub enum SetupError {
     NoHome,
     #[error("an engine's settings can't name {} as noloss; give it a path in UTF-8 and a file name that starts with `noloss`", .0.display())]
     Unnameable(PathBuf),
+    #[error(
+        "not every shell that engines use can run `{0}`; put noloss on PATH, and keep `$` and `%` out of the ledger's name"
+    )]
+    Unquotable(String),
 }
 
 impl SetupError {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use noloss_platform::{find_program, real_path};
+use noloss_platform::{find_program, join_command_line, path_for_shell, real_path};
 
 use super::SetupError;
 use crate::Environment;
@@ -32,7 +32,10 @@ impl Invocation {
             false => executable.to_str().filter(|program| is_noloss(program)),
         };
         let program = program.ok_or_else(|| SetupError::Unnameable(executable.to_owned()))?;
-        Ok(Self { program: program.to_owned(), db })
+        let noloss =
+            Self { program: path_for_shell(program), db: db.as_deref().map(path_for_shell) };
+        let words = noloss.words("hook");
+        join_command_line(&words).map(|_| noloss).ok_or(SetupError::Unquotable(words.join(" ")))
     }
 
     /// The invocation in these words, if they run this command of noloss.
@@ -51,8 +54,9 @@ impl Invocation {
 
     /// The same as a line for a shell.
     pub fn line(&self, command: &str) -> String {
-        // Only a NUL can't be quoted, and no argument has one.
-        shlex::try_join(self.words(command).iter().map(String::as_str)).unwrap_or_default()
+        let words = self.words(command);
+        // `new` refuses what can't be quoted, so only a line that someone edited is shown bare.
+        join_command_line(&words).unwrap_or_else(|| words.join(" "))
     }
 }
 

@@ -17,7 +17,7 @@ use noloss_ledger::{Delivery, Event, Ledger, Mode, Notice, Order, Status, Thread
 use crate::error::{Error, Result};
 use crate::options::{Options, Trigger};
 use crate::record::{Handoff, find_handoff, handoffs};
-use crate::seed::program;
+use crate::seed::command_start;
 use crate::wording::count;
 pub use channel::{Channel, Part};
 use state::{Round, State, StateFile};
@@ -200,7 +200,8 @@ impl<'a> Watch<'a> {
         };
         self.state.must_repeat = self.call.for_one_request;
         self.file.save(&self.state)?;
-        let reply = reply(&handoff, ledger, self.channel, &program(self.state.db.as_deref()))?;
+        let reply =
+            reply(&handoff, ledger, self.channel, &command_start(self.state.db.as_deref()))?;
         Ok(HookReply { user: reply.user.filter(|_| self.role == Role::Maker), ..reply })
     }
 }

@@ -6,7 +6,7 @@ use super::Subject;
 
 impl Subject<'_> {
     pub(super) fn command(&self, arguments: &str) -> String {
-        format!("{} {arguments}", program(self.options.db.as_deref()))
+        format!("{} {arguments}", command_start(self.options.db.as_deref()))
     }
 
     /// A command about this thread, whichever is current when it is run. Its name needs no quoting.
@@ -21,7 +21,7 @@ impl Subject<'_> {
 }
 
 /// How a command starts, for the ledger that `db` names or else the project's own.
-pub(crate) fn program(db: Option<&str>) -> String {
+pub fn command_start(db: Option<&str>) -> String {
     db.map_or_else(|| "noloss".to_owned(), |db| format!("noloss --db {}", shell_word(db)))
 }
 

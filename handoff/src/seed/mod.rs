@@ -26,7 +26,7 @@ use crate::error::Result;
 use crate::options::Options;
 use crate::survey::Survey;
 use crate::wording::engine_title;
-pub(crate) use commands::program;
+pub use commands::command_start;
 pub(crate) use items::required_and_files;
 use layout::Room;
 use page::{Lacking, Page};

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use noloss_engines::{HookCall, HookEvent, INSIDE_MODEL};
-use noloss_handoff::{Channel, HookReply, Part, SeedDue, Watch};
+use noloss_handoff::{Channel, HookReply, Part, SeedDue, Watch, command_start};
 use noloss_ledger::{Ask, AskKind};
 
 use crate::call::Call;
@@ -91,7 +91,8 @@ impl Project {
             Ok(HookReply { model, user, .. }) => hook.reply(model.as_deref(), user.as_deref()),
             Err(cause) => {
                 self.frontend.remark(Remark::HookFailed(&cause));
-                warning(hook, channel, &cause, is_repeat)
+                let noloss = command_start(self.db_for_commands().as_deref());
+                warning(hook, channel, &cause, is_repeat, &noloss)
             }
         }
     }
@@ -104,7 +105,13 @@ impl Project {
 }
 
 /// A failure is told once, and again at each compaction.
-fn warning(hook: &HookCall, channel: Channel, cause: &str, is_repeat: bool) -> Option<String> {
+fn warning(
+    hook: &HookCall,
+    channel: Channel,
+    cause: &str,
+    is_repeat: bool,
+    noloss: &str,
+) -> Option<String> {
     let (what, is_due) = match hook.event {
         HookEvent::Compacted => {
             ("could not restore what the compaction dropped", !is_repeat || channel.is_first())
@@ -113,9 +120,9 @@ fn warning(hook: &HookCall, channel: Channel, cause: &str, is_repeat: bool) -> O
     };
     let for_model = format!(
         "noloss {what}: {cause}. The user's earlier rules and open items may be missing from your \
-         context. Try `noloss items` and `noloss log --by user --kind message --full`, or ask the user."
+         context. Try `{noloss} items` and `{noloss} log --by user --kind message --full`, or ask the user."
     );
-    let for_user = format!("noloss {what}: {cause}. See `noloss doctor`.");
+    let for_user = format!("noloss {what}: {cause}. See `{noloss} doctor`.");
     hook.reply((is_due || hook.for_one_request).then_some(&for_model), is_due.then_some(&for_user))
 }
 
