@@ -146,9 +146,9 @@ fn attempt(attempt: &Attempt) -> String {
         _ => "has every open item and all that you typed".to_owned(),
     };
     let again = if attempt.regated { " (checked again, as more was said meanwhile)" } else { "" };
-    match attempt.writer.as_str() {
-        "floor" => format!("the handoff {result}{again}"),
-        writer => format!("the draft by {} {result}{again}", excerpt(writer, WRITER_CHARS)),
+    match attempt.is_floor() {
+        true => format!("the handoff {result}{again}"),
+        false => format!("the draft by {} {result}{again}", excerpt(&attempt.writer, WRITER_CHARS)),
     }
 }
 

@@ -24,7 +24,7 @@ pub fn read_file(path: &Path, limit: u64) -> Result<String> {
     }
 }
 
-/// The same from any reader, which errors call `name`.
+/// Reads text from any reader, which errors call `name`.
 pub fn read(reader: impl Read, name: &str, limit: u64) -> Result<String> {
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
     let (mut limited, mut text, name) = (decoded.take(limit + 1), String::new(), name.to_owned());

@@ -36,7 +36,7 @@ fn insert(database: &str) -> Result {
         let text = text?;
         let line = Line::read(text.as_bytes()).ok_or("expected an export")?;
         let id = text.split('"').nth(5);
-        insert.execute((i64::try_from(line.seq())?, id, line.kind(), &text))?;
+        insert.execute((i64::try_from(line.seq())?, id, line.kind_text(), &text))?;
     }
     Ok(connection.execute_batch("COMMIT")?)
 }

@@ -1,31 +1,13 @@
 //! `log`, `search` and `export`: going through a thread's events.
 
 use clap::Args;
-use clap::builder::PossibleValuesParser;
-use noloss::ledger::By;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use noloss::ledger::{By, EventKind};
 use noloss::verifier::quote::excerpt;
 use noloss::{LogFilter, Logged, Match, Project, Within};
 
 use crate::error::{Exit, Result};
 use crate::output::{BOLD, DIM, Output, local_time, short};
-
-const KINDS: &[&str] = &[
-    "message",
-    "opened",
-    "closed",
-    "reopened",
-    "lapsed",
-    "started",
-    "retired",
-    "retracted",
-    "spent",
-    "capped",
-    "call",
-    "result",
-    "noted",
-    "context",
-    "received",
-];
 
 #[derive(Args)]
 pub(crate) struct Log {
@@ -33,14 +15,19 @@ pub(crate) struct Log {
     #[arg(long, value_delimiter = ',', value_name = "WHO")]
     by: Vec<By>,
     /// Only events of these kinds
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(KINDS))]
-    kind: Vec<String>,
+    #[arg(long, value_delimiter = ',', value_parser = kind())]
+    kind: Vec<EventKind>,
     /// Only events after this seq
     #[arg(long, value_name = "SEQ", default_value_t = 0, hide_default_value = true)]
     after: u64,
     /// Print every text whole
     #[arg(long)]
     full: bool,
+}
+
+fn kind() -> impl TypedValueParser<Value = EventKind> {
+    PossibleValuesParser::new(EventKind::ALL.iter().map(|kind| kind.name()))
+        .try_map(|name| name.parse::<EventKind>())
 }
 
 impl Log {
@@ -82,7 +69,7 @@ pub(crate) struct Search {
     /// What to look for, literally, in either case
     text: String,
     /// Look in every thread
-    #[arg(long, short, visible_alias = "all-threads")]
+    #[arg(long, short)]
     all: bool,
 }
 

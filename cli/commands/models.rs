@@ -44,7 +44,7 @@ pub(super) struct Judging {
     #[arg(long, value_name = "W")]
     judge: Option<String>,
     /// How long a judge may take over one answer [default: 300]
-    #[arg(long, alias = "writer-timeout", value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     judge_timeout: Option<Duration>,
 }
 

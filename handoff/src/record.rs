@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use crate::bundle::SEED;
 use crate::error::{Error, Result};
+use crate::floor::FLOOR;
 use crate::options::{Options, Trigger};
 
 /// A handoff, from its first attempt to its receipt.
@@ -105,6 +106,13 @@ pub struct Attempt {
     pub spend: Option<Spend>,
     #[serde(skip)]
     brief: Blob,
+}
+
+impl Attempt {
+    /// Whether its brief was the floor, which no model wrote.
+    pub fn is_floor(&self) -> bool {
+        self.writer == FLOOR
+    }
 }
 
 /// A writer that was missing, failed or timed out.

@@ -50,8 +50,10 @@ pub fn describe(event: &Event) -> String {
         Body::Reopened(back) => format!("reopened {}", back.reopens),
         Body::Started { starts } => format!("started {starts}"),
         Body::Retired { retires } => format!("retired {retires}"),
-        Body::Retracted { retracts } => format!("rewound {} events", retracts.len()),
-        Body::Spent(spend) => format!("spent {} tokens", spend.tokens()),
+        Body::Retracted { retracts } => {
+            format!("rewound {}", count(retracts.len() as u64, "event"))
+        }
+        Body::Spent(spend) => format!("spent {}", count(spend.tokens(), "token")),
         Body::Capped(_) => "set the caps".to_owned(),
         Body::Call(call) => format!("called {}", label(&call.tool)),
         Body::Result(result) => format!(

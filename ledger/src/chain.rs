@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{By, Event, Hash, Id, Spend};
+use crate::{By, Event, EventKind, Hash, Id, Spend};
 
 /// The longest line that an event may be.
 pub const MAX_EVENT_BYTES: usize = 64 << 20;
@@ -141,7 +141,7 @@ impl<'a> Line<'a> {
         self.id_text().parse().ok()
     }
 
-    /// The same as it is written.
+    /// The event's id, as text.
     pub fn id_text(&self) -> &'a str {
         str::from_utf8(self.id).unwrap_or_default()
     }
@@ -151,19 +151,25 @@ impl<'a> Line<'a> {
         self.by == by.name().as_bytes()
     }
 
-    /// The event's `kind`.
-    pub fn kind(&self) -> &'a str {
+    /// The event's kind, unless it is of the gate's stream or this version doesn't know it.
+    pub fn kind(&self) -> Option<EventKind> {
+        self.kind.parse().ok()
+    }
+
+    /// The event's kind, as text.
+    pub fn kind_text(&self) -> &'a str {
         self.kind
     }
 
     /// Whether the event is talk or tool traffic, which opens, closes and spends nothing.
     pub fn is_traffic(&self) -> bool {
-        matches!(self.kind, "message" | "call" | "result" | "noted" | "context")
+        use EventKind::{Call, Context, Message, Noted, Result};
+        matches!(self.kind(), Some(Message | Call | Result | Noted | Context))
     }
 
     /// The figures of a `spent` event, which are far cheaper to parse than the whole event.
     pub fn spend(&self) -> Option<Spend> {
-        (self.kind == "spent").then(|| serde_json::from_slice(self.bytes).ok())?
+        (self.kind() == Some(EventKind::Spent)).then(|| serde_json::from_slice(self.bytes).ok())?
     }
 
     /// Parses the whole event.

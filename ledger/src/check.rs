@@ -137,7 +137,7 @@ impl Ledger {
             let (key, subject) = each(line, head)?;
             let agree = row.number(1).ok() == Some(line.seq())
                 && row.bytes(2) == line.id_text().as_bytes()
-                && row.bytes(3) == line.kind().as_bytes()
+                && row.bytes(3) == line.kind_text().as_bytes()
                 && row.try_bytes(4) == key.as_deref().map(str::as_bytes)
                 && subject.is_none_or(|subject| row.bytes(5) == subject.as_bytes());
             agree

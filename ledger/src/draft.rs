@@ -46,7 +46,7 @@ impl Draft {
         Self::new(By::System, Body::Lapsed(Lapsed::new(item, reason)))
     }
 
-    /// The same with a key, so that appending it again adds nothing.
+    /// Gives the draft a key, so that appending it again adds nothing.
     pub fn keyed(mut self, key: impl Into<String>) -> Self {
         self.tags.key = Some(key.into());
         self

@@ -278,12 +278,12 @@ impl Opened {
         Self { item, text, why: None, refs: vec![], supersedes: None, inferred: false, topic: None }
     }
 
-    /// The same with a reason.
+    /// Gives the item a reason.
     pub fn because(self, why: impl Into<String>) -> Self {
         Self { why: Some(why.into()), ..self }
     }
 
-    /// The same with a topic.
+    /// Gives the item a topic.
     pub fn about(self, topic: impl Into<String>) -> Self {
         Self { topic: Some(topic.into()), ..self }
     }
@@ -442,7 +442,7 @@ impl Noted {
         Self { what, text: text.into(), count: 1, bytes: 0, resumes: false, blob: None }
     }
 
-    /// The same for several things of this total size.
+    /// Makes it stand for several things of this total size.
     pub fn counting(self, count: u64, bytes: u64) -> Self {
         Self { count, bytes, ..self }
     }

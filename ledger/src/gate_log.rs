@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, IdKind, Result};
-use crate::gate::{ASKS, Answer, Answered, Asked, Gate, GateEvent};
+use crate::gate::{ASKS, Answer, Answered, Asked, Gate, GateEvent, Outcome, Reviewed};
 use crate::ledger::Stream;
 use crate::store::params;
 use crate::{AskKind, By, Id, Ledger, Order, Thread, Writer, by_suffix};
@@ -75,7 +75,7 @@ impl Ledger {
         Ok(asks)
     }
 
-    /// The same with those that have been.
+    /// Every ask of every thread, answered or not, oldest first.
     pub fn all_asks(&self) -> Result<Vec<Ask>> {
         let (mut asks, mut answers) = (Vec::new(), HashMap::new());
         for (thread, event) in self.gate_events_about(ASKS)? {
@@ -114,9 +114,26 @@ impl Ledger {
         )
     }
 
-    /// Streams the gate events of one kind, from every thread, in no set order. `each` must not
-    /// use the ledger.
-    pub fn gate_events_of_kind(&self, kind: &str, mut each: impl FnMut(GateEvent)) -> Result<()> {
+    /// Streams the handoffs' outcomes, from every thread, in no set order. `each` must not use the ledger.
+    pub fn each_outcome(&self, mut each: impl FnMut(Outcome)) -> Result<()> {
+        self.gate_events_of_kind("outcome", |event| {
+            if let Gate::Outcome(outcome) = event.body {
+                each(*outcome);
+            }
+        })
+    }
+
+    /// Streams the review gates' decisions as [`Ledger::each_outcome`] does outcomes, each with its
+    /// time and `seq`.
+    pub fn each_review(&self, mut each: impl FnMut(Timestamp, u64, Reviewed)) -> Result<()> {
+        self.gate_events_of_kind("reviewed", |event| {
+            if let Gate::Reviewed(reviewed) = event.body {
+                each(event.at, event.seq, reviewed);
+            }
+        })
+    }
+
+    fn gate_events_of_kind(&self, kind: &str, mut each: impl FnMut(GateEvent)) -> Result<()> {
         let sql = "SELECT e.line FROM events e CROSS JOIN threads t
              WHERE e.subject IS NOT NULL AND e.kind = ?2 AND t.id = e.thread AND t.project = ?1";
         self.store.query(sql, params![&self.project, kind], &mut |row| {

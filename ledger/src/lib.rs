@@ -10,6 +10,7 @@ mod context;
 mod event;
 mod id;
 mod item;
+mod kind;
 mod names;
 mod verdict;
 
@@ -25,6 +26,7 @@ pub use event::{
 pub use gate::Answer;
 pub use id::{Hash, Id, Malformed};
 pub use item::{Closure, Item, Lapse, State};
+pub use kind::EventKind;
 pub use names::UnknownWord;
 pub use verdict::{AskKind, Carried, Delivery, LeftOut, Mode, Rule, Status, Violation};
 

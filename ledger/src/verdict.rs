@@ -182,12 +182,12 @@ impl LeftOut {
         Self { what: what.into(), bytes, show: show.into(), messages: Vec::new(), lapsed: 0 }
     }
 
-    /// The same, as a part or the whole of these messages of the user's.
+    /// Says that what is left out is a part or the whole of these messages of the user's.
     pub fn of_messages(self, messages: Vec<Id>) -> Self {
         Self { messages, ..self }
     }
 
-    /// The same, as this many lapsed items.
+    /// Says that what is left out is this many lapsed items.
     pub fn of_lapsed(self, lapsed: u64) -> Self {
         Self { lapsed, ..self }
     }

@@ -344,7 +344,7 @@ impl<'a> Writer<'a> {
                 stream.name(),
                 line.seq(),
                 line.id_text(),
-                line.kind(),
+                line.kind_text(),
                 key,
                 subject,
                 text

@@ -13,7 +13,8 @@ use crate::frontend::Candidate;
 const PEEKED_ENTRIES: usize = 50;
 const TITLE_CHARS: usize = 60;
 
-/// `found` as a person is shown them. Of the first `rivals`, those with one title get their last request.
+/// Describes each conversation. The first `rivals` also get their last request if another has the
+/// same title.
 pub(super) fn candidates(found: &[Conversation], rivals: usize, ledger: &Ledger) -> Vec<Candidate> {
     let titles: Vec<_> = found.iter().map(|each| title(each, ledger).unwrap_or_default()).collect();
     let candidate = |(index, (each, title)): (usize, (&Conversation, &String))| {

@@ -124,14 +124,13 @@ impl Call<'_> {
     /// The homes in the settings. Each path starts at the user's home or at the project's root.
     fn listed_homes(&self) -> Result<&Vec<(EngineRef, PathBuf)>> {
         self.search.homes.get_or_try_init(|| {
-            let Folders { home, root, .. } = &self.project.folders;
+            let (root, environment) = (&self.project.folders.root, &self.project.environment);
             let setting = self.trusted_or_skipped("homes", &self.settings()?.homes);
             let mut listed = Vec::new();
             for (name, paths) in setting.into_iter().flatten() {
                 for path in paths {
-                    let in_home = home.as_ref().zip(path.strip_prefix("~").ok());
-                    let (start, rest) = in_home.unwrap_or((root, path));
-                    listed.push((self.project.engine(name)?.clone(), start.join(rest)));
+                    let folder = root.join(noloss_platform::expand_home(path, environment));
+                    listed.push((self.project.engine(name)?.clone(), folder));
                 }
             }
             Ok(listed)

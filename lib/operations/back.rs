@@ -8,7 +8,9 @@ use std::path::Path;
 use jiff::{SignedDuration, Timestamp};
 use noloss_engines::EngineRef;
 use noloss_handoff::{Trigger, handoffs};
-use noloss_ledger::{Body, By, ConversationRecord, Event, ItemKind, Line, Order, Status};
+use noloss_ledger::{
+    Body, By, ConversationRecord, Event, EventKind, ItemKind, Line, Order, Status,
+};
 
 use crate::call::Call;
 use crate::error::{Error, Result};
@@ -141,7 +143,9 @@ impl Call<'_> {
         let mut run = None::<String>;
         ledger.lines(&thread, Order::NewestFirst, |bytes| {
             let is_work = |line: &Line<'_>| {
-                line.is_by(By::Agent) || line.is_by(By::Tool) || line.kind() == "received"
+                line.is_by(By::Agent)
+                    || line.is_by(By::Tool)
+                    || line.kind() == Some(EventKind::Received)
             };
             let in_run = |tag: &String| memchr::memmem::rfind(bytes, tag.as_bytes()).is_some();
             let line = Line::read(bytes).filter(|line| is_work(line) && !run.iter().any(in_run));

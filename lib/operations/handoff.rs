@@ -71,13 +71,13 @@ impl HandoffRequest {
         Self { back: true, ..Self::default() }
     }
 
-    /// The same, from this transcript.
+    /// Hands off from this transcript.
     #[must_use]
     pub fn from_file(self, transcript: impl Into<PathBuf>) -> Self {
         Self { from: Some(Source::File(transcript.into())), ..self }
     }
 
-    /// The same, from this engine's newest conversation in the project.
+    /// Hands off from this engine's newest conversation in the project.
     #[must_use]
     pub fn from_engine(self, engine: impl Into<String>) -> Self {
         Self { from: Some(Source::Engine(engine.into())), ..self }

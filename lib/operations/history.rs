@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use jiff::Timestamp;
 use noloss_handoff::wording::describe;
-use noloss_ledger::{Body, By, Event, Id, Line, Order};
+use noloss_ledger::{Body, By, Event, EventKind, Id, Line, Order};
 use noloss_verifier::quote::excerpt;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
@@ -25,8 +25,8 @@ const AROUND_BYTES: usize = 60;
 pub struct LogFilter {
     /// Only events by these.
     pub by: Vec<By>,
-    /// Only events of these kinds, as the export spells them.
-    pub kinds: Vec<String>,
+    /// Only events of these kinds.
+    pub kinds: Vec<EventKind>,
     /// Only events after this `seq`.
     pub after: u64,
     /// Also fetch each event's whole text.
@@ -104,7 +104,7 @@ impl Project {
         let LogFilter { by, kinds, after, full } = filter;
         let is_wanted = |line: &Line<'_>| {
             (by.is_empty() || by.iter().any(|&by| line.is_by(by)))
-                && (kinds.is_empty() || kinds.iter().any(|kind| kind == line.kind()))
+                && (kinds.is_empty() || line.kind().is_some_and(|kind| kinds.contains(&kind)))
         };
         self.call(|call| {
             let view = call.fresh_view()?;
@@ -145,7 +145,7 @@ impl View<'_> {
     /// The events that were taken back by those after `seq`.
     pub(super) fn rewound_after(&self, seq: u64) -> Result<HashSet<Id>> {
         let (mut ids, is_retraction) =
-            (HashSet::new(), |line: &Line<'_>| line.kind() == "retracted");
+            (HashSet::new(), |line: &Line<'_>| line.kind() == Some(EventKind::Retracted));
         self.each_event(seq, is_retraction, |event| {
             if let Body::Retracted { retracts } = event.body {
                 ids.extend(retracts);

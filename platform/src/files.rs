@@ -40,6 +40,11 @@ pub fn replace_private_file<T, E>(
     Ok(written)
 }
 
+/// The root of the drive with this letter, on a system that has drives.
+pub fn drive_root(letter: &str) -> Option<PathBuf> {
+    cfg!(windows).then(|| format!("{letter}:\\").into())
+}
+
 /// Makes an existing file private.
 pub fn make_private(file: &Path) -> io::Result<()> {
     system::restrict(file)

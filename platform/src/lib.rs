@@ -14,7 +14,7 @@ mod user;
 pub use command_line::{join_command_line, path_for_shell, split_command_line};
 pub use environment::Environment;
 pub use files::{
-    create_private_file, create_private_folder, files_being_written, is_private, link,
+    create_private_file, create_private_folder, drive_root, files_being_written, is_private, link,
     make_private, open_folder, private_temp_folder, real_path, rename_folder, replace_private_file,
 };
 #[cfg(feature = "process")]
@@ -22,4 +22,7 @@ pub use process::{
     Foreground, ProcessGroup, StopSignal, StopSignals, command, copy_to_clipboard,
     defer_stop_signals, end_process_tree, ended_by_interrupt, find_program,
 };
-pub use user::{cache_folder, data_folder, home_folder, temp_folder, user_name};
+pub use user::{
+    application_folders, cache_folder, data_folder, expand_home, home_folder, temp_folder,
+    user_name,
+};

@@ -1,12 +1,30 @@
 //! The user's name and folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Environment;
 
 /// The user's home folder. On Windows, engines ignore the `HOME` that Git's shell sets.
 pub fn home_folder(environment: &Environment) -> Option<PathBuf> {
     environment.path(if cfg!(windows) { "USERPROFILE" } else { "HOME" })
+}
+
+/// The path with a leading `~` replaced by the home folder, if there is one.
+pub fn expand_home(path: &Path, environment: &Environment) -> PathBuf {
+    let below_home = home_folder(environment).zip(path.strip_prefix("~").ok());
+    below_home.map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
+}
+
+/// Where desktop applications keep their settings. Each system's folder is given on all of them, so
+/// that a home folder which was copied or mounted from another is read too.
+pub fn application_folders(environment: &Environment) -> Vec<PathBuf> {
+    let in_home = |name| Some(home_folder(environment)?.join(name));
+    let folders = [
+        environment.path("XDG_CONFIG_HOME").or_else(|| in_home(".config")),
+        in_home("Library/Application Support"),
+        environment.path("APPDATA").or_else(|| in_home("AppData/Roaming")),
+    ];
+    folders.into_iter().flatten().collect()
 }
 
 /// Where programs keep the user's data. macOS gets the XDG folder, as its command-line tools do.

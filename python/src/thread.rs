@@ -6,7 +6,7 @@ use std::ops::ControlFlow::Continue;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use noloss::ledger::{Body, By, Id};
+use noloss::ledger::{Body, By, EventKind, Id};
 use noloss::{
     Author, HandoffRequest, ImportRequest, LogFilter, Note, Project, Shown, Source, Which, Within,
 };
@@ -94,7 +94,7 @@ impl Thread {
     /// Retires every message of the user's that seeds still carry.
     fn retire_messages(&self, py: Python<'_>) -> PyResult<()> {
         let (mut filter, mut carried) = (LogFilter::default(), Vec::new());
-        (filter.by, filter.kinds) = (vec![By::User], vec!["message".into(), "retired".into()]);
+        (filter.by, filter.kinds) = (vec![By::User], vec![EventKind::Message, EventKind::Retired]);
         detached(py, || {
             self.0.log(&filter, |logged| {
                 match logged.event.body {

@@ -6,6 +6,12 @@ use noloss_ledger::Ledger;
 use noloss_ledger::audit::{Field, Groups, Label, Scope, Sums};
 
 use crate::error::Result;
+use crate::{record, score, step};
+
+/// The outcome when a person says yes to a review's question.
+pub(crate) const APPROVED: &str = "approved";
+/// The outcome when a result has no route.
+pub(crate) const BLOCKED: &str = "blocked";
 
 /// The outcomes of one group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,15 +46,36 @@ impl Tally {
         (self.count > 0).then(|| self.passed as f64 / self.count as f64)
     }
 
+    /// An outcome that this version doesn't know is only counted.
     fn add(&mut self, outcome: &str, count: u64) {
+        use step::Decision::{ApproveNextStep, ChangesRequired, EscalateHuman, StepComplete};
         self.count += count;
-        match outcome {
-            "accepted" | "commit" | "step_complete" | "approve_next_step" | "approved" => {
-                self.passed += count;
+        let Self { passed, returned, escalated, .. } = self;
+        let column = if let Ok(outcome) = outcome.parse() {
+            match outcome {
+                record::Outcome::Accepted => passed,
+                record::Outcome::Returned => returned,
+                record::Outcome::Escalated => escalated,
             }
-            "returned" | "send_back" | "changes_required" | "blocked" => self.returned += count,
-            "escalated" | "review" | "escalate_human" => self.escalated += count,
-            _ => {}
-        }
+        } else if let Ok(outcome) = outcome.parse() {
+            match outcome {
+                score::Outcome::Commit => passed,
+                score::Outcome::SendBack => returned,
+                score::Outcome::Review => escalated,
+            }
+        } else if let Ok(decision) = outcome.parse() {
+            match decision {
+                StepComplete | ApproveNextStep => passed,
+                ChangesRequired => returned,
+                EscalateHuman => escalated,
+            }
+        } else {
+            match outcome {
+                APPROVED => passed,
+                BLOCKED => returned,
+                _ => return,
+            }
+        };
+        *column += count;
     }
 }

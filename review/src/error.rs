@@ -23,8 +23,8 @@ pub enum Error {
     UnknownRecord(String),
     #[error("the record `{0}` kept changing while it was judged; send the patch again")]
     Contended(String),
-    #[error("can't start judges or checks: {0}; free some resources and run it again")]
-    Runtime(std::io::Error),
+    #[error("can't start the judge: {0}; free some resources and run it again")]
+    Runtime(noloss_engines::ModelError),
     #[error("interrupted; nothing was recorded, so run it again when ready")]
     Interrupted,
     #[error(transparent)]

@@ -14,13 +14,29 @@ use crate::judge::clipped;
 /// A longer name is known by its digest.
 const MAX_NAME_BYTES: usize = 200;
 
+/// What kind of thing is under review. It begins the subject.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum SubjectKind {
+    Record,
+    Job,
+    Step,
+}
+
+impl SubjectKind {
+    /// Whether this decision was about such a thing.
+    pub(crate) fn has(self, reviewed: &Reviewed) -> bool {
+        reviewed.subject.split_once(':').is_some_and(|(kind, _)| kind.parse() == Ok(self))
+    }
+}
+
 /// What is under review, as its events and asks name it: `record:r1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Subject(pub(crate) String);
 
 impl Subject {
     /// A name that can't be stored as it is, or told apart from a topic, goes by its digest.
-    pub(crate) fn new(ledger: &Ledger, kind: &str, name: &str) -> Self {
+    pub(crate) fn new(ledger: &Ledger, kind: SubjectKind, name: &str) -> Self {
         let plain = format!("{kind}:{name}");
         let fits = name.len() <= MAX_NAME_BYTES
             && !name.contains(|c: char| c.is_control() || "#~".contains(c))

@@ -2,16 +2,12 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 
 use noloss_engines::{Access, ModelError, ModelRef, Reply, Request};
 use noloss_ledger::Spend;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
-use tokio::sync::Semaphore;
-use tokio::task::JoinSet;
 
 use crate::error::{Error, Result};
 
@@ -50,26 +46,9 @@ impl Judge for ModelJudge {
     }
 
     fn ask(&self, requests: Vec<Request>) -> Result<Answers> {
-        let slots = Semaphore::new(self.concurrency.get().min(requests.len()));
-        let shared = Arc::new((self.model.clone(), self.access.clone(), slots));
-        let mut answers = runtime()?.block_on(async {
-            let asks = requests.into_iter().enumerate().map(|(place, request)| {
-                let shared = Arc::clone(&shared);
-                async move {
-                    let (model, access, slots) = &*shared;
-                    let _slot = slots.acquire().await;
-                    (place, model.ask(&request, access).await)
-                }
-            });
-            asks.collect::<JoinSet<_>>().join_all().await
-        });
-        answers.sort_by_key(|(place, _)| *place);
-        answers.into_iter().map(|(_, answer)| unless_interrupted(answer)).collect()
+        let answers = self.model.ask_each_blocking(requests, &self.access, self.concurrency);
+        answers.map_err(Error::Runtime)?.into_iter().map(unless_interrupted).collect()
     }
-}
-
-fn runtime() -> Result<Runtime> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)
 }
 
 /// A program's failure is something for the gate to weigh. The user's Ctrl-C is not.

@@ -153,7 +153,7 @@ pub struct ReviewSettings {
     pub min_confidence: Share,
     /// The checks that must have passed, for a step that `steps` doesn't name.
     pub checks: Vec<CheckKind>,
-    /// The same by step id.
+    /// The checks that each step requires, by its id.
     pub steps: BTreeMap<String, Vec<CheckKind>>,
 }
 

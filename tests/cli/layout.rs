@@ -58,7 +58,7 @@ fn only_the_engines_and_the_help_text_name_a_vendor() {
 #[test]
 fn only_the_platform_crate_calls_the_operating_system() {
     // On Windows, `canonicalize` gives a form of path that no engine records.
-    let pattern = r"\bos::(unix|windows)\b|\b(libc|nix|rustix)::|\bcanonicalize\(";
+    let pattern = r"\bos::(unix|windows)\b|\b(libc|nix|rustix)::|\bcanonicalize\(|cfg!\(";
     assert_ne!(lines_matching(pattern, &[]), [""; 0]);
     assert_eq!(lines_matching(pattern, &["platform"]), [""; 0]);
 }

@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use noloss_ledger::{Body, By, Event, Id, ItemKind, Line, Rule, Violation};
+use noloss_ledger::{Body, By, Event, EventKind, Id, ItemKind, Line, Rule, Violation};
 
 #[derive(Default)]
 pub(crate) struct Rights {
@@ -19,7 +19,7 @@ pub(crate) struct Rights {
 impl Rights {
     /// Takes note of a message of the user's, which need not be parsed for that.
     pub(crate) fn skim(&mut self, line: &Line<'_>) {
-        if line.is_by(By::User) && line.kind() == "message" {
+        if line.is_by(By::User) && line.kind() == Some(EventKind::Message) {
             self.users_messages.extend(line.id());
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use noloss_ledger::{Id, ItemKind, LeftOut, Line, Mode, Rule, Violation};
+use noloss_ledger::{EventKind, Id, ItemKind, LeftOut, Line, Mode, Rule, Violation};
 
 use crate::quote::{SHORT_ID_CHARS, USERS_ENTRY, as_quoted, item_title};
 use crate::seen::Seen;
@@ -138,8 +138,9 @@ impl Contents {
 
     /// Takes note that the range holds this event.
     pub(crate) fn meet(&mut self, line: &Line<'_>) {
+        let is_tools = matches!(line.kind(), Some(EventKind::Call | EventKind::Result));
         // Only a full transcript cites a tool's input or output, and those are most of a range.
-        if self.mode != Mode::FullTranscript && matches!(line.kind(), "call" | "result") {
+        if self.mode != Mode::FullTranscript && is_tools {
             return;
         }
         let id = line.id_text();

@@ -1,6 +1,8 @@
 //! The gate: one pass over a range, with every rule watching.
 
-use noloss_ledger::{Body, Budget, By, Event, Head, Line, MAX_EVENT_BYTES, Mode, Rule, Violation};
+use noloss_ledger::{
+    Body, Budget, By, Event, EventKind, Head, Line, MAX_EVENT_BYTES, Mode, Rule, Violation,
+};
 
 use crate::advice::Advice;
 use crate::items::Items;
@@ -222,7 +224,7 @@ impl<'a> Verifier<'a> {
     fn needs(&self, line: &Line<'_>) -> bool {
         !line.is_traffic()
             || (line.is_by(By::User) && (self.seed.is_some() || self.advice.has_suspects()))
-            || (self.messages.is_catch_up() && line.kind() == "noted")
+            || (self.messages.is_catch_up() && line.kind() == Some(EventKind::Noted))
             || self.is_full_transcript()
     }
 

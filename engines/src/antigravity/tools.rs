@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::reading::Sink;
+use crate::reading::files::last_part;
 use crate::reading::json::{Raw, parse};
 use crate::reading::tools::{Asked, checklist_step, exit_outcome};
 use crate::{Action, Change, EntryKind, Outcome};
@@ -44,10 +45,6 @@ pub(super) fn folder(call: Raw<'_>) -> Option<PathBuf> {
     folders.into_iter().find(|it| !it.is_empty() && !it.contains(".gemini")).map(PathBuf::from)
 }
 
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
 impl Call {
     pub(super) fn report(id: String, call: Raw<'_>, sink: &mut Sink<'_>) -> Self {
         let (tool, arguments) = (call.field("name").text(), call.field("args"));
@@ -62,7 +59,7 @@ impl Call {
                 let path = text("TargetFile");
                 if path.contains(".gemini") && path.split(['/', '\\']).any(|it| it == "brain") {
                     sink.call(&id, &tool, input, Action::Look);
-                    purpose = Purpose::Artifact(file_name(&path).to_owned(), changes(arguments));
+                    purpose = Purpose::Artifact(last_part(&path).to_owned(), changes(arguments));
                 } else {
                     sink.write(&id, &tool, input, [&*path], |_| changes(arguments));
                 }
@@ -118,7 +115,7 @@ pub(super) struct Tools(HashMap<String, String>);
 
 impl Tools {
     pub(super) fn artifact(&self, uri: &str) -> Option<&str> {
-        self.0.get(file_name(uri)).map(String::as_str)
+        self.0.get(last_part(uri)).map(String::as_str)
     }
 
     pub(super) fn result(&mut self, call: &Call, status: &str, text: &str, sink: &mut Sink<'_>) {

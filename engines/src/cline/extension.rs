@@ -34,7 +34,7 @@ pub(super) struct Task {
 
 /// The folders that may hold `tasks`: Cline's own, and one in each editor.
 pub(super) fn homes(environment: &Environment, data: Option<PathBuf>) -> Vec<PathBuf> {
-    let applications = files::application_folders(environment);
+    let applications = noloss_platform::application_folders(environment);
     let editors = applications.iter().flat_map(|all| EDITORS.map(|editor| all.join(editor)));
     let editors = editors.chain(files::in_home(environment, ".vscode-server/data"));
     editors.map(|editor| editor.join(STORAGE)).chain(data).collect()

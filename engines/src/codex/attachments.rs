@@ -1,6 +1,7 @@
 //! Long pastes and goals, which Codex keeps in files and only points to.
 
 use super::find::home_of;
+use crate::reading::files::last_part;
 use crate::reading::files::read_within;
 use crate::reading::limits::MAX_ATTACHMENT_BYTES;
 use crate::reading::{Partition, Sink};
@@ -22,7 +23,7 @@ pub(super) fn resolve<'a>(
 ) {
     let content = read(path, sink);
     if content.is_none() {
-        let (name, limit) = (file_name(path), MAX_ATTACHMENT_BYTES >> 20);
+        let (name, limit) = (last_part(path), MAX_ATTACHMENT_BYTES >> 20);
         sink.missing(&format!(
             "the user's text in {name}, which is not in Codex's attachments folder, \
              or is over {limit} MiB"
@@ -56,10 +57,6 @@ pub(super) fn resolve_all<'a>(
         }
     }
     has_any
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.trim().rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 /// The folder below `attachments` that the path names, if it is in one.

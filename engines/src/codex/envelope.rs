@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::attachments::{self, file_name, in_attachments};
+use super::attachments::{self, in_attachments};
 use crate::reading::element::opening_tag;
+use crate::reading::files::last_part;
 use crate::reading::json::parse;
 use crate::reading::text::inside;
 use crate::reading::{Class, Partition, Role, Sink};
@@ -214,7 +215,7 @@ fn mark_pastes<'a>(message: &mut Partition<'a>, text: &'a str, sink: &mut Sink<'
     for line in text.lines() {
         let path = line.strip_prefix("## ").and_then(|entry| Some(entry.rsplit_once(": ")?.1));
         let is_paste = |path: &&str| {
-            let is_named = file_name(path).to_lowercase().starts_with("pasted");
+            let is_named = last_part(path).to_lowercase().starts_with("pasted");
             let is_apps = (is_named || lists_pastes) && in_attachments(path).is_some();
             path.ends_with(".txt") && (is_named || is_apps) || path.ends_with(".md") && is_apps
         };

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::wire::{Event, FORMAT_VERSION, Fields};
 use super::{Copilot, read};
 use crate::finding::{Listing, in_last_line};
@@ -115,8 +117,8 @@ fn describe(path: &Path) -> Result<Option<Conversation>, ReadError> {
     let named = files::name(folder.unwrap_or(path)).trim_end_matches(".jsonl");
     let file = Conversation::in_file(Copilot, header.session.as_deref().unwrap_or(named), path)?;
     let workspace = folder.and_then(|it| read_within(it, "workspace.yaml", MAX_ATTACHMENT_BYTES));
-    let setting = |name| scalar(workspace.as_deref()?, name);
-    let last_cwd = setting("cwd").map(PathBuf::from);
+    let Workspace { cwd: last_cwd, name, summary } =
+        workspace.and_then(|yaml| serde_saphyr::from_str(&yaml).ok()).unwrap_or_default();
     let said_at = |line: &str| {
         parse::<Event<'_>>(line).filter(|it| it.kind.ends_with(".message"))?.timestamp.time()
     };
@@ -124,19 +126,16 @@ fn describe(path: &Path) -> Result<Option<Conversation>, ReadError> {
         cwd: header.cwd.or_else(|| last_cwd.clone()),
         last_cwd,
         driver: if header.has_parent { Driver::Agent } else { Driver::Person },
-        title: setting("name").or_else(|| setting("summary")),
+        title: name.or(summary),
         updated: in_last_line(path, said_at).unwrap_or(file.updated),
         ..file
     }))
 }
 
-/// A top-level value of `workspace.yaml`, if it is on one line.
-fn scalar(yaml: &str, name: &str) -> Option<String> {
-    let value = yaml.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))?.trim();
-    match value.chars().next()? {
-        '"' => parse(value),
-        '\'' => Some(value[1..].strip_suffix('\'')?.replace("''", "'")),
-        '|' | '>' => None,
-        _ => Some(value.to_owned()),
-    }
+/// `workspace.yaml`, beside the events.
+#[derive(Default, Deserialize)]
+struct Workspace {
+    cwd: Option<PathBuf>,
+    name: Option<String>,
+    summary: Option<String>,
 }

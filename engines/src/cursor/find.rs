@@ -8,7 +8,7 @@ use super::editor::{self, Editor};
 use super::{CursorAgent, read, slug};
 use crate::finding::Listing;
 use crate::reading::Sink;
-use crate::reading::files::{self, children, files_below, in_head, in_home, name};
+use crate::reading::files::{children, files_below, in_head, in_home, name};
 use crate::reading::json::{Raw, parse};
 use crate::reading::sqlite::{Snapshot, is_database};
 use crate::{Conversation, Cursor, Driver, Environment, ReadError, SearchScope, Transcripts};
@@ -111,7 +111,7 @@ fn homes(environment: &Environment) -> Vec<PathBuf> {
 }
 
 fn editor_databases(environment: &Environment) -> impl Iterator<Item = PathBuf> {
-    let folders = files::application_folders(environment).into_iter();
+    let folders = noloss_platform::application_folders(environment).into_iter();
     folders.map(|all| all.join("Cursor/User/globalStorage/state.vscdb")).filter(|it| it.is_file())
 }
 

@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use noloss_platform::drive_root;
+
 use crate::SearchScope;
 use crate::reading::files::{children, name};
 
@@ -36,10 +38,10 @@ pub(super) fn on_disk(slug: &str) -> Option<PathBuf> {
 }
 
 fn all_on_disk(slug: &str) -> Vec<PathBuf> {
-    match words(slug).as_slice() {
-        [drive, rest @ ..] if cfg!(windows) => below(format!("{drive}:\\").as_ref(), rest),
-        all => below("/".as_ref(), all),
-    }
+    let words = words(slug);
+    let on_drive = words.split_first().and_then(|(drive, rest)| Some((drive_root(drive)?, rest)));
+    let (root, rest) = on_drive.unwrap_or(("/".into(), &words));
+    below(&root, rest)
 }
 
 fn below(folder: &Path, slug: &[&str]) -> Vec<PathBuf> {

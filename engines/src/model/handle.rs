@@ -1,7 +1,11 @@
 //! A named model, however it is reached.
 
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
 
 use super::command::CommandLine;
 use super::{Access, Model, ModelError, PendingReply, Reply, Request};
@@ -86,6 +90,29 @@ impl ModelRef {
     /// [`ask`](Self::ask) on a runtime of its own, for code that is not async.
     pub fn ask_blocking(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
         super::block_on(self.ask(request, access))
+    }
+
+    /// Asks each request, up to `concurrency` at once, on a runtime of its own. The replies are in
+    /// the requests' order.
+    pub fn ask_each_blocking(
+        &self,
+        requests: Vec<Request>,
+        access: &Access,
+        concurrency: NonZeroUsize,
+    ) -> Result<Vec<Result<Reply, ModelError>>, ModelError> {
+        let slots = Semaphore::new(concurrency.get().min(requests.len()));
+        let shared = Arc::new((self.clone(), access.clone(), slots));
+        let asks = requests.into_iter().enumerate().map(|(place, request)| {
+            let shared = Arc::clone(&shared);
+            async move {
+                let (model, access, slots) = &*shared;
+                let _slot = slots.acquire().await;
+                (place, model.ask(&request, access).await)
+            }
+        });
+        let mut replies = super::block_on(async { Ok(JoinSet::from_iter(asks).join_all().await) })?;
+        replies.sort_by_key(|(place, _)| *place);
+        Ok(replies.into_iter().map(|(_, reply)| reply).collect())
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use noloss_platform::expand_home;
+
 use super::wire::{FORMAT_VERSION, Record};
 use super::{Pi, read};
 use crate::finding::{Listing, in_last_line};
@@ -77,13 +79,8 @@ impl Transcripts for Pi {
 
 /// The engine's own folder.
 pub(super) fn home(environment: &Environment) -> Option<PathBuf> {
-    let chosen = environment.path(HOME_VARIABLE).map(|path| expanded(&path, environment));
+    let chosen = environment.path(HOME_VARIABLE).map(|path| expand_home(&path, environment));
     chosen.or_else(|| in_home(environment, ".pi/agent"))
-}
-
-fn expanded(path: &Path, environment: &Environment) -> PathBuf {
-    let below_home = path.strip_prefix("~").ok().and_then(Path::to_str);
-    below_home.and_then(|rest| in_home(environment, rest)).unwrap_or_else(|| path.to_owned())
 }
 
 /// The usual folder, and those that a variable or a setting has moved sessions to.
@@ -93,11 +90,11 @@ fn session_folders<'a>(
 ) -> BTreeSet<PathBuf> {
     let setting = |folder: &Path| {
         let settings = json::read(&folder.join("settings.json")).ok()?;
-        Some(expanded(settings["sessionDir"].as_str()?.as_ref(), environment))
+        Some(expand_home(settings["sessionDir"].as_str()?.as_ref(), environment))
     };
     let home = home(environment);
     let variable = environment.path("PI_CODING_AGENT_SESSION_DIR");
-    let mut chosen = Vec::from_iter(variable.map(|path| expanded(&path, environment)));
+    let mut chosen = Vec::from_iter(variable.map(|path| expand_home(&path, environment)));
     chosen.extend(home.as_deref().and_then(setting));
     let mut folders = BTreeSet::from_iter(home.map(|home| home.join(SESSIONS)));
     folders.extend(chosen.iter().filter(|folder| folder.is_absolute()).cloned());

@@ -79,11 +79,7 @@ pub(super) fn home(environment: &Environment) -> Option<PathBuf> {
 
 /// The engine expands a leading `~` itself.
 fn folder_in(variable: &str, environment: &Environment) -> Option<PathBuf> {
-    let path = environment.path(variable)?;
-    match path.strip_prefix("~") {
-        Ok(below) => Some(noloss_platform::home_folder(environment)?.join(below)),
-        Err(_) => Some(path),
-    }
+    Some(noloss_platform::expand_home(&environment.path(variable)?, environment))
 }
 
 fn projects(environment: &Environment) -> Result<Vec<PathBuf>, ReadError> {

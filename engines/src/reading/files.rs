@@ -26,16 +26,6 @@ pub(crate) fn in_home(environment: &Environment, name: &str) -> Option<PathBuf> 
     Some(noloss_platform::home_folder(environment)?.join(name))
 }
 
-/// The folders in which desktop applications keep their settings, on Linux, macOS and Windows.
-pub(crate) fn application_folders(environment: &Environment) -> Vec<PathBuf> {
-    let folders = [
-        environment.path("XDG_CONFIG_HOME").or_else(|| in_home(environment, ".config")),
-        in_home(environment, "Library/Application Support"),
-        environment.path("APPDATA").or_else(|| in_home(environment, "AppData/Roaming")),
-    ];
-    folders.into_iter().flatten().collect()
-}
-
 /// The value in a file that goes with a transcript, if it has that shape.
 pub(crate) fn json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let mut text = String::new();
@@ -86,6 +76,11 @@ pub(crate) fn name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
 
+/// The file's name in a path that a transcript gives, which may be another system's.
+pub(crate) fn last_part(path: &str) -> &str {
+    path.trim().rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
 /// The first thing that `pick` makes of a record on one of the file's first lines.
 pub(crate) fn in_head<T>(
     path: &Path,
@@ -131,7 +126,7 @@ pub(crate) fn saved_output(folder: &Path, named: &str) -> Option<String> {
 /// A file in `folder` of at most `limit` bytes. Only the last part of the path that the transcript
 /// gives is used, and no link is followed, so a transcript can't name another file.
 pub(crate) fn read_within(folder: &Path, named: &str, limit: u64) -> Option<String> {
-    let path = folder.join(named.trim().rsplit(['/', '\\']).next()?);
+    let path = folder.join(last_part(named));
     let metadata = path.symlink_metadata().ok()?;
     let is_own = folder.symlink_metadata().ok()?.is_dir() && metadata.is_file();
     if !is_own || metadata.len() > limit {

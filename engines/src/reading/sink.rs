@@ -171,7 +171,7 @@ impl<'a> Sink<'a> {
         self.message_at(message, via, None)
     }
 
-    /// The same for a prompt that replaces any earlier one at its `branch_point`.
+    /// Like [`Sink::message`], for a prompt that replaces any earlier one at its `branch_point`.
     pub fn message_at(
         &mut self,
         message: Partition<'_>,

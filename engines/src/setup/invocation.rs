@@ -52,7 +52,7 @@ impl Invocation {
         [&*self.program].into_iter().chain(command.split(' ')).chain(db).map(Into::into).collect()
     }
 
-    /// The same as a line for a shell.
+    /// The program and its arguments, as a line for a shell.
     pub fn line(&self, command: &str) -> String {
         let words = self.words(command);
         // `new` refuses what can't be quoted, so only a line that someone edited is shown bare.

@@ -139,7 +139,7 @@ impl<'a> Setup<'a> {
         Ok(Self { scope, project, repository: None, environment, engine, hooks })
     }
 
-    /// The same, for a project that is in this repository.
+    /// Says which repository the project is in.
     pub fn in_repository(self, repository: Option<&'a Repository>) -> Self {
         Self { repository, ..self }
     }

@@ -229,6 +229,17 @@ fn an_unknown_event_about_a_sub_agent_is_kept() {
 }
 
 #[test]
+fn the_title_is_read_in_any_form_of_yaml() {
+    for (yaml, title) in
+        [("name: 1182", "1182"), ("summary: >-\n  Fix the\n  cache\n", "Fix the cache")]
+    {
+        let home = Home::new();
+        home.write(".copilot/session-state/s1/workspace.yaml", format!("id: s1\n{yaml}"));
+        assert_eq!(open(&home, [user("Go.")]).title.as_deref(), Some(title));
+    }
+}
+
+#[test]
 fn a_newer_format_is_refused() {
     let mut events = session("s1", [user("Go.")]);
     events[0]["data"]["version"] = 2.into();

@@ -6,7 +6,6 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::ops::ControlFlow::Break;
 use std::path::{Path, PathBuf};
 
-use noloss_ledger::gate::Gate;
 use noloss_ledger::{Head, Id, Ledger, Line, Location, Mode, Order, Thread, Unwanted};
 use noloss_platform::{real_path, replace_private_file};
 
@@ -52,11 +51,7 @@ impl Bundles {
         });
         private.extend(entries(&folder.join(HANDOFFS))?);
         let mut recorded = ledger.exports()?;
-        ledger.gate_events_of_kind("outcome", |event| {
-            if let Gate::Outcome(outcome) = event.body {
-                recorded.extend(outcome.bundle.map(PathBuf::from));
-            }
-        })?;
+        ledger.each_outcome(|outcome| recorded.extend(outcome.bundle.map(PathBuf::from)))?;
         let mut paths = private.clone();
         paths.extend(recorded.iter().filter_map(|path| real_path(path).ok()));
 

@@ -61,10 +61,12 @@ pub(crate) fn keeps_particulars(first: &str, second: &str) -> bool {
 /// import" has for "retry the CSV export". Then they are about two things, however alike.
 pub(crate) fn swaps_a_name(first: &str, second: &str) -> bool {
     let (first, second) = (beginnings(first), beginnings(second));
-    let (ours, theirs) = (departures(&first, &second), departures(&second, &first));
+    let (ours, theirs) =
+        (tails_at_differences(&first, &second), tails_at_differences(&second, &first));
     ours.iter().any(|ours| {
         theirs.iter().any(|theirs| {
-            ours[0] == theirs[0] && sequels(ours).any(|next| sequels(theirs).any(|it| it == next))
+            ours[0] == theirs[0]
+                && words_after_name(ours).any(|next| words_after_name(theirs).any(|it| it == next))
         })
     })
 }
@@ -83,15 +85,16 @@ fn beginnings(text: &str) -> Vec<String> {
     beginnings
 }
 
-/// The rest of `words` from just before each that `other` lacks. The first is the verb, and may differ.
-fn departures<'a>(words: &'a [String], other: &[String]) -> Vec<&'a [String]> {
+/// For each word that `other` lacks, the text from the word before it to the end: "CSV import now"
+/// in "retry CSV import now". The first word is the verb, and may differ.
+fn tails_at_differences<'a>(words: &'a [String], other: &[String]) -> Vec<&'a [String]> {
     let own = (1..words.len()).filter(|&at| !other.contains(&words[at]));
     own.map(|at| &words[at - 1..]).collect()
 }
 
-/// What may follow the name that a departure begins: a word, or the end of the text.
-fn sequels(departure: &[String]) -> impl Iterator<Item = Option<&String>> {
-    (2..=departure.len()).take(NAME_WORDS).map(|at| departure.get(at))
+/// What may follow the differing name in such a tail: a word, or the end of the text.
+fn words_after_name(tail: &[String]) -> impl Iterator<Item = Option<&String>> {
+    (2..=tail.len()).take(NAME_WORDS).map(|at| tail.get(at))
 }
 
 /// The stems of the names in a sentence: its later words that begin with a capital, and Latin

@@ -9,7 +9,6 @@ use noloss_verifier::Brief;
 use super::accept::Accepted;
 use super::run::{Candidate, Gated, PendingAttempt, Run, Terms, first_with_key};
 use crate::error::{Error, Result};
-use crate::floor::FLOOR;
 use crate::options::Options;
 use crate::record::Handoff;
 use crate::survey::Survey;
@@ -160,7 +159,7 @@ fn last_draft(ledger: &Ledger, handoff: &Handoff) -> Result<Option<(String, Brie
         .attempts
         .iter()
         .rev()
-        .filter(|attempt| attempt.writer != FLOOR && attempt.unreadable.is_none())
+        .filter(|attempt| !attempt.is_floor() && attempt.unreadable.is_none())
     {
         if let Ok(brief) = handoff.brief_text(ledger, attempt)?.parse() {
             return Ok(Some((attempt.writer.clone(), brief)));

@@ -12,8 +12,9 @@ use crate::capture::reply::picks_an_option;
 use crate::excerpts::{ends, opening, tail};
 use crate::survey::{Prose, Turn, Voice};
 
-/// The reply to an order keeps its first sentences: this many bytes of them if it can, and at most that.
-const CONFIRMATION_BYTES: (usize, usize) = (50, 200);
+/// The reply to an order keeps its first sentences, until they are this long.
+const CONFIRMATION_BYTES: usize = 50;
+const MAX_CONFIRMATION_BYTES: usize = 200;
 /// How many of the last replies go before all other prose.
 const LAST_REPLIES: usize = 3;
 /// How much stands in for one of those that doesn't fit.
@@ -120,9 +121,9 @@ impl<'a> Text<'a> {
     fn confirmation(&self) -> Option<&'a str> {
         // A program that appends messages by itself records no calls.
         let is_appended = self.turn.request().is_some_and(|said| !said.is_imported);
-        let (enough, most) = CONFIRMATION_BYTES;
-        (self.ends_turn() && (self.turn.calls > 0 || is_appended))
-            .then(|| opening(self.prose.text.trim_start(), enough, most))
+        (self.ends_turn() && (self.turn.calls > 0 || is_appended)).then(|| {
+            opening(self.prose.text.trim_start(), CONFIRMATION_BYTES, MAX_CONFIRMATION_BYTES)
+        })
     }
 
     fn has_options(&self) -> bool {

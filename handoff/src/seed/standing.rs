@@ -325,7 +325,8 @@ impl Section<'_> {
         }
     }
 
-    /// A turn's request and its last additions. Of a turn that `is_current`, even a request that has been seen.
+    /// A turn's request and the user's last additions to it. If the turn `is_current`, the request is
+    /// given even where the successor has seen it.
     fn earlier_messages(
         &mut self,
         turn: &Turn,

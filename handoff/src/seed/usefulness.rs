@@ -21,8 +21,10 @@ pub(super) struct Appraisal {
     pub(super) is_recent: bool,
 }
 
-/// `age` is how many turns have ended, from the message's own on. The gist leaves out the first
-/// `skipped` bytes, and what later gists have `told`. What isn't worth reading has no appraisal.
+/// How useful a message is, and its gist; `None` if it isn't worth showing.
+///
+/// `age` counts the turns that have ended since it was said. The gist leaves out the first `skipped`
+/// bytes, and whatever is in `told`, which later gists say already.
 pub(super) fn appraise(
     prose: &Prose,
     age: usize,

@@ -14,6 +14,8 @@ const ANSWERS_TO_FORGET: usize = 8;
 const MAX_STOPPED: usize = 8;
 /// How much of two texts is compared.
 const COMPARED_BYTES: usize = 2000;
+/// A reply reports on a request if it has this share of the request's own words.
+const REPORTED_PERCENT: usize = 40;
 
 /// A turn that was cut short, and what has happened since.
 pub(crate) struct Stopped<'a> {
@@ -56,12 +58,14 @@ impl Stopped<'_> {
     }
 }
 
-/// Whether the assistant's last words take up those of `asked` that the turn's own request lacks.
+/// Whether the turn's last reply uses words that are in `asked` and not in the turn's own request.
 fn reports_on(turn: &Turn, asked: &Said) -> bool {
     let stems = |text: &str| Stems::of(head(text, COMPARED_BYTES));
     let own = stems(turn.request().map_or("", |said| &said.message.text));
     let telling = stems(&asked.message.text).without(&own);
-    turn.assistants().next_back().is_some_and(|last| telling.are_in(&stems(&last.text), 40))
+    turn.assistants()
+        .next_back()
+        .is_some_and(|last| telling.are_in(&stems(&last.text), REPORTED_PERCENT))
 }
 
 impl History {

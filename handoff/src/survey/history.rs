@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 use noloss_ledger::{
-    Blob, Body, By, Context, ContextRole, Event, Hash, Id, Ledger, Line, Message, Noted, Notice,
-    Order, Tags, Thread, Via,
+    Blob, Body, By, Context, ContextRole, Event, EventKind, Hash, Id, Ledger, Line, Message, Noted,
+    Notice, Order, Tags, Thread, Via,
 };
 use noloss_verifier::{Place, Seen};
 use serde::Deserialize;
@@ -128,25 +128,30 @@ impl Reader {
     }
 
     fn take(&mut self, line: &Line<'_>) -> Option<()> {
-        match line.kind() {
-            "result" => self.history.traffic.add(1, self.skimmer.text_bytes(line)),
-            "call" => {
+        let Some(kind) = line.kind() else { return Some(()) };
+        match kind {
+            EventKind::Result => self.history.traffic.add(1, self.skimmer.text_bytes(line)),
+            EventKind::Call => {
                 self.history.traffic.add(1, self.skimmer.text_bytes(line));
                 if !self.skimmer.is_users_shell(line) {
                     self.enter(line)?;
                     self.call(line)?;
                 }
             }
-            "message" if !line.is_by(By::User) => {
+            EventKind::Message if !line.is_by(By::User) => {
                 self.enter(line)?;
                 self.others_message(line, serde_json::from_slice(line.bytes()).ok()?);
             }
-            "message" | "noted" | "context" => {
+            EventKind::Message | EventKind::Noted | EventKind::Context => {
                 self.enter(line)?;
                 self.apply(line.event().ok()?);
             }
-            "retired" | "retracted" | "received" => self.apply(line.event().ok()?),
-            "opened" | "closed" | "lapsed" if self.history.seen.is_some() => {
+            EventKind::Retired | EventKind::Retracted | EventKind::Received => {
+                self.apply(line.event().ok()?)
+            }
+            EventKind::Opened | EventKind::Closed | EventKind::Lapsed
+                if self.history.seen.is_some() =>
+            {
                 let event: Event = line.event().ok()?;
                 let place = self.history.seen.as_ref()?.place(event.seq, event.at, &event.tags);
                 self.history.item_places.insert(event.seq, place);

@@ -213,7 +213,7 @@ impl Store for Sqlite {
         faults.retain(|fault| fault != "ok");
         let sql = "SELECT count(*) FROM events WHERE thread NOT IN (SELECT id FROM threads)";
         let strays = store.one(sql, &[], |row| row.number(0))?.filter(|&count| count > 0);
-        faults.extend(strays.map(|count| format!("{count} events belong to no thread")));
+        faults.extend(strays.map(|count| format!("some events belong to no thread ({count})")));
         // The integrity check doesn't cover the text of the schema, which decides what a query gives.
         let expected = Self::in_memory()?.definitions()?;
         for (name, sql) in self.definitions()? {

@@ -110,7 +110,7 @@ impl Activity {
     }
 }
 
-/// Which of a folder's conversations is that of the engine that we started, which doesn't say.
+/// Finds the conversation of the engine that we started, since the engine doesn't report its id.
 ///
 /// It is the one with our seed, or else the first to be prompted. In an interface the user can
 /// move on to another; but one that was going on at the same time is another process's.

@@ -8,12 +8,12 @@ use noloss_ledger::Id;
 use super::change::Change;
 use super::decide::{self, Basis, Decision, Opinions, Proposal, Reviewer};
 use super::gates::Gate;
-use super::history::{self, Held, History, KIND};
+use super::history::{self, Held, History};
 use super::sampling::TrackRecord;
 use super::{Gates, Outcome, Patch, Record, Standing, Write};
 use crate::error::{Error, Result};
 use crate::gatekeeper::stated;
-use crate::journal::{Journal, PersonsAnswer, Subject};
+use crate::journal::{Journal, PersonsAnswer, Subject, SubjectKind};
 use crate::judge::{NoAnswer, consult_once};
 use crate::{Gatekeeper, Judge};
 
@@ -133,7 +133,7 @@ impl Gatekeeper<'_> {
             let cause = "a record's name is blank or holds a control character; give plain text";
             return Err(Error::Invalid(cause.to_owned()));
         }
-        Ok(Subject::new(self.ledger, KIND, name))
+        Ok(Subject::new(self.ledger, SubjectKind::Record, name))
     }
 
     fn waiting(&self) -> Result<BTreeSet<Id>> {

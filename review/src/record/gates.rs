@@ -103,7 +103,7 @@ impl Gates {
         Self::read(&read_text(file)?, file, root, settings)
     }
 
-    /// The same for a file that has been read already.
+    /// Like [`Gates::load`], for a file that has been read already.
     pub fn read(yaml: &str, file: &Path, root: &Path, settings: &GateSettings) -> Result<Self> {
         let source = Source { file, root, settings };
         let mut gates: Vec<Gate> = Vec::new();

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use noloss_ledger::gate::{Gate, Reviewed};
+use noloss_ledger::gate::Reviewed;
 use noloss_ledger::{Id, Ledger};
 use serde::{Deserialize, Serialize};
 
@@ -14,10 +14,7 @@ use super::decide::{Basis, Decision, Reviewer, Transition};
 use super::patch::same;
 use super::{Outcome, Patch, Record, Standing};
 use crate::error::Result;
-use crate::journal::{Past, Subject};
-
-/// What begins the subject of every record.
-pub(super) const KIND: &str = "record";
+use crate::journal::{Past, Subject, SubjectKind};
 
 /// The stored detail of one gate's outcome, or of a write that crossed no gate.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -144,11 +141,9 @@ impl History {
 
 /// Streams the outcomes of every record, in no set order.
 pub(super) fn outcomes(ledger: &Ledger, mut each: impl FnMut(Timestamp, Reviewed)) -> Result<()> {
-    Ok(ledger.gate_events_of_kind("reviewed", |event| {
-        if let Gate::Reviewed(reviewed) = event.body
-            && reviewed.subject.split(':').next() == Some(KIND)
-        {
-            each(event.at, reviewed);
+    Ok(ledger.each_review(|at, _, reviewed| {
+        if SubjectKind::Record.has(&reviewed) {
+            each(at, reviewed);
         }
     })?)
 }

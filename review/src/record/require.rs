@@ -108,7 +108,7 @@ fn age(value: &Value, days: u32, now: Timestamp) -> Option<String> {
         Some(age) if age > SignedDuration::from_hours(24 * i64::from(days)) => "must be",
         Some(_) => return None,
     };
-    Some(format!("{fault} no more than {days} days old"))
+    Some(format!("{fault} no more than {days} day{} old", if days == 1 { "" } else { "s" }))
 }
 
 /// A time with no offset is in UTC. A date's age is in whole days.

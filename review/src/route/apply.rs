@@ -10,8 +10,10 @@ use super::decide::Dispatch;
 use super::report::Report;
 use super::{Role, Routed, Status, Stop, Verdict};
 use crate::Gatekeeper;
+use crate::audit::BLOCKED;
 use crate::error::Result;
 use crate::journal::{AuditLabels, Journal, Subject, detail, finding};
+use crate::record::Outcome;
 
 /// The gate's name in the audit.
 const GATE: &str = "route";
@@ -128,11 +130,7 @@ impl Gatekeeper<'_> {
             return Ok(Some(id));
         }
         let mut ids = Vec::new();
-        self.ledger.gate_events_of_kind("outcome", |event| {
-            if let Gate::Outcome(outcome) = event.body {
-                ids.push(outcome.handoff);
-            }
-        })?;
+        self.ledger.each_outcome(|outcome| ids.push(outcome.handoff))?;
         Ok(by_suffix(ids, reference).ok().flatten())
     }
 }
@@ -140,9 +138,9 @@ impl Gatekeeper<'_> {
 impl Entry {
     fn labels(&self) -> AuditLabels<'_> {
         let (outcome, reason) = match (self.routed.status, self.result.verdict()) {
-            (Status::Blocked, _) => ("blocked", self.routed.stop_condition.map(Stop::name)),
-            (_, Some(Verdict::Pass)) => ("accepted", None),
-            (_, verdict) => ("returned", verdict.map(Verdict::name)),
+            (Status::Blocked, _) => (BLOCKED, self.routed.stop_condition.map(Stop::name)),
+            (_, Some(Verdict::Pass)) => (Outcome::Accepted.name(), None),
+            (_, verdict) => (Outcome::Returned.name(), verdict.map(Verdict::name)),
         };
         AuditLabels {
             gate: GATE,

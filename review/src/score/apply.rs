@@ -8,7 +8,7 @@ use super::measure::Work;
 use super::{Contract, Outcome, Reason, Scored};
 use crate::error::Result;
 use crate::fingerprint::{Files, normalised_text};
-use crate::journal::{AuditLabels, Journal, PersonsAnswer, Subject, finding};
+use crate::journal::{AuditLabels, Journal, PersonsAnswer, Subject, SubjectKind, finding};
 use crate::judge::consult_once;
 use crate::step::CheckResult;
 use crate::{Gatekeeper, Judge, Workspace};
@@ -27,7 +27,7 @@ impl Gatekeeper<'_> {
     ) -> Result<Scored> {
         contract.validate()?;
         let (job, settings) = (&contract.job, &self.settings.score);
-        let subject = Subject::new(self.ledger, "job", job);
+        let subject = Subject::new(self.ledger, SubjectKind::Job, job);
         let mut work = Work::gather(contract, workspace, settings)?;
         work.redact(self.ledger);
         let (files, has_text) = (Files::of(workspace, &contract.files)?, work.has_text);

@@ -165,7 +165,7 @@ impl Measurement {
             let why = format!("Its errors are not shrinking: {last} before, {} now.", self.errors);
             (Reason::NotShrinking, why)
         } else if retries.count() >= settings.max_retries {
-            (Reason::RetriesUsed, format!("It was sent back {} times already.", retries.count()))
+            (Reason::RetriesUsed, format!("It has had its retries ({}).", retries.count()))
         } else {
             return Decision { outcome: Outcome::SendBack, why: Some((failure, said)) };
         };

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use noloss_ledger::Ledger;
-use noloss_ledger::gate::Gate;
 use serde::{Deserialize, Serialize};
 
 use super::{Contract, Outcome, Reason, Scored};
 use crate::error::Result;
 use crate::fingerprint::{Files, normalised_text};
-use crate::journal::detail;
+use crate::journal::{SubjectKind, detail};
 use crate::judge::JudgeCall;
 use crate::step::CheckResult;
 
@@ -39,16 +38,14 @@ pub(super) struct Earlier<'a> {
 impl<'a> Earlier<'a> {
     pub(super) fn read(ledger: &Ledger, contract: &'a Contract, files: &'a Files) -> Result<Self> {
         let (mut earlier, mut found) = (Self { contract, files, entries: Vec::new() }, Vec::new());
-        ledger.gate_events_of_kind("reviewed", |event| {
-            if let Gate::Reviewed(reviewed) = event.body
-                && reviewed.subject.starts_with("job:")
-            {
+        ledger.each_review(|at, seq, reviewed| {
+            if SubjectKind::Job.has(&reviewed) {
                 let entry = detail::<Entry>(reviewed);
                 if entry
                     .as_ref()
                     .map_or(true, |it| earlier.is_same_job(it) || earlier.is_unedited(it))
                 {
-                    found.push(((event.at, event.seq), entry));
+                    found.push(((at, seq), entry));
                 }
             }
         })?;

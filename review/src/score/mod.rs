@@ -80,7 +80,7 @@ pub struct Scored {
     pub outcome: Outcome,
     /// Why, unless it simply committed.
     pub reason: Option<Reason>,
-    /// The same in words, with all that failed.
+    /// The reason in words, with all that failed.
     pub diagnosis: Option<String>,
     /// The job.
     pub job: String,

@@ -7,16 +7,15 @@ use serde::{Deserialize, Serialize};
 
 use super::review::Review;
 use super::{Answered, CheckResult, Checked, Decision};
+use crate::audit::APPROVED;
 use crate::error::Result;
 use crate::fingerprint::Files;
-use crate::journal::{AuditLabels, Journal, Past, PersonsAnswer, Subject, finding};
+use crate::journal::{AuditLabels, Journal, Past, PersonsAnswer, Subject, SubjectKind, finding};
 use crate::judge::clipped;
 use crate::{Gatekeeper, Workspace};
 
 /// The gate's name in the audit.
 const GATE: &str = "review";
-/// What begins the subject of every step.
-const KIND: &str = "step";
 
 /// The topics of a step's items: the step itself, and its two kinds of finding.
 const WORK: &str = "work";
@@ -43,8 +42,11 @@ impl Gatekeeper<'_> {
     pub fn review(&self, json: &str, workspace: &dyn Workspace) -> Result<Checked> {
         let (review, mut problems) = Review::parse(json);
         let files = Files::of(workspace, &review.changed_paths)?;
-        let subject =
-            Subject::new(self.ledger, KIND, review.step_id.as_deref().unwrap_or_default());
+        let subject = Subject::new(
+            self.ledger,
+            SubjectKind::Step,
+            review.step_id.as_deref().unwrap_or_default(),
+        );
         let mut journal = Journal::open(self.ledger, self.thread, &subject)?;
         if review.completes() {
             problems.extend(self.earlier_objections(&subject, &review, &files)?);
@@ -159,7 +161,7 @@ impl Gatekeeper<'_> {
         }
         if let Some(next) = &checked.next_step_id {
             let why = format!("The review of step {step} approved it as the next step");
-            let topic = Subject::new(self.ledger, KIND, next).topic(WORK);
+            let topic = Subject::new(self.ledger, SubjectKind::Step, next).topic(WORK);
             journal.add(&topic, vec![Opened::new(ItemKind::Work, next).because(why)])?;
         }
         Ok(())
@@ -184,7 +186,7 @@ impl Gatekeeper<'_> {
                 let mut decision = Opened::new(ItemKind::Decision, text);
                 decision.why = given.reason.map(str::to_owned);
                 journal.add(&subject.topic("answers"), vec![decision])?;
-                ("approved", "approved")
+                (APPROVED, "approved")
             }
             Some(why) => {
                 let text =

@@ -4,6 +4,7 @@
 
 mod calibrate;
 mod gates_file;
+mod judge;
 mod malformed;
 mod monotonic;
 mod record;
