@@ -142,6 +142,47 @@ fn customers_who_go_through_the_same_script_are_kept_apart() {
 }
 
 #[test]
+fn calls_that_only_share_a_counted_id_or_a_name_are_not_one() {
+    for id in [json!("call_0"), Value::Null] {
+        let chat = |customer: &str, output: &str, reply: &str| {
+            let call = json!({"id": id, "function": {"name": "look_up", "arguments": {"customer": customer}}});
+            json!([
+                user("Where is my order?"),
+                {"role": "assistant", "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": id, "content": output},
+                assistant(reply),
+            ])
+        };
+        let sandbox = Sandbox::new();
+        let (_, seed) =
+            hand_off(&sandbox, &chat("alice", "Order 1", "It goes to Elm Street."), &[]);
+        assert!(!seed.contains("no result"), "{seed}");
+        let (_, seed) = hand_off(&sandbox, &chat("bob", "Error: frozen", "I can't see it."), &[]);
+        assert!(seed.contains("frozen") && !seed.contains("Elm Street"), "{seed}");
+    }
+}
+
+#[test]
+fn a_request_that_follows_another_response_is_new_whatever_it_says() {
+    let sandbox = Sandbox::new();
+    let said = ["Pause refunds", "Resume refunds", "Pause refunds", "Pause refunds"];
+    for turn in [0, 1, 2, 3, 3, 1] {
+        let request = json!({"previous_response_id": format!("resp_{turn}"), "input": said[turn]});
+        hand_off(&sandbox, &request, &["--thread", "main"]);
+    }
+    assert_eq!(sandbox.said("main"), said);
+}
+
+#[test]
+fn a_later_message_that_begins_like_a_summary_is_the_users() {
+    let (sandbox, typed) =
+        (Sandbox::new(), "Summary of the conversation so far: agreed. Now ship.");
+    let marked = json!({"type": "human", "content": "A refund.", "additional_kwargs": {"lc_source": "summarization"}});
+    hand_off(&sandbox, &json!([user(RULE), assistant(REPLY), marked, user(typed)]), &[]);
+    assert_eq!(sandbox.said("main"), [RULE, typed]);
+}
+
+#[test]
 fn a_new_system_prompt_replaces_the_old_one() {
     let sandbox = Sandbox::new();
     for prompt in ["Be brief.", "Be thorough.", "Be brief."] {

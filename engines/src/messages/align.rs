@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 /// How many parts are remembered beyond those of the last history.
 const REMEMBERED_PARTS: usize = 4096;
 const REMEMBERED_OPENINGS: usize = 8;
+const MESSAGES_OF_A_TURN: usize = 2;
 /// A run goes on past an edited message if this many messages after it match.
 const MATCHES_AFTER_AN_EDIT: usize = 2;
 /// Unrelated conversations may share a scripted opening, but hardly one of this many messages.
@@ -35,7 +36,11 @@ impl Print {
 pub(super) enum Opening {
     /// With a seed, which no other history has.
     Seed(Print),
-    /// With a summary or a message, which another may repeat.
+    /// With the id of the API's response that it follows. All that it holds came after that.
+    Response(Print),
+    /// With a summary, which another may repeat.
+    Summary(Print),
+    /// With a message, which another may repeat.
     Other(Print),
 }
 
@@ -75,15 +80,16 @@ impl Known {
         let began = self.start_of(opening).map(|start| self.run_past_edits(start, parts));
         match (began, opening) {
             (Some(run), Opening::Seed(_)) if run.overlaps() || run.start == self.parts.len() => run,
+            (began, Opening::Response(_)) => began.unwrap_or_else(|| self.nothing_known()),
             (began, _) => {
                 // The shortest overlap is taken, since a longer one may be a new repeat.
                 let starts =
                     (0..self.parts.len()).rev().filter(|&at| parts.first() == self.parts.get(at));
                 let to_the_end =
                     starts.map(|at| self.run(at, parts)).find(|run| self.is_at_end(run));
-                let runs = to_the_end.into_iter().chain(began.filter(Alignment::overlaps));
-                runs.max_by_key(|run| run.end - run.start)
-                    .unwrap_or_else(|| self.run(self.parts.len(), &[]))
+                let began = began.filter(|run| run.overlaps() && !self.may_be_said_again(run));
+                let runs = to_the_end.into_iter().chain(began);
+                runs.max_by_key(|run| run.end - run.start).unwrap_or_else(|| self.nothing_known())
             }
         }
     }
@@ -91,18 +97,18 @@ impl Known {
     /// Whether a history is this conversation's, as far as can be told with no other evidence.
     ///
     /// One that differs from what is known, or stops short of it, may be another person's that began
-    /// alike. It needs a long match, or a tool call in common, since a call has an id.
+    /// alike. It needs a long match, or a call in common whose id is unique.
     pub(super) fn is_continued_by(
         &self,
         opening: Opening,
         parts: &[Print],
-        is_call: impl Fn(usize) -> bool,
+        is_unique_call: impl Fn(usize) -> bool,
     ) -> bool {
         let run = self.align(opening, parts);
         let mut matched = 0..run.is_known.len();
         let is_edited = matched.clone().any(|at| run.is_new(at) && parts[at].is_speech());
         let needed = match self.start_of(opening) {
-            _ if matched.any(|at| !run.is_new(at) && is_call(at)) => 1,
+            _ if matched.any(|at| !run.is_new(at) && is_unique_call(at)) => 1,
             _ if is_edited || !self.is_at_end(&run) => MATCHES_OF_A_BRANCH,
             Some(_) => 1,
             None => MATCHES_AFTER_AN_EDIT,
@@ -135,6 +141,19 @@ impl Known {
 
     fn start_of(&self, opening: Opening) -> Option<usize> {
         self.openings.iter().find(|(known, _)| *known == opening).map(|&(_, start)| start)
+    }
+
+    /// Whether the run is a single turn that a window has since moved past. Then it is as likely a
+    /// new turn in the same words as an older snapshot.
+    fn may_be_said_again(&self, run: &Alignment) -> bool {
+        let is_later_window = |&(opening, start): &(Opening, usize)| {
+            matches!(opening, Opening::Other(_)) && start > run.start
+        };
+        run.matched_speech <= MESSAGES_OF_A_TURN && self.openings.iter().any(is_later_window)
+    }
+
+    fn nothing_known(&self) -> Alignment {
+        self.run(self.parts.len(), &[])
     }
 
     fn after(&self, index: usize) -> &[Print] {
@@ -191,6 +210,7 @@ mod tests {
             let body = history.trim_start_matches(['#', '%', '~']);
             let opening = match history.chars().next().unwrap() {
                 seed @ ('#' | '%') => Opening::Seed(print(seed)),
+                '~' => Opening::Summary(print('~')),
                 first => Opening::Other(print(first)),
             };
             let parts = Vec::from_iter(body.chars().map(print));
@@ -217,6 +237,9 @@ mod tests {
             ("the last turn again after a seed", &["ynyn", "#ynyn"], &["ynyn", "yn"]),
             ("the same summary twice", &["abcd", "~cdef", "~efg"], &["abcd", "ef", "g"]),
             ("a sliding window", &["abcd", "cdef", "efgh"], &["abcd", "ef", "gh"]),
+            ("a turn again in a window", &["pk", "rk", "pk", "pk"], &["pk", "rk", "pk", ""]),
+            ("a request again in a window", &["pk", "rk", "ps"], &["pk", "rk", "ps"]),
+            ("the whole after a window", &["abcd", "cde", "abcdef"], &["abcd", "e", "f"]),
             ("tools filtered out", &["a12bc34", "abcd"], &["a12bc34", "d"]),
             ("a reply made again", &["abcd", "abcx", "#cxy"], &["abcd", "x", "y"]),
             ("an edit", &["abcdef", "axcdefg", "axcdefg"], &["abcdef", "xg", ""]),

@@ -1,5 +1,6 @@
 //! Finds the messages in a file: a JSON array, JSON Lines, a request body or an agent's state.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -17,7 +18,8 @@ use crate::{MAX_DOCUMENT_BYTES, ReadError};
 /// The fields that hold a request's or a state's messages.
 pub(super) const LISTS: [&str; 2] = ["messages", "input"];
 const PROMPTS: [&str; 2] = ["system", "instructions"];
-const STORED_PAST: [&str; 2] = ["previous_response_id", "conversation"];
+pub(super) const PREVIOUS_RESPONSE: &str = "previous_response_id";
+const STORED_PAST: [&str; 2] = [PREVIOUS_RESPONSE, "conversation"];
 /// JSON starts within this many bytes, so any other file is passed over unread.
 const START_BYTES: u64 = 4096;
 
@@ -66,10 +68,34 @@ pub(super) fn parse(json: &str, path: &Path) -> Result<Option<History>, ReadErro
         }
     };
     nested::unfold(&mut messages);
+    read_by_place(&mut messages);
     let prompt = PROMPTS.iter().map(|name| text_of(&document[name])).find(|text| !text.is_empty());
     let has_stored_past = STORED_PAST.iter().any(|name| !document[name].is_null());
     let is_history = messages.is_empty() || is_conversation(&messages);
     Ok(is_history.then_some(History { prompt, has_stored_past, messages, document, bytes }))
+}
+
+/// Settles what a message alone doesn't tell: whether a text that begins like a summary is one, and
+/// which call a result with no id answers.
+fn read_by_place(messages: &mut [Message]) {
+    let (mut has_replied, mut waiting) = (false, VecDeque::new());
+    for Message { speaker, parts } in messages {
+        for part in parts {
+            match part {
+                Part::Summary(text) if has_replied && *speaker == Speaker::User => {
+                    *part = Part::Words(std::mem::take(text));
+                }
+                Part::Reply(_) => has_replied = true,
+                Part::Words(_) => waiting.clear(),
+                Part::Call { id, .. } => waiting.push_back(id.clone()),
+                Part::Result { id, .. } if id.is_empty() => {
+                    *id = waiting.pop_front().unwrap_or_default()
+                }
+                Part::Result { id, .. } => waiting.retain(|call| call != id),
+                _ => {}
+            }
+        }
+    }
 }
 
 fn list_in(document: &Value) -> Option<&Value> {

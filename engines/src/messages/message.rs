@@ -8,9 +8,18 @@ use crate::SEED_MARK;
 /// How frameworks begin the summary that they put in place of older messages.
 const SUMMARY_OPENINGS: [&str; 2] =
     ["Here is a summary of the conversation to date:", "Summary of the conversation so far:"];
-/// How tools' output begins when they fail, in forms that have no flag for that.
-const ERROR_OPENINGS: [&str; 4] =
-    ["An error occurred while", "Error:", "ERROR:", "Traceback (most recent call last):"];
+/// How tools' output begins when they fail, in forms that have no flag for that. In lower case.
+const ERROR_OPENINGS: [&str; 7] = [
+    "an error occurred while",
+    "error calling",
+    "error executing",
+    "error invoking",
+    "error running",
+    "error while",
+    "traceback (most recent call last):",
+];
+/// How much of an output's start is looked at for those.
+const ERROR_OPENING_CHARS: usize = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Speaker {
@@ -106,9 +115,10 @@ impl Part {
         let failed = result["is_error"].as_bool().unwrap_or_else(|| {
             matches!(string(result, &["status"]), "error" | "failed")
                 || is_set(&result["error"])
+                || result["output"].as_array().into_iter().flatten().any(is_failed_command)
                 || reports_an_error(&output)
         });
-        Self::Result { id: call_id(result, string(result, &["name"])), output, failed }
+        Self::Result { id: call_id(result, string(result, &["name", "tool_name"])), output, failed }
     }
 }
 
@@ -130,6 +140,10 @@ impl Message {
         match known.filter(|_| has_body) {
             Some(Speaker::Tool) => {
                 Self { speaker: Speaker::Tool, parts: vec![Part::result(fields)] }
+            }
+            Some(_) if fields["additional_kwargs"]["lc_source"] == "summarization" => {
+                let summary = Part::Summary(content::text_of(&fields["content"]));
+                Self { speaker: Speaker::Unknown, parts: vec![summary] }
             }
             Some(speaker) => Self { speaker, parts: said(speaker, fields) },
             None => Self::item(value),
@@ -170,9 +184,6 @@ impl Message {
 
 /// The parts of a message that is not a tool's.
 fn said(speaker: Speaker, fields: &Value) -> Vec<Part> {
-    if fields["additional_kwargs"]["lc_source"] == "summarization" {
-        return vec![Part::Summary(content::text_of(&fields["content"]))];
-    }
     let mut parts = content::parts(speaker, &fields["content"]);
     parts.extend(fields["refusal"].as_str().map(|text| Part::Reply(text.to_owned())));
     let listed = ["tool_calls", "invalid_tool_calls"].map(|name| fields[name].as_array());
@@ -226,8 +237,21 @@ pub(super) fn string<'a>(value: &'a Value, names: &[&str]) -> &'a str {
 fn reports_an_error(output: &str) -> bool {
     let has_error =
         || serde_json::from_str::<Value>(output).is_ok_and(|json| is_set(&json["error"]));
-    ERROR_OPENINGS.iter().any(|opening| output.starts_with(opening))
+    let start =
+        String::from_iter(output.trim_start().chars().take(ERROR_OPENING_CHARS)).to_lowercase();
+    // Such as `error:` or `ValueError:`.
+    let is_labelled = start.split_once(':').is_some_and(|(label, _)| {
+        !label.contains([' ', '\n', '"'])
+            && (label.ends_with("error") || label.ends_with("exception"))
+    });
+    is_labelled
+        || ERROR_OPENINGS.iter().any(|opening| start.starts_with(opening))
         || (output.starts_with('{') && output.contains("\"error\"") && has_error())
+}
+
+/// Whether this part of a `shell_call_output` is of a command that failed or timed out.
+fn is_failed_command(output: &Value) -> bool {
+    output["outcome"]["type"] == "timeout" || is_set(&output["outcome"]["exit_code"])
 }
 
 fn is_set(error: &Value) -> bool {
@@ -236,7 +260,35 @@ fn is_set(error: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    #[test]
+    fn a_failure_is_told_by_its_flag_or_by_how_it_begins() {
+        let failed = |output: Value| {
+            matches!(Part::result(&json!({"output": output})), Part::Result { failed: true, .. })
+        };
+        let exit =
+            |code: u8| json!([{"stdout": "", "outcome": {"type": "exit", "exit_code": code}}]);
+        for output in [
+            "Error executing tool refund: timeout",
+            "error: permission denied",
+            "\nValueError: bad id",
+            "java.io.IOException: closed",
+        ] {
+            assert!(failed(output.into()), "{output}");
+        }
+        for output in [
+            "Error handling in Rust: a guide",
+            "Last error: none",
+            "errors: 0",
+            r#"{"error": null}"#,
+        ] {
+            assert!(!failed(output.into()), "{output}");
+        }
+        assert!(failed(exit(1)) && !failed(exit(0)));
+    }
 
     #[test]
     fn a_role_is_known_however_a_program_spells_it() {

@@ -1,9 +1,11 @@
 //! Reports what is new in a history.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::History;
 use super::align::{Known, Opening, Print};
+use super::document::PREVIOUS_RESPONSE;
 use super::message::Part;
 use crate::reading::json::{Raw, parse};
 use crate::reading::text::digest;
@@ -44,10 +46,11 @@ impl<'a> Layout<'a> {
             }
         }
         let prints = Vec::from_iter(body.iter().map(|part| print(part)));
-        let opening = match stand_ins.last() {
-            Some(seed @ Part::Seed(_)) => Opening::Seed(print(seed)),
-            Some(summary) => Opening::Other(print(summary)),
-            None => Opening::Other(prints.first().copied().unwrap_or(Print::new(0, false))),
+        let opening = match (stand_ins.last(), history.document[PREVIOUS_RESPONSE].as_str()) {
+            (Some(seed @ Part::Seed(_)), _) => Opening::Seed(print(seed)),
+            (_, Some(response)) => Opening::Response(Print::new(hash(&[response]), false)),
+            (Some(summary), None) => Opening::Summary(print(summary)),
+            (None, None) => Opening::Other(prints.first().copied().unwrap_or(Print::new(0, false))),
         };
         let prompt = Some(prompts.join("\n\n")).filter(|prompt| !prompt.trim().is_empty());
         Self { prompt, stand_ins, body, prints, opening }
@@ -56,10 +59,10 @@ impl<'a> Layout<'a> {
 
 pub(super) fn continues(history: &History, cursor: &Cursor) -> bool {
     let Layout { opening, prints, body, .. } = Layout::of(history);
-    let is_call = |index: usize| matches!(body[index], Part::Call { .. });
+    let is_unique_call = |at: usize| matches!(body[at], Part::Call { id, .. } if is_unique(id));
     cursor
         .unpack::<Saved>()
-        .is_some_and(|saved| saved.known.is_continued_by(opening, &prints, is_call))
+        .is_some_and(|saved| saved.known.is_continued_by(opening, &prints, is_unique_call))
 }
 
 pub(super) fn read(history: &History, cursor: &Cursor, sink: &mut Sink<'_>) -> Cursor {
@@ -158,14 +161,35 @@ fn call(id: &str, tool: &str, input: &str, sink: &mut Sink<'_>) {
     }
 }
 
-/// A call and a result are known by their id alone: frameworks reformat the one and clear the other.
+/// Whether a call's id was drawn at random. Some programs count from `call_0` in each conversation
+/// or turn, and some have no ids.
+fn is_unique(id: &str) -> bool {
+    id.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| {
+        word.len() >= 20
+            || (word.len() >= 8 && word.bytes().filter(u8::is_ascii_digit).count() >= 2)
+    })
+}
+
+/// A tool's input, however its JSON is spaced and ordered.
+fn canonical(input: &str) -> String {
+    serde_json::from_str::<Value>(input).map_or_else(
+        |_| input.to_owned(),
+        |mut json| {
+            json.sort_all_objects();
+            json.to_string()
+        },
+    )
+}
+
+/// A result is known by its id alone, since frameworks clear old ones. So is a call, if its id allows.
 fn print(part: &Part) -> Print {
     let (kind, text, is_speech) = match part {
         Part::Words(text) | Part::Seed(text) => ("user", text, true),
         Part::Reply(text) => ("reply", text, true),
         Part::Summary(text) => ("summary", text, false),
         Part::Instructions(text) => ("instructions", text, false),
-        Part::Call { id, .. } => ("call", id, false),
+        Part::Call { id, .. } if is_unique(id) => ("call", id, false),
+        Part::Call { id, input, .. } => ("call", &format!("{id} {}", canonical(input)), false),
         Part::Result { id, .. } => ("result", id, false),
         Part::Attached(text) | Part::File(text) => ("file", text, false),
         Part::Unknown { json: text, .. } | Part::Unreadable { text, .. } => {
