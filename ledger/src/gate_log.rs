@@ -1,6 +1,6 @@
 //! Reading the gate stream, and the queue of asks that it holds.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -87,6 +87,9 @@ impl Ledger {
                 _ => {}
             }
         }
+        // A thread that was unpacked under two names has each ask twice.
+        let mut seen = HashSet::new();
+        asks.retain(|ask| seen.insert(ask.id));
         for ask in &mut asks {
             ask.answered = answers.remove(&ask.id);
             ask.commands.retain(|_| ask.answered.is_none());

@@ -83,6 +83,19 @@ fn a_diverged_history_is_refused_and_can_come_in_under_another_name() {
 }
 
 #[test]
+fn a_thread_under_two_names_has_each_ask_once() {
+    let sandbox = sender();
+    let park =
+        || text(&sandbox.json(&["handoff", "--to", "codex", "--window-bytes", "100"])["ask"]);
+    sandbox.run(&["answer", &park(), "--abandon"]);
+    let waiting = park();
+    sandbox.run(&["unpack", &packed(&sandbox), "--as", "copy"]).ok();
+    assert_eq!(column(&sandbox.json(&["asks"]), "id"), [&*waiting]);
+    sandbox.run(&["answer", &waiting, "--floor", "--window-bytes", "90000"]).ok();
+    assert_eq!(sandbox.json(&["asks"]), json!([]));
+}
+
+#[test]
 fn a_cut_or_foreign_file_leaves_nothing_behind_and_no_file_is_overwritten_unasked() {
     let (ours, theirs) = (sender(), Sandbox::new());
     let whole = fs::read(packed(&ours)).unwrap();
