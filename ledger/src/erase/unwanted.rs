@@ -35,8 +35,10 @@ impl Unwanted {
                 ));
             }
             // A tool's input is JSON, and its output may quote JSON in turn.
-            let once = escaped(line);
-            forms.extend([line.to_owned(), escaped(&once), once]);
+            for once in as_json(line) {
+                forms.extend([escaped(&once), once]);
+            }
+            forms.push(line.to_owned());
         }
         if forms.is_empty() {
             return refuse("the text is blank; give what is to be erased".to_owned());
@@ -77,6 +79,24 @@ impl Unwanted {
 fn escaped(text: &str) -> String {
     let quoted = Value::from(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// The text inside a JSON string, as the usual libraries write it. Each escapes more than it must.
+fn as_json(text: &str) -> [String; 5] {
+    let plain = escaped(text);
+    let escaping = |is_escaped: fn(char) -> bool, escape: fn(&u16) -> String| -> String {
+        let written = |c: char| match is_escaped(c) {
+            true => c.encode_utf16(&mut [0; 2]).iter().map(escape).collect(),
+            false => c.to_string(),
+        };
+        plain.chars().map(written).collect()
+    };
+    let python = escaping(|c| !c.is_ascii(), |unit| format!("\\u{unit:04x}"));
+    let go = escaping(|c| "<>&".contains(c), |unit| format!("\\u{unit:04x}"));
+    let dotnet =
+        escaping(|c| !c.is_ascii() || "<>&'+`".contains(c), |unit| format!("\\u{unit:04X}"));
+    let php = python.replace('/', "\\/");
+    [plain, python, go, dotnet, php]
 }
 
 /// Where a text was shortened in the middle of `form`, the start of it is left before the gap.

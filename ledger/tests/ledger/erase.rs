@@ -125,6 +125,20 @@ fn an_erased_text_stays_out_whoever_brings_it_again() {
 }
 
 #[test]
+fn a_text_is_found_however_json_escapes_it() {
+    let unwanted = Unwanted::new("Jürgen/Söhne & 🦀").unwrap();
+    for written in [
+        r"J\u00fcrgen/S\u00f6hne & \ud83e\udd80",
+        r"J\\u00fcrgen/S\\u00f6hne & \\ud83e\\udd80",
+        r"J\u00fcrgen\/S\u00f6hne & \ud83e\udd80",
+        r"J\u00FCrgen/S\u00F6hne \u0026 \uD83E\uDD80",
+        r"Jürgen/Söhne \u0026 🦀",
+    ] {
+        assert_eq!(unwanted.remove_from(written), "[redacted:erased]");
+    }
+}
+
+#[test]
 fn a_paste_keeps_its_place_in_the_message() {
     let ledger = Ledger::in_memory().unwrap();
     let log = "2026-01-01 12:00:00 INFO served a request\n".repeat(80);
