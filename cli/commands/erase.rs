@@ -84,7 +84,7 @@ impl Erase {
     fn print(
         &self,
         out: &Output,
-        EraseReport { erased, ledger, bundles, foreign_bundles, .. }: &EraseReport,
+        EraseReport { erased, ledger, bundles, foreign_bundles, refusals, .. }: &EraseReport,
     ) {
         let is_text = matches!(self.what, What::Text { .. });
         let (changed, removed, rewritten) = match erased {
@@ -95,6 +95,9 @@ impl Erase {
             let (verb, events) =
                 (if is_text { changed } else { removed }, count(affected.events, "event"));
             out.say(format!("{verb} {events} of thread {}.", safe(&affected.thread)));
+        }
+        for subject in refusals {
+            out.say(format!("{removed} the decision that turned down {}.", safe(subject)));
         }
         for bundle in bundles {
             let verb = if bundle.removed { removed } else { rewritten };

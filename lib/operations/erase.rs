@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use noloss_handoff::{Bundles, OnDisk};
 use noloss_ledger::gate::{ERASURES, Erased, Gate};
 use noloss_ledger::{By, Eraser, Erasure, Order, Unwanted};
+use noloss_review::record::Refusals;
 use serde::Serialize;
 
 use crate::call::Call;
@@ -34,6 +35,8 @@ pub struct EraseReport {
     pub bundles: Vec<ErasedBundle>,
     /// Bundles that hold the same and are left alone, because another ledger wrote them.
     pub foreign_bundles: Vec<PathBuf>,
+    /// What a review gate last turned down in the erased threads, such as `record:export`.
+    pub refusals: Vec<String>,
 }
 
 /// A bundle that an erasure touches.
@@ -65,16 +68,18 @@ impl Project {
         self.person("erase")?;
         self.call(|call| {
             let ledger = call.ledger_if_any()?;
-            let (erasure, removed) = match what {
-                ToErase::Text(text) => (ledger.plan_erasing_text(text)?, false),
-                ToErase::Threads(names) => (ledger.plan_erasing_threads(names)?, true),
+            let (erasure, threads) = match what {
+                ToErase::Text(text) => (ledger.plan_erasing_text(text)?, &[][..]),
+                ToErase::Threads(names) => (ledger.plan_erasing_threads(names)?, &names[..]),
             };
+            let removed = matches!(what, ToErase::Threads(_));
+            let refusals = Refusals::in_threads(ledger, threads)?.subjects().to_vec();
             let (bundles, foreign_bundles) = call.bundles_holding(what)?;
             let bundles = bundles
                 .into_iter()
                 .map(|bundle| ErasedBundle { path: bundle.path, removed })
                 .collect();
-            Ok(EraseReport { erased: false, ledger: erasure, bundles, foreign_bundles })
+            Ok(EraseReport { erased: false, ledger: erasure, bundles, foreign_bundles, refusals })
         })
     }
 
@@ -93,8 +98,11 @@ impl Project {
                     bundle.remove()?;
                     bundles.push(ErasedBundle { path: bundle.path, removed: true });
                 }
+                let refused = Refusals::in_threads(call.ledger()?, names)?;
                 let ledger = call.ledger()?.erase_threads(names, eraser)?;
-                Ok(EraseReport { erased: true, ledger, bundles, foreign_bundles })
+                refused.renew(call.ledger()?)?;
+                let refusals = refused.subjects().to_vec();
+                Ok(EraseReport { erased: true, ledger, bundles, foreign_bundles, refusals })
             }),
         }
     }
@@ -173,7 +181,13 @@ impl Call<'_> {
                 bundles.push(ErasedBundle { path: bundle.path, removed });
             }
         }
-        Ok(EraseReport { erased: true, ledger: erasure, bundles, foreign_bundles })
+        Ok(EraseReport {
+            erased: true,
+            ledger: erasure,
+            bundles,
+            foreign_bundles,
+            refusals: Vec::new(),
+        })
     }
 }
 

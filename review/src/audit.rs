@@ -46,6 +46,13 @@ impl Tally {
         (self.count > 0).then(|| self.passed as f64 / self.count as f64)
     }
 
+    /// Whether this outcome sent work back or stopped it.
+    pub(crate) fn is_return(outcome: &str) -> bool {
+        let mut tally = Self::default();
+        tally.add(outcome, 1);
+        tally.returned > 0
+    }
+
     /// An outcome that this version doesn't know is only counted.
     fn add(&mut self, outcome: &str, count: u64) {
         use step::Decision::{ApproveNextStep, ChangesRequired, EscalateHuman, StepComplete};

@@ -25,7 +25,20 @@ impl Files {
 
     /// Whether no file was edited. To list one file more, or one fewer, edits nothing.
     pub(crate) fn are_unedited_since(&self, earlier: &Self) -> bool {
-        self.0.is_subset(&earlier.0) || earlier.0.is_subset(&self.0)
+        self.include(earlier) || earlier.include(self)
+    }
+
+    pub(crate) fn include(&self, other: &Self) -> bool {
+        self.0.is_superset(&other.0)
+    }
+
+    pub(crate) fn share_one_with(&self, other: &Self) -> bool {
+        !self.0.is_disjoint(&other.0)
+    }
+
+    /// Whether the paths that these were read from still hold them, whatever is listed now.
+    pub(crate) fn are_still_at(&self, workspace: &dyn Workspace, paths: &[String]) -> Result<bool> {
+        Ok(!self.is_empty() && Self::of(workspace, paths)? == *self)
     }
 }
 

@@ -128,6 +128,28 @@ fn a_thread_goes_with_its_bundles_and_nothing_else_does() {
 }
 
 #[test]
+fn a_record_stays_refused_when_the_thread_that_refused_it_goes() {
+    let sandbox = Sandbox::new();
+    let gate = json!({"name": "ready", "when": {"field": "state", "becomes": ["planned"]}, "producedBy": "planner"});
+    sandbox.write("gates.yaml", json!({"gates": [gate]}).to_string());
+    let write =
+        ["gate", "record", "export", "--gates", "gates.yaml", "--patch", "-", "--thread", "plan"];
+    sandbox.run_with(&write, r#"{"state": "planned"}"#).ok();
+    sandbox.run(&["gate", "refuse", "export", "--reason", SECRET, "--thread", "build"]);
+    for flag in ["--dry-run", "--yes"] {
+        assert_eq!(
+            sandbox.json(&["erase", "thread", "build", flag])["refusals"],
+            json!(["record:export"])
+        );
+        let standing = sandbox.json(&["gate", "show", "export"]);
+        assert_eq!(
+            (&standing["record"], &standing["returned_to"]),
+            (&json!({}), &json!("planner"))
+        );
+    }
+}
+
+#[test]
 fn idle_threads_are_those_whose_last_event_is_old() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -10,6 +10,7 @@ mod decide;
 mod gates;
 mod history;
 mod patch;
+mod refusals;
 mod require;
 mod sampling;
 mod verdict;
@@ -22,6 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use calibrate::{Calibration, Miss, TagMisses};
 pub use gates::Gates;
 pub use patch::{Patch, Record};
+pub use refusals::Refusals;
 pub use verdict::{Opinion, ReasonCode, Verdict};
 
 words! {

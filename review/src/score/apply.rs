@@ -31,7 +31,7 @@ impl Gatekeeper<'_> {
         let mut work = Work::gather(contract, workspace, settings)?;
         work.redact(self.ledger);
         let (files, has_text) = (Files::of(workspace, &contract.files)?, work.has_text);
-        let earlier = || Earlier::read(self.ledger, contract, &files);
+        let earlier = || Earlier::read(self.ledger, contract, &files, workspace);
         let (measurement, call) = work.measure(contract, earlier()?.tests(), judge, settings)?;
         let (mut calls, mut triage) = (vec![call], None);
         if let Some(judge) = failure_judge.filter(|_| measurement.needs_triage(settings)) {
@@ -45,7 +45,7 @@ impl Gatekeeper<'_> {
         let mut journal = Journal::open(self.ledger, self.thread, &subject)?;
         let retries = self.retries(&subject)?;
         let unseen = || (Reason::NothingToJudge, "The judge was shown no file's text.".to_owned());
-        let doubt = earlier()?.doubt(&calls[0].judge).or_else(|| (!has_text).then(unseen));
+        let doubt = earlier()?.doubt(&calls[0].judge)?.or_else(|| (!has_text).then(unseen));
         let Decision { outcome, why } =
             measurement.decide(doubt, triage.as_ref(), &retries, settings);
         let mut scored = Scored {
@@ -70,7 +70,7 @@ impl Gatekeeper<'_> {
             scored.ask = Some(journal.ask(AskKind::Score, &question, diagnosis)?);
         }
         journal.supersede_asks(scored.ask)?;
-        Entry { scored, calls, files }.commit(journal, &subject)
+        Entry { scored, calls, files, paths: contract.files.clone() }.commit(journal, &subject)
     }
 
     pub(crate) fn settle_score(&self, given: &PersonsAnswer<'_>) -> Result<Scored> {
@@ -79,7 +79,7 @@ impl Gatekeeper<'_> {
         journal.answer(given)?;
         let history = subject.history_in::<Entry>(self.ledger, self.thread)?;
         let asked = history.into_iter().rfind(|entry| entry.scored.ask == Some(given.ask.id));
-        let Entry { scored: asked, files, .. } = asked.ok_or_else(|| given.orphaned())?;
+        let Entry { scored: asked, files, paths, .. } = asked.ok_or_else(|| given.orphaned())?;
         let (outcome, reason) = match given.rejection {
             None => (Outcome::Commit, Reason::Approved),
             Some(why) => {
@@ -90,7 +90,7 @@ impl Gatekeeper<'_> {
         };
         let diagnosis = given.rejection.map(str::to_owned);
         let scored = Scored { outcome, reason: Some(reason), diagnosis, ask: None, ..asked };
-        Entry { scored, calls: Vec::new(), files }.commit(journal, &subject)
+        Entry { scored, calls: Vec::new(), files, paths }.commit(journal, &subject)
     }
 
     fn retries(&self, subject: &Subject) -> Result<Retries> {

@@ -1,11 +1,12 @@
 //! What a job's earlier attempts mean for this one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use noloss_ledger::Ledger;
 use serde::{Deserialize, Serialize};
 
 use super::{Contract, Outcome, Reason, Scored};
+use crate::Workspace;
 use crate::error::Result;
 use crate::fingerprint::{Files, normalised_text};
 use crate::journal::{SubjectKind, detail};
@@ -25,25 +26,46 @@ pub(super) struct Entry {
     /// Empty in a ledger of format 1.
     #[serde(default)]
     pub(super) files: Files,
+    /// Where those were. Empty in a ledger of format 1.
+    #[serde(default)]
+    pub(super) paths: Vec<String>,
 }
 
-/// The attempts at a job, and at other jobs with the same files, in every thread and oldest first.
+impl Entry {
+    fn is_job(&self, job: &str) -> bool {
+        normalised_text(&self.scored.job) == normalised_text(job)
+    }
+
+    /// Whether its files are all as they were, and some of them are sent again.
+    fn is_resent_with(&self, files: &Files, workspace: &dyn Workspace) -> Result<bool> {
+        Ok(self.files.share_one_with(files) && self.files.are_still_at(workspace, &self.paths)?)
+    }
+}
+
+/// The attempts at a job, and at other jobs that share a file with it, in every thread and oldest first.
 /// So neither a new title nor a new thread clears a failure.
 pub(super) struct Earlier<'a> {
     contract: &'a Contract,
     files: &'a Files,
+    workspace: &'a dyn Workspace,
     entries: Vec<Entry>,
 }
 
 impl<'a> Earlier<'a> {
-    pub(super) fn read(ledger: &Ledger, contract: &'a Contract, files: &'a Files) -> Result<Self> {
-        let (mut earlier, mut found) = (Self { contract, files, entries: Vec::new() }, Vec::new());
+    pub(super) fn read(
+        ledger: &Ledger,
+        contract: &'a Contract,
+        files: &'a Files,
+        workspace: &'a dyn Workspace,
+    ) -> Result<Self> {
+        let (mut earlier, mut found) =
+            (Self { contract, files, workspace, entries: Vec::new() }, Vec::new());
         ledger.each_review(|at, seq, reviewed| {
-            if SubjectKind::Job.has(&reviewed) {
+            if SubjectKind::of(&reviewed) == Some(SubjectKind::Job) {
                 let entry = detail::<Entry>(reviewed);
                 if entry
                     .as_ref()
-                    .map_or(true, |it| earlier.is_same_job(it) || earlier.is_unedited(it))
+                    .map_or(true, |it| earlier.is_same_job(it) || it.files.share_one_with(files))
                 {
                     found.push(((at, seq), entry));
                 }
@@ -56,28 +78,65 @@ impl<'a> Earlier<'a> {
 
     /// How the tests stand: failed ones stay failed until they are reported as passed.
     pub(super) fn tests(&self) -> CheckResult {
-        let reports = self.entries.iter().map(|entry| entry.scored.measurement.tests);
-        match reports.chain([self.contract.tests]).rfind(|&tests| tests != CheckResult::NotRun) {
-            Some(CheckResult::Failed) => CheckResult::Failed,
-            _ => self.contract.tests,
+        let tests_were = |result| move |entry: &Entry| entry.scored.measurement.tests == result;
+        let mut failures =
+            self.standing(tests_were(CheckResult::Failed), tests_were(CheckResult::Passed));
+        match self.contract.tests {
+            CheckResult::NotRun
+                if failures.any(|it| self.is_same_job(it) || self.is_unedited(it)) =>
+            {
+                CheckResult::Failed
+            }
+            reported => reported,
         }
     }
 
     /// Why work that would commit needs a person after all.
-    pub(super) fn doubt(&self, judge: &str) -> Option<(Reason, String)> {
-        self.rejection().or_else(|| self.dropped_criterion()).or_else(|| self.failed_with(judge))
+    pub(super) fn doubt(&self, judge: &str) -> Result<Option<(Reason, String)>> {
+        Ok(self
+            .rejection()?
+            .or_else(|| self.dropped_criterion())
+            .or_else(|| self.failed_with(judge)))
     }
 
-    fn rejection(&self) -> Option<(Reason, String)> {
+    /// The attempts that were `faulted` and that no later one `cleared`, newest first. Another job
+    /// clears an attempt only if it had all of that attempt's files.
+    fn standing(
+        &self,
+        faulted: impl Fn(&Entry) -> bool,
+        cleared: impl Fn(&Entry) -> bool,
+    ) -> impl Iterator<Item = &Entry> {
+        let mut clearing = Vec::<&Entry>::new();
+        self.entries.iter().rev().filter(move |&entry| {
+            clearing.extend(Some(entry).filter(|it| cleared(it)));
+            let clears = |later: &&Entry| {
+                self.is_same_job(later)
+                    || later.is_job(&entry.scored.job)
+                    || (!entry.files.is_empty() && later.files.include(&entry.files))
+            };
+            faulted(entry) && !clearing.iter().any(clears)
+        })
+    }
+
+    fn rejection(&self) -> Result<Option<(Reason, String)>> {
+        let is_rejection = |entry: &Entry| entry.scored.reason == Some(Reason::Rejected);
+        let is_approval = |entry: &Entry| {
+            entry.scored.reason == Some(Reason::Approved) && self.is_unedited(entry)
+        };
         // Without files to compare, a rejection binds its job until that commits.
-        let without_files = self.since_commit().filter(|entry| entry.files.is_empty());
-        let answers = self.entries.iter().rev().filter(|entry| self.is_unedited(entry));
-        let answers = answers.take_while(|entry| entry.scored.reason != Some(Reason::Approved));
-        let rejected =
-            answers.chain(without_files).find(|it| it.scored.reason == Some(Reason::Rejected))?;
-        let why = rejected.scored.diagnosis.as_deref().unwrap_or_default();
-        let why = format!("A person rejected this work, and no file has been edited since: {why}");
-        Some((Reason::RejectedBefore, why))
+        let mut rejected = self.since_commit().find(|it| it.files.is_empty() && is_rejection(it));
+        for entry in self.standing(is_rejection, is_approval) {
+            if self.is_unedited(entry) || entry.is_resent_with(self.files, self.workspace)? {
+                rejected = Some(entry);
+                break;
+            }
+        }
+        Ok(rejected.map(|entry| {
+            let why = entry.scored.diagnosis.as_deref().unwrap_or_default();
+            let why =
+                format!("A person rejected this work, and no file has been edited since: {why}");
+            (Reason::RejectedBefore, why)
+        }))
     }
 
     fn dropped_criterion(&self) -> Option<(Reason, String)> {
@@ -96,13 +155,19 @@ impl<'a> Earlier<'a> {
 
     /// Otherwise a producer could send the same files until the votes happened to pass them.
     fn failed_with(&self, judge: &str) -> Option<(Reason, String)> {
-        let failed = |Entry { scored, calls, files }: &Entry| {
+        let failed = |Entry { scored, calls, files, .. }: &Entry| {
             files == self.files
                 && calls.first().is_some_and(|call| call.judge == judge)
                 && scored.measurement.failed_on_its_votes(&scored.settings)
         };
         let why = "The judge did not pass these same files before.";
-        self.since_commit().any(failed).then(|| (Reason::JudgeInconsistent, why.to_owned()))
+        // Once that has been put to a person, listing another file doesn't take it from them.
+        let doubted = |it: &Entry| {
+            it.scored.reason == Some(Reason::JudgeInconsistent) && self.is_unedited(it)
+        };
+        self.since_commit()
+            .any(|it| failed(it) || doubted(it))
+            .then(|| (Reason::JudgeInconsistent, why.to_owned()))
     }
 
     /// This job's attempts since it last committed, newest first.
@@ -111,8 +176,15 @@ impl<'a> Earlier<'a> {
         attempts.take_while(|entry| entry.scored.outcome != Outcome::Commit)
     }
 
+    /// The same files under the same criteria are the same job, whatever its title.
     fn is_same_job(&self, entry: &Entry) -> bool {
-        normalised_text(&entry.scored.job) == normalised_text(&self.contract.job)
+        let has_same_criteria = || {
+            let earlier = entry.scored.measurement.criteria.iter().map(|it| &it.criterion);
+            BTreeSet::from_iter(earlier.map(|it| normalised_text(it)))
+                == BTreeSet::from_iter(self.contract.criteria.iter().map(|it| normalised_text(it)))
+        };
+        entry.is_job(&self.contract.job)
+            || (!self.files.is_empty() && entry.files == *self.files && has_same_criteria())
     }
 
     fn is_unedited(&self, entry: &Entry) -> bool {

@@ -9,7 +9,7 @@ use super::review::Review;
 use super::{Answered, CheckResult, Checked, Decision};
 use crate::audit::APPROVED;
 use crate::error::Result;
-use crate::fingerprint::Files;
+use crate::fingerprint::{Files, normalised_text};
 use crate::journal::{AuditLabels, Journal, Past, PersonsAnswer, Subject, SubjectKind, finding};
 use crate::judge::clipped;
 use crate::{Gatekeeper, Workspace};
@@ -49,7 +49,7 @@ impl Gatekeeper<'_> {
         );
         let mut journal = Journal::open(self.ledger, self.thread, &subject)?;
         if review.completes() {
-            problems.extend(self.earlier_objections(&subject, &review, &files)?);
+            problems.extend(self.earlier_objections(&subject, &review, &files, workspace)?);
         }
         let mut checked = review.check(problems, workspace, &self.settings.review);
         // A step isn't complete while a question about it waits for a person.
@@ -85,8 +85,16 @@ impl Gatekeeper<'_> {
         subject: &Subject,
         review: &Review,
         files: &Files,
+        workspace: &dyn Workspace,
     ) -> Result<Vec<String>> {
-        let mut history = subject.history::<Entry>(self.ledger)?;
+        let (name, mut spellings) = (normalised_text(&subject.0), BTreeSet::new());
+        self.ledger.each_review(|_, _, reviewed| {
+            spellings.extend(Some(reviewed.subject).filter(|it| normalised_text(it) == name));
+        })?;
+        let mut history = Vec::new();
+        for spelling in spellings {
+            history.extend(Subject(spelling).history::<Entry>(self.ledger)?);
+        }
         history.sort_by_key(|past| past.at);
         let (mut failed, mut asked, mut refused) =
             (BTreeSet::new(), HashMap::new(), BTreeMap::new());
@@ -107,6 +115,8 @@ impl Gatekeeper<'_> {
                         };
                     }
                     if let Some(question) = review.question().filter(|_| checked.ask.is_some()) {
+                        let is_unedited = is_unedited
+                            || earlier.are_still_at(workspace, &review.changed_paths)?;
                         asked.insert(clipped(&question), is_unedited);
                     }
                 }
@@ -125,7 +135,7 @@ impl Gatekeeper<'_> {
             .iter()
             .map(|kind| format!("`{kind}` failed in an earlier review, and has not passed since"));
         let refused = refused.iter().map(|(question, why)| {
-            format!("a person said no ({why}), and no changed file has been edited since; edit one, or ask again: {question}")
+            format!("a person said no ({why}), and none of those files has been edited since; edit one, or ask again: {question}")
         });
         Ok(failed.chain(refused).collect())
     }
@@ -142,6 +152,10 @@ impl Gatekeeper<'_> {
         };
         let problems = findings("has a review that can't stand", &checked.problems);
         journal.replace(&subject.topic(PROBLEMS), problems, "A later review corrected it")?;
+        if checked.decision == Decision::EscalateHuman {
+            journal
+                .add(&subject.topic(CHANGES), findings("needs changes", &review.objections()))?;
+        }
         match checked.decision {
             Decision::ChangesRequired => {
                 journal

@@ -188,7 +188,7 @@ impl Review {
         changes
     }
 
-    fn objections(&self) -> Vec<String> {
+    pub(super) fn objections(&self) -> Vec<String> {
         let failed = self.criteria_failed.iter().map(|criterion| format!("Not met: {criterion}"));
         failed
             .chain(self.blocking_issues.iter().map(|issue| format!("Blocking: {issue}")))

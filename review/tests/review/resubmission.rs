@@ -121,10 +121,50 @@ fn rejected_work_needs_an_edit_or_a_person() {
 }
 
 #[test]
+fn neither_another_list_of_files_nor_another_job_clears_a_failure() {
+    let both = json!({"files": ["work.txt", "helper.txt"]});
+    let side_job = json!({"job": "tidy", "criteria": ["0"], "files": ["helper.txt"]});
+    let project = || {
+        let project = Project::new();
+        project.file("helper.txt", "a helper").file("readme.txt", "a readme");
+        project
+    };
+
+    let rejected = project();
+    rejected.score(&both, &meeting([10, 5, 10]));
+    rejected.answer(Answer::Reject("It drops a row"));
+    let agreeing = saying(json!({"met": true, "evidence": "seen"}));
+    rejected.score(&side_job, &agreeing);
+    rejected.answer(Answer::Approve(None));
+    for change in [&both, &json!({"files": ["work.txt", "readme.txt"]})] {
+        assert_eq!(rejected.score(change, &agreeing).reason, Some(Reason::RejectedBefore));
+    }
+    rejected.file("work.txt", "better work");
+    assert_eq!(rejected.score(&both, &agreeing).outcome, Outcome::Commit);
+
+    let failing = project();
+    failing.attempt(&with(both.clone(), &json!({"tests": "failed"})), 10);
+    assert_eq!(failing.attempt(&side_job, 10).outcome, Outcome::Commit);
+    assert_ne!(
+        failing.attempt(&with(both, &json!({"tests": "not_run"})), 10).outcome,
+        Outcome::Commit
+    );
+
+    let retitled = project();
+    retitled.attempt(&json!({}), 5);
+    assert_eq!(
+        retitled.attempt(&json!({"job": "j, again"}), 6).reason,
+        Some(Reason::JudgeInconsistent)
+    );
+}
+
+#[test]
 fn failed_work_does_not_commit_on_luckier_votes_or_fewer_criteria() {
     let project = Project::new();
     project.attempt(&json!({}), 5);
     assert_eq!(project.attempt(&json!({}), 6).reason, Some(Reason::JudgeInconsistent));
+    let more = json!({"files": ["work.txt", "planning.md"]});
+    assert_eq!(project.attempt(&more, 6).reason, Some(Reason::JudgeInconsistent));
     project.file("work.txt", "other work");
     let fewer = json!({"criteria": ["0", "1"]});
     assert_eq!(project.attempt(&fewer, 5).reason, Some(Reason::CriterionDropped));
@@ -165,6 +205,10 @@ fn a_step_that_a_person_said_no_to_needs_an_edit_or_a_yes() {
         let project = Project::new();
         ask(&project, Answer::Reject("Too long"));
         assert!(check(&project, &json!({})).problems[0].contains("Too long"));
+        let other_file = json!({"evidence": {"changed_paths": ["planning.md"]}});
+        for change in [other_file, json!({"step_id": "Draft"})] {
+            assert!(check(&project, &change).problems[0].contains("Too long"), "{change}");
+        }
         remedy(&project);
         assert_eq!(check(&project, &json!({})).decision, Decision::StepComplete);
     }

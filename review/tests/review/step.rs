@@ -130,3 +130,13 @@ fn a_question_waits_for_a_person_whose_answer_is_carried() {
         assert!(project.open(kind)[0].contains("Publish?") && project.asks().is_empty());
     }
 }
+
+#[test]
+fn what_a_review_faults_beside_its_question_stays_open() {
+    let project = Project::new();
+    let review =
+        json!({"decision": "escalate_human", "notes": "Publish?", "blocking_issues": ["It leaks"]});
+    check(&project, &review);
+    project.answer(Answer::Approve(None));
+    assert_eq!(project.findings(), ["Step draft needs changes: Blocking: It leaks"]);
+}

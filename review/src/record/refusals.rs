@@ -1,0 +1,81 @@
+//! What erasing threads would let through, since a decision is kept in the thread that made it.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::Continue;
+
+use noloss_ledger::gate::Gate;
+use noloss_ledger::{Ledger, Order};
+
+use super::history::History;
+use crate::error::Result;
+use crate::journal::{Subject, SubjectKind};
+use crate::{Gatekeeper, Settings, Tally};
+
+const ERASED: &str = "It was refused in a thread that has been erased";
+
+/// The records, jobs and steps whose last decision is a no, and is in some threads.
+pub struct Refusals {
+    subjects: Vec<String>,
+    /// The records among them, each with the gate whose pass it still has.
+    records: Vec<(Subject, Option<String>)>,
+}
+
+impl Refusals {
+    /// Those that these threads hold.
+    pub fn in_threads(ledger: &Ledger, threads: &[String]) -> Result<Self> {
+        let mut decided = BTreeSet::new();
+        for name in threads {
+            ledger.gate_events(&ledger.thread(name)?, Order::After(0), |event| {
+                if let Gate::Reviewed(reviewed) = event.body
+                    && let Some(kind) = SubjectKind::of(&reviewed)
+                {
+                    decided.insert((reviewed.subject, kind));
+                }
+                Continue(())
+            })?;
+        }
+        let (mut subjects, mut records) = (Vec::new(), Vec::new());
+        for (subject, kind) in decided {
+            let last = ledger.gate_events_about(&subject)?.into_iter().max_by_key(|it| it.1.at);
+            if let Some((thread, event)) = last
+                && let Gate::Reviewed(reviewed) = event.body
+                && threads.contains(&thread)
+                && Tally::is_return(&reviewed.outcome)
+            {
+                if kind == SubjectKind::Record {
+                    let subject = Subject(subject.clone());
+                    records.push((subject.clone(), passed_gate(&History::read(ledger, &subject)?)));
+                }
+                subjects.push(subject);
+            }
+        }
+        Ok(Self { subjects, records })
+    }
+
+    /// Their names, such as `record:export`.
+    pub fn subjects(&self) -> &[String] {
+        &self.subjects
+    }
+
+    /// Once the threads are erased, refuses again each record that another thread still shows as passed.
+    pub fn renew(&self, ledger: &Ledger) -> Result<()> {
+        for (subject, passed_before) in &self.records {
+            let history = History::read(ledger, subject)?;
+            let passed = passed_gate(&history).filter(|gate| Some(gate) != passed_before.as_ref());
+            if let (Some(gate), Some(last), Some(thread)) =
+                (passed, history.last(), history.threads().first())
+            {
+                Gatekeeper::new(ledger, thread, &Settings::default()).refuse(
+                    &last.name,
+                    Some(&gate),
+                    ERASED,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn passed_gate(history: &History) -> Option<String> {
+    history.last_pass(None).map(|(transition, _)| transition.gate.clone())
+}
