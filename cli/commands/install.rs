@@ -176,7 +176,10 @@ pub(super) fn describe(out: &Output, engine: &EngineRef, step: &Remaining) -> St
             )
         }
         Remaining::Edited(path) => {
-            format!("A hook that you edited is still in {}; remove it there", out.shown(path))
+            format!(
+                "An entry of noloss that you edited is still in {}; remove it there",
+                out.shown(path)
+            )
         }
     }
 }

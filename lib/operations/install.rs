@@ -46,7 +46,7 @@ pub enum Remaining {
     NotReadHere,
     /// The hooks are in these other settings too.
     AlsoIn(Scope),
-    /// A hook that the user edited is still in this file.
+    /// A hook or a server that the user edited is still in this file.
     Edited(PathBuf),
 }
 
@@ -84,9 +84,9 @@ impl Project {
                 remaining.push(Remaining::AlsoIn(scope));
             }
         }
-        if !target.dry_run {
-            remaining
-                .extend(setup.inspect(Addition::Hooks)?.map(|kept| Remaining::Edited(kept.path)));
+        for &addition in Addition::ALL.iter().filter(|_| !target.dry_run) {
+            let edited = setup.inspect(addition)?.map(|kept| Remaining::Edited(kept.path));
+            remaining.extend(edited.filter(|edited| !remaining.contains(edited)));
         }
         Ok(SettingsChange { edits, remaining })
     }
@@ -125,11 +125,15 @@ impl Project {
             let mut setup = own;
             setup.project = root;
             for edit in change(&setup)? {
-                if edits.iter().all(|known| known.path != edit.path) {
-                    edits.push(edit);
+                match edits.iter_mut().find(|known| known.path == edit.path) {
+                    // Worktrees share some files, and one of them may need a file to stay as it is.
+                    Some(known) if edit.entries.is_empty() => *known = edit,
+                    Some(_) => {}
+                    None => edits.push(edit),
                 }
             }
         }
+        edits.retain(|edit| !edit.entries.is_empty());
         if !target.dry_run {
             edits.iter().try_for_each(Edit::apply)?;
         }

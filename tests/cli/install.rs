@@ -225,15 +225,42 @@ fn a_subfolder_that_the_projects_settings_do_not_reach_is_named() {
 
 #[test]
 fn a_hook_that_the_user_added_to_is_theirs() {
-    let sandbox = Sandbox::sqlite();
-    let line = format!("{} hook && notify-send done", env!("CARGO_BIN_EXE_noloss"));
-    let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}});
-    sandbox.write(".claude/settings.json", hooks.to_string());
-    sandbox.run(&["install", "claude"]).ok();
-    assert_eq!(sandbox.settings(".claude/settings.json")["hooks"]["Stop"], hooks["hooks"]["Stop"]);
-    sandbox.run(&["doctor"]).ok();
-    assert!(sandbox.run(&["uninstall", "claude"]).ok().contains("that you edited"));
-    assert_eq!(sandbox.settings(".claude/settings.json"), hooks);
+    for line in [
+        "NOLOSS hook && notify-send done",
+        "cd ~/noloss && NOLOSS_THREAD=x timeout 30 NOLOSS hook",
+        "NOLOSS --thread x hook",
+        "~/bin/noloss hook",
+    ] {
+        let sandbox = Sandbox::sqlite();
+        let line = line.replace("NOLOSS ", concat!(env!("CARGO_BIN_EXE_noloss"), " "));
+        let hooks = json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}});
+        sandbox.write(".claude/settings.json", hooks.to_string());
+        sandbox.run(&["install", "claude"]).ok();
+        assert_eq!(
+            sandbox.settings(".claude/settings.json")["hooks"]["Stop"],
+            hooks["hooks"]["Stop"]
+        );
+        sandbox.run(&["doctor"]).ok();
+        assert!(sandbox.run(&["uninstall", "claude"]).ok().contains("that you edited"), "{line}");
+        assert_eq!(sandbox.settings(".claude/settings.json"), hooks);
+    }
+}
+
+#[test]
+fn a_server_that_the_user_added_to_is_theirs() {
+    let json =
+        json!({"mcpServers": {"noloss": {"command": "noloss", "args": ["mcp", "--thread", "x"]}}});
+    let toml =
+        "[mcp_servers.noloss]\ncommand = 'noloss'\nargs = ['mcp']\nenv = { NOLOSS_DB = 'a.db' }\n";
+    for (engine, file, text) in
+        [("claude", ".mcp.json", &*json.to_string()), ("codex", ".codex/config.toml", toml)]
+    {
+        let sandbox = Sandbox::sqlite();
+        sandbox.write(file, text);
+        sandbox.run(&["install", engine, "--project"]).ok();
+        assert!(sandbox.run(&["uninstall", engine, "--project"]).ok().contains("that you edited"));
+        assert_eq!(sandbox.read(file), text);
+    }
 }
 
 #[test]
@@ -299,4 +326,12 @@ fn by_default_git_sees_no_change_for_claude_and_every_worktree_is_covered() {
     in_linked(&["uninstall"]);
     assert!(!files.iter().any(|file| file.exists()));
     assert!(!sandbox.read(".git/info/exclude").contains("claude"));
+
+    sandbox.run(&["install", "claude"]).ok();
+    let mut personal = sandbox.settings(".claude/settings.local.json");
+    personal["env"] = json!({"TOKEN": "mine"});
+    sandbox.write(".claude/settings.local.json", personal.to_string());
+    in_linked(&["uninstall"]);
+    assert!(sandbox.read(".claude/settings.local.json").contains("mine"));
+    assert_eq!(git("status --short"), "");
 }

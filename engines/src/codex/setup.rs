@@ -115,10 +115,19 @@ fn print(config: &DocumentMut, like: &str) -> String {
     if like.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 
+fn words(entry: &Item) -> Vec<&str> {
+    let args = entry.get("args").and_then(Item::as_array).into_iter().flatten();
+    let program = entry.get("command").and_then(Item::as_str);
+    program.into_iter().chain(args.filter_map(|word| word.as_str())).collect()
+}
+
 fn invocation(entry: &Item) -> Option<Invocation> {
-    let args = entry.get("args")?.as_array()?.iter().filter_map(|word| word.as_str());
-    let words: Vec<_> = entry.get("command")?.as_str().into_iter().chain(args).collect();
-    Invocation::in_words(&words, COMMAND)
+    Invocation::in_words(&words(entry), COMMAND)
+}
+
+fn is_users(entry: &Item) -> bool {
+    let variables = entry.get("env").and_then(Item::as_table_like);
+    server::has_more_arguments(&words(entry)) || variables.is_some_and(|it| !it.is_empty())
 }
 
 impl SettingsEntry for Server {
@@ -145,7 +154,10 @@ impl SettingsEntry for Server {
         };
         let servers =
             servers.as_table_like_mut().ok_or_else(|| format!("its `{SERVERS}` is not a table"))?;
-        if servers.get(NAME).is_some_and(|old| invocation(old).is_none_or(|old| old == *noloss)) {
+        if servers
+            .get(NAME)
+            .is_some_and(|old| is_users(old) || invocation(old).as_ref() == Some(noloss))
+        {
             return Ok(text.to_owned());
         }
         let (entry, mut words) = (servers.entry(NAME).or_insert(fresh), noloss.words(COMMAND));
@@ -156,6 +168,9 @@ impl SettingsEntry for Server {
 
     fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let mut config = parse(text)?;
+        if config.get(SERVERS).and_then(|all| all.get(NAME)).is_some_and(is_users) {
+            return Ok(text.to_owned());
+        }
         let entry = config.get_mut(SERVERS).and_then(|all| all.as_table_like_mut()?.remove(NAME));
         // The editor counts whatever comments stand above a table as that table's own.
         if let Some(Item::Table(table)) = entry

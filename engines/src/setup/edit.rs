@@ -53,7 +53,7 @@ impl SetupError {
 pub struct Edit {
     /// The file.
     pub path: PathBuf,
-    /// What goes in or comes out, for a person to read.
+    /// What goes in or comes out, for a person to read. With none, the file must stay as it is.
     pub entries: Vec<String>,
     #[serde(skip)]
     pub(super) after: String,
@@ -87,12 +87,17 @@ impl Edit {
         if read_exactly(&self.path)? != self.before {
             return Err(SetupError::Raced(self.path.clone()));
         }
-        let is_empty = matches!(&*self.after.replace(char::is_whitespace, ""), "" | "{}");
-        match is_empty && !self.path.is_symlink() {
+        match self.removes_file() {
+            _ if self.entries.is_empty() => Ok(()),
             true => fs::remove_file(&self.path),
             false => self.write(),
         }
         .map_err(SetupError::io(&self.path))
+    }
+
+    pub(super) fn removes_file(&self) -> bool {
+        matches!(&*self.after.replace(char::is_whitespace, ""), "" | "{}")
+            && !self.path.is_symlink()
     }
 
     fn write(&self) -> io::Result<()> {

@@ -112,9 +112,12 @@ fn handlers(root: &CstObject) -> Result<Vec<Handler>, SettingsProblem> {
             found.extend(nodes.into_iter().enumerate().filter_map(|(own, node)| {
                 let settings = node.to_serde_value()?;
                 let words = shlex::split(settings["command"].as_str()?)?;
+                let noloss = Invocation::within(&words, "hook")?;
+                let is_plain = Invocation::in_words(&words, "hook").is_some()
+                    && has_only_flags(words.get(2..)?);
                 Some(Handler {
-                    noloss: Invocation::in_words(&words, "hook")?,
-                    is_customised: !has_only_flags(words.get(2..)?),
+                    is_customised: !is_plain || noloss.needs_shell(),
+                    noloss,
                     event: event.decoded_name()?,
                     place: (index, own),
                     matcher: group.to_serde_value()?["matcher"].as_str().map(Into::into),
@@ -157,7 +160,7 @@ impl SettingsEntry for HookFile {
     }
 
     fn find(&self, text: &str) -> Result<Option<Invocation>, SettingsProblem> {
-        Ok(handlers_in(text)?.into_iter().next().map(|handler| handler.noloss))
+        Ok(handlers_in(text)?.into_iter().min_by_key(|it| it.is_customised).map(|it| it.noloss))
     }
 
     fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem> {

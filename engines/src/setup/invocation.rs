@@ -46,6 +46,23 @@ impl Invocation {
         Some(Self { program, db: words.skip_while(|word| *word != "--db").nth(1).map(Into::into) })
     }
 
+    /// The invocation in a shell line that someone has built around this command of noloss, as in
+    /// `timeout 30 noloss --thread x hook`.
+    pub(super) fn within(words: &[String], command: &str) -> Option<Self> {
+        (0..words.len()).find_map(|start| {
+            let (program, rest) = words[start..].split_first()?;
+            let (flags, after) = rest.split_at(rest.iter().position(|word| word == command)?);
+            let are_flags = flags.first().is_none_or(|word| word.starts_with("--"));
+            let plain = [std::slice::from_ref(program), after, flags].concat();
+            Self::in_words(&plain, command).filter(|_| are_flags)
+        })
+    }
+
+    /// Whether only a shell knows where the program is, as with `~/bin/noloss`.
+    pub(super) fn needs_shell(&self) -> bool {
+        self.program.starts_with(['~', '$'])
+    }
+
     /// The program and its arguments, for a command such as `hook --uncapped`.
     pub fn words(&self, command: &str) -> Vec<String> {
         let db = self.db.iter().flat_map(|db| ["--db", db]);

@@ -177,7 +177,8 @@ impl<'a> Setup<'a> {
             scope: self.scope,
             path: path.to_owned(),
             current: entry.put(&text, &noloss).map_err(SetupError::malformed(path))? == text,
-            runnable: find_program(&noloss.program, self.project, self.environment).is_some(),
+            runnable: noloss.needs_shell()
+                || find_program(&noloss.program, self.project, self.environment).is_some(),
             program: noloss.program,
         }))
     }
@@ -239,8 +240,12 @@ impl<'a> Setup<'a> {
     fn finished(&self, mut edits: Vec<Edit>, has_hooks: bool) -> Result<Vec<Edit>, SetupError> {
         if let Some(repository) = self.repository.filter(|_| self.scope == Scope::Local)
             && let Some(hooks) = self.hooks.settings(self, Addition::Hooks)?
+            && let Some(exclusion) = exclude::Exclusion::of(repository, hooks.path())?
         {
-            edits.extend(exclude::edit(repository, hooks.path(), has_hooks)?);
+            let (exists, edit) =
+                (hooks.path().exists(), edits.iter().find(|it| it.path == hooks.path()));
+            let stays = edit.map_or(exists, |edit| !edit.removes_file());
+            edits.extend(if has_hooks { exclusion.add(!exists) } else { exclusion.remove(stays) });
         }
         edits.iter().try_for_each(Edit::check_writable)?;
         Ok(edits)

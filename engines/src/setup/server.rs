@@ -1,5 +1,5 @@
 //! The MCP server's entry in settings that are JSON. One by that name which runs something else,
-//! such as a wrapper, is the user's own and stays.
+//! such as a wrapper, or has further arguments or variables, is the user's own and stays.
 
 use std::path::{Path, PathBuf};
 
@@ -46,13 +46,27 @@ impl Server {
     }
 }
 
-fn invocation(entry: &CstObject) -> Option<Invocation> {
-    let entry = entry.to_serde_value()?;
+/// Whether these words are more than `install` writes.
+pub(crate) fn has_more_arguments(words: &[impl AsRef<str>]) -> bool {
+    Invocation::in_words(words, COMMAND).is_none_or(|it| it.words(COMMAND).len() != words.len())
+}
+
+fn words(entry: &Value) -> Vec<&str> {
     let words = [&entry["command"], &entry["args"]].into_iter().flat_map(|value| match value {
         Value::Array(words) => words.as_slice(),
         word => std::slice::from_ref(word),
     });
-    Invocation::in_words(&words.filter_map(Value::as_str).collect::<Vec<_>>(), COMMAND)
+    words.filter_map(Value::as_str).collect()
+}
+
+fn invocation(entry: &CstObject) -> Option<Invocation> {
+    Invocation::in_words(&words(&entry.to_serde_value()?), COMMAND)
+}
+
+fn is_users(entry: &CstObject) -> bool {
+    let entry = entry.to_serde_value().unwrap_or_default();
+    let is_set = |name: &&str| entry[name].as_object().is_some_and(|it| !it.is_empty());
+    has_more_arguments(&words(&entry)) || ["env", "environment"].iter().any(is_set)
 }
 
 impl SettingsEntry for Server {
@@ -71,7 +85,7 @@ impl SettingsEntry for Server {
     fn put(&self, text: &str, noloss: &Invocation) -> Result<String, SettingsProblem> {
         let put = |root: &CstObject| {
             let old = self.entry(root)?;
-            if old.is_some_and(|old| invocation(&old).is_none_or(|old| old == *noloss)) {
+            if old.is_some_and(|old| is_users(&old) || invocation(&old).as_ref() == Some(noloss)) {
                 return Ok(());
             }
             let entry = self
@@ -98,6 +112,9 @@ impl SettingsEntry for Server {
 
     fn remove(&self, text: &str) -> Result<String, SettingsProblem> {
         let remove = |root: &CstObject| {
+            if self.entry(root)?.is_some_and(|entry| is_users(&entry)) {
+                return Ok(());
+            }
             let (mut list, mut above) = (root.clone(), Vec::new());
             for name in self.names() {
                 let inner = json::made_object(&list, name)?;
