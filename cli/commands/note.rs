@@ -87,9 +87,11 @@ impl Close {
         let ids = given_or_ticked(project, out, self.words, "close", is_closable)?;
         let closed = project.close(&ids, self.note.as_deref(), &self.speaker.author())?;
         let exit = report(out, "Closed", &closed);
-        if let Some(note) = self.note.filter(|_| !out.is_json() && !closed.is_empty()) {
+        if let Some(note) =
+            closed.first().and_then(|it| it.note.as_ref()).filter(|_| !out.is_json())
+        {
             // Shown, so that a mistyped id is not taken for a note unseen.
-            out.say(format!("Note: {}", excerpt(&note, 70)));
+            out.say(format!("Note: {}", excerpt(note, 70)));
         }
         Ok(exit)
     }

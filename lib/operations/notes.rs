@@ -86,6 +86,9 @@ pub struct Changed {
     /// Its text, as stored.
     #[serde(skip)]
     pub text: String,
+    /// The note with which it was closed, as stored.
+    #[serde(skip)]
+    pub note: Option<String>,
 }
 
 impl Project {
@@ -106,7 +109,7 @@ impl Project {
                     ledger.open_items(writer.thread())?.into_iter().find(|it| says(it, &opened))
             {
                 let written = Written { seq, id, thread: writer.thread().name.clone() };
-                return Ok(Changed { written, subject: id, text });
+                return Ok(Changed { written, subject: id, text, note: None });
             }
             let mut draft = Draft::open(by, opened);
             (draft.tags.key, draft.tags.engine) = (note.key, note.author.engine);
@@ -239,7 +242,11 @@ fn append(writer: &mut Writer<'_>, draft: Draft, subject: Option<Id>) -> Result<
     let Appended { seq, id, .. } = writer.append(draft)?;
     let (subject, thread) = (subject.unwrap_or(id), writer.thread());
     let text = writer.ledger().event(thread, subject)?.body.text().unwrap_or_default().to_owned();
-    Ok(Changed { written: Written { seq, id, thread: thread.name.clone() }, subject, text })
+    let note = match writer.ledger().event(thread, id)?.body {
+        Body::Closed(closed) => closed.note,
+        _ => None,
+    };
+    Ok(Changed { written: Written { seq, id, thread: thread.name.clone() }, subject, text, note })
 }
 
 fn says(item: &Item, opened: &Opened) -> bool {

@@ -174,3 +174,11 @@ fn a_constraint_of_the_settings_is_closed_only_there() {
     let superseding = ["note", "constraint", "Go online", "--supersedes", &ids[0]];
     sandbox.run(&superseding).refused(&["noloss.toml", "remove it there"]);
 }
+
+#[test]
+fn a_closing_note_is_shown_as_it_is_stored() {
+    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "aB3d".repeat(9)));
+    let id = text(&sandbox.json(&["note", "work", "Publish"])["id"]);
+    let shown = sandbox.run(&["close", &id, &format!("used {token}")]).ok();
+    assert!(shown.contains("Note: used [redacted") && !shown.contains(&token), "{shown}");
+}

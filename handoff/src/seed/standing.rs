@@ -128,7 +128,7 @@ impl Section<'_> {
     fn message(&mut self, said: &Said, position: Position, about: &str, most: usize) {
         let text = &said.message.text;
         let bytes = self.add(position, most, |bytes| {
-            let cut = if text.len() > bytes { ", in part (it is whole below)" } else { "" };
+            let cut = if text.len() > bytes { ", in part (see below)" } else { "" };
             heading(said, &format!("{about}{cut}")).quote(&ends(text, bytes))
         });
         self.shown.0.extend((text.len() <= bytes).then_some(said.id));

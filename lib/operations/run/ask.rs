@@ -34,7 +34,8 @@ impl Call<'_> {
             subject: handoff.id.to_string(),
             question: format!("The run of `{}` has stopped. Should {to} carry on?", handoff.thread),
             diagnosis: format!(
-                "{why}\nThe seed has passed the gate. Approve to start {to} on it, or go on under watch with `noloss run --carry`."
+                "{why}\nThe seed has passed the gate. Approve to start {to} on it, or go on under watch: repeat the run with `--carry`, as in `noloss run {} --carry`.",
+                handoff.to
             ),
         };
         let mut writer = ledger.write(&handoff.thread)?;
