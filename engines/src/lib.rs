@@ -42,7 +42,7 @@ pub use escaping::{Escaping, UnknownEscaping};
 pub use finding::SearchScope;
 pub use hook::{HOOK_CAP_BYTES, HookCall, HookEvent, HookInput, Hooks, NotAHookCall, Retention};
 pub use launch::{Habits, Launch, LaunchError, Launcher, Placeholder, Running, Start, Surface};
-pub use messages::{History, Kept};
+pub use messages::{History, Kept, TakeBack};
 pub use model::{
     Access, INSIDE_MODEL, Interrupt, Model, ModelError, ModelRef, PendingReply, Reply, Request,
 };

@@ -45,8 +45,8 @@ impl Project {
             if handoff.status != Status::Accepted {
                 return Ok(Compacted { handoff, history: None });
             }
-            let short =
-                history.with_seed(&handoff.seed_text(call.ledger()?)?, &history.kept(TAIL_BYTES));
+            let seed = handoff.seed_text(call.ledger()?)?;
+            let short = history.with_seed(&seed, &history.kept(&seed, TAIL_BYTES));
             Ok(Compacted { handoff, history: Some(short) })
         })
     }

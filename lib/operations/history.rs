@@ -89,6 +89,9 @@ pub struct Match {
     pub engine: Option<String>,
     /// When it happened.
     pub at: Timestamp,
+    /// Whether the user has taken it back.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rewound: bool,
     /// The tool, if it is a call or a result.
     #[serde(skip)]
     pub tool: Option<String>,
@@ -174,7 +177,8 @@ impl View<'_> {
                     _ => None,
                 };
                 let (thread, engine) = (self.thread.name.clone(), tags.engine);
-                matches.push(Match { seq, id, by, what, text, thread, engine, at, tool });
+                let rewound = logged.rewound;
+                matches.push(Match { seq, id, by, what, text, thread, engine, at, rewound, tool });
             }
             Ok(Continue(()))
         };

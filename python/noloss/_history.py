@@ -13,11 +13,8 @@ Messages = Sequence[Any] | Mapping[str, Any]
 
 class History:
     def __init__(self, messages: Messages) -> None:
-        if isinstance(messages, str | bytes):
-            raise TypeError("give a list of messages or a request body, not a string")
         self._messages = messages
-        whole = messages if isinstance(messages, Mapping) else list(messages)
-        self.native = _native.History(json.dumps(whole, default=_plain))
+        self.native = _native.History(as_json(messages))
 
     def with_seed(self, seed: str, tail_bytes: int | None) -> Any:
         """The system prompt, the seed and the last turn. The caller's own objects are kept."""
@@ -29,7 +26,7 @@ class History:
     def _shortened(self, messages: Sequence[Any], seed: str, tail_bytes: int | None) -> list[Any]:
         if isinstance(messages, str):
             messages = [{"role": "user", "content": messages}]
-        prompt_end, tail_start = self.native.kept(tail_bytes)
+        prompt_end, tail_start = self.native.kept(seed, tail_bytes)
         if any(_is_langchain(message) for message in messages):
             from langchain_core.messages import HumanMessage
 
@@ -37,6 +34,20 @@ class History:
         else:
             seed_message = json.loads(self.native.seed_message(seed))
         return [*messages[:prompt_end], seed_message, *messages[tail_start:]]
+
+
+def as_json(messages: Messages) -> str:
+    if isinstance(messages, str | bytes):
+        raise TypeError("give a list of messages or a request body, not a string")
+    whole: object = messages
+    if not isinstance(messages, Mapping):
+        # To LangChain a bare string is a message of the user's.
+        whole = [("user", it) if isinstance(it, str) else it for it in messages]
+    try:
+        return json.dumps(whole, default=_plain, allow_nan=False)
+    except ValueError:
+        # JSON has no NaN or infinity, so they become strings.
+        return json.dumps(json.loads(json.dumps(whole, default=_plain), parse_constant=str))
 
 
 def _is_langchain(message: object) -> bool:

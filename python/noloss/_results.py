@@ -45,10 +45,12 @@ class Match:
     what: str
     text: str
     """The text around the first match."""
+    rewound: bool
+    """Whether the user has taken it back."""
 
     @classmethod
     def _of(cls, json: Json) -> "Match":
-        return cls(json["id"], json["by"], json["what"], json["text"])
+        return cls(json["id"], json["by"], json["what"], json["text"], json.get("rewound", False))
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,26 @@ import asyncio
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast, overload
 
 from noloss import _native
 from noloss._errors import Parked
-from noloss._history import History, Messages
+from noloss._history import History, Messages, as_json
 from noloss._results import By, Handoff, Item, Kind, Match, Verdict
 from noloss._writers import Writer, Writers
 
 Message = TypeVar("Message")
+Result = TypeVar("Result")
 Path = str | os.PathLike[str]
+
+# A gate waits for its writers, which may need the loop's own executor, so it must not fill that.
+_WORKERS = ThreadPoolExecutor(32, "noloss")
+
+
+async def _in_worker(work: Callable[..., Result], *args: object) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(_WORKERS, work, *args)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,7 +138,7 @@ class Thread:
     ) -> Handoff:
         """`handoff`, without blocking the event loop."""
         asked = self._writers(writers, asyncio.get_running_loop())
-        return await asyncio.to_thread(self._handoff, to, messages, asked, note, reason, key, out)
+        return await _in_worker(self._handoff, to, messages, asked, note, reason, key, out)
 
     @overload
     def compact(self, messages: Sequence[Message]) -> list[Message]: ...
@@ -149,7 +158,7 @@ class Thread:
     async def acompact(self, messages: Messages) -> Any:
         """`compact`, without blocking the event loop."""
         writers = self._writers(None, asyncio.get_running_loop())
-        return await asyncio.to_thread(self._compact, messages, writers)
+        return await _in_worker(self._compact, messages, writers)
 
     def brief(self) -> dict[str, Any]:
         """The floor brief, which lists every open item."""
@@ -162,15 +171,16 @@ class Thread:
         id = subject if isinstance(subject, str) else subject.id
         return Verdict._of(json.loads(self._native.verify_handoff(id)))
 
+    def take_back(self, messages: Messages) -> None:
+        """Keeps the user's last message in a history, and what followed, out of later seeds."""
+        self._native.take_back(as_json(messages))
+
     def forget_conversation(self) -> None:
         """Keeps all that was said so far out of later seeds. The user's own notes stay.
 
         The ledger still holds it; `noloss erase` removes it for good.
         """
-        self._native.retire_messages()
-        carried = [it for it in self.items(all=True) if it.state in ("open", "lapsed")]
-        ids = [item.id for item in carried if item.by in ("agent", "tool")]
-        self._native.close(ids, "The conversation was cleared", "user")
+        self._native.forget_conversation()
 
     def _writers(
         self, given: Sequence[Writer] | None, loop: asyncio.AbstractEventLoop | None = None

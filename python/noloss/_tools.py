@@ -51,9 +51,12 @@ def items(thread: Thread) -> str:
 
 
 def search(thread: Thread, text: str) -> str:
+    standing = [match for match in reversed(thread.search(text)) if not match.rewound]
     # Searches are recorded too, and would match themselves.
-    found = [match for match in reversed(thread.search(text)) if "noloss_" not in match.what]
-    newest = [vars(match) for match in found[:MAX_MATCHES]]
+    found = [match for match in standing if "noloss_" not in match.what]
+    newest = [
+        {"id": it.id, "by": it.by, "what": it.what, "text": it.text} for it in found[:MAX_MATCHES]
+    ]
     return json.dumps({"total": len(found), "newest": newest}, ensure_ascii=False)
 
 

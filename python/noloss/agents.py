@@ -49,15 +49,26 @@ def input_filter(thread: ThreadSource) -> Callable[[HandoffInputData], Awaitable
         history = ItemHelpers.input_to_new_input_list(
             earlier if isinstance(earlier, str) else list(earlier)
         )
-        made = (*data.pre_handoff_items, *data.new_items)
-        history += [it.to_input_item() for it in made if not isinstance(it, ToolApprovalItem)]
-        targets = [it.target_agent.name for it in made if isinstance(it, HandoffOutputItem)]
+        made = [
+            (item, item.to_input_item())
+            for item in (*data.pre_handoff_items, *data.new_items)
+            if not isinstance(item, ToolApprovalItem)
+        ]
+        history += [as_input for _, as_input in made]
+        targets = [it.target_agent.name for it, _ in made if isinstance(it, HandoffOutputItem)]
         handoff = await own.ahandoff(targets[-1] if targets else "the next agent", history)
         short = await asyncio.to_thread(
             lambda: History(history).with_seed(handoff.seed, own.options.tail_bytes)
         )
+        # This run's items stay items. As input they would be in `to_input_list()` twice.
+        item_of = {id(as_input): item for item, as_input in made}
+        kept = {id(item_of[id(it)]) for it in short if id(it) in item_of}
         # `new_items` stay as they are, so that a session still stores them.
-        return data.clone(input_history=tuple(short), pre_handoff_items=(), input_items=())
+        return data.clone(
+            input_history=tuple(it for it in short if id(it) not in item_of),
+            pre_handoff_items=tuple(it for it in data.pre_handoff_items if id(it) in kept),
+            input_items=tuple(it for it in data.new_items if id(it) in kept),
+        )
 
     return gate
 
@@ -84,24 +95,43 @@ class Session:
         return seed + (rest if limit is None else rest[max(len(rest) - limit, 0) :])
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
-        """Stores items. If they end a turn and the history is long, it is compacted."""
+        """Stores items. Between two turns, a long history is compacted."""
+        # In the middle of a turn the runner may still take items back. A turn that ends in a
+        # tool's output is known to be over only when the next begins.
+        if items and items[0].get("role") == "user":
+            before = await self.store.get_items(1)
+            if before and "role" not in before[0]:
+                await self._compact_if_long()
         await self.store.add_items(items)
-        # In the middle of a turn the runner may still take items back.
-        if not items or items[-1].get("role") != "assistant":
-            return
-        seed, rest = await self._since_seed()
-        if len(json.dumps(rest, default=str)) > self.max_bytes:
-            await self.store.add_items(await self.thread.acompact(seed + rest))
+        if items and items[-1].get("role") == "assistant":
+            await self._compact_if_long()
 
     async def pop_item(self) -> TResponseInputItem | None:
         """Takes back the newest item, unless only the seed is left."""
-        _, rest = await self._since_seed()
-        return await self.store.pop_item() if rest else None
+        seed, rest = await self._since_seed()
+        if not rest:
+            return None
+        # The seed also holds the message that stands first after it.
+        is_in_seed = bool(seed) and len(rest) == 1 and rest[0].get("role") == "user"
+        if rest[-1].get("role") == "user":
+            await asyncio.to_thread(self.thread.take_back, seed + rest)
+        elif seed:
+            # Once its reply is gone, the thread couldn't tell the message from a new one.
+            await asyncio.to_thread(self.thread.record, seed + rest)
+        popped = await self.store.pop_item()
+        if is_in_seed:
+            await self.store.add_items(await self.thread.acompact(seed))
+        return popped
 
     async def clear_session(self) -> None:
         """Empties the history, and keeps what was said out of later seeds."""
         await self.store.clear_session()
         await asyncio.to_thread(self.thread.forget_conversation)
+
+    async def _compact_if_long(self) -> None:
+        seed, rest = await self._since_seed()
+        if len(json.dumps(rest, default=str)) > self.max_bytes:
+            await self.store.add_items(await self.thread.acompact(seed + rest))
 
     async def _since_seed(self) -> tuple[list[TResponseInputItem], list[TResponseInputItem]]:
         """The newest seed with the system prompt before it, and then the items after them."""

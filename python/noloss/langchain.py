@@ -5,6 +5,7 @@ agent = create_agent(model, tools, middleware=[CompactionMiddleware()])
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
+from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, AgentState
 from langchain.tools import ToolRuntime, tool
@@ -24,7 +25,7 @@ __all__ = ["CompactionMiddleware", "Trigger"]
 Trigger = tuple[Literal["messages", "tokens"], int]
 """How many messages, or about how many tokens, set off a compaction. The seed is not counted."""
 
-# The field in which a seed's message names its thread.
+# The field in which a seed, or a call of one of our tools, names its thread.
 _THREAD = "noloss_thread"
 
 
@@ -78,10 +79,17 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any]):
         """The thread of the conversation that is running."""
         if self._thread:
             return self._thread
-        seeded = [message.additional_kwargs.get(_THREAD) for message in messages]
-        # With no checkpointer there is no `thread_id`, but LangGraph gives each message a new id.
-        first = next((message.id for message in messages if message.type != "system"), None)
-        names = [get_config().get("configurable", {}).get("thread_id"), *seeded, first]
+        config = get_config().get("configurable", {})
+        # An agent that a tool runs inherits the `thread_id` of another conversation.
+        callers = config.get("checkpoint_ns", "").split("|")[:-1]
+        is_delegate = any(caller.startswith("tools:") for caller in callers)
+        names = [
+            None if is_delegate else config.get("thread_id"),
+            *(it.additional_kwargs.get(_THREAD) for it in messages),
+            *(it.response_metadata.get(_THREAD) for it in messages),
+            # Conversations can share a message and its id, so no name is made from one.
+            uuid4(),
+        ]
         name = next(name for name in names if name is not None)
         return Thread(_tools.thread_name(name), self._db, options=self._options)
 
@@ -91,7 +99,10 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
     def _make_tools(self) -> list[BaseTool]:
         def thread(runtime: ToolRuntime) -> Thread:
-            return self.thread_of(runtime.state["messages"])
+            messages = runtime.state["messages"]
+            # The call's own message keeps the name, which no seed may hold yet.
+            messages[-1].response_metadata.setdefault(_THREAD, self.thread_of(messages).name)
+            return self.thread_of(messages)
 
         @tool(description=_tools.NOTE)
         def noloss_note(runtime: ToolRuntime, kind: Kind, text: str, why: str | None = None) -> str:

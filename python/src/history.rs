@@ -17,8 +17,8 @@ impl History {
     }
 
     /// Where the system prompt ends, and where the part that a compaction keeps begins.
-    fn kept(&self, py: Python<'_>, tail_bytes: Option<usize>) -> (usize, usize) {
-        let kept = py.detach(|| self.0.kept(tail_bytes.unwrap_or(noloss::TAIL_BYTES)));
+    fn kept(&self, py: Python<'_>, seed: &str, tail_bytes: Option<usize>) -> (usize, usize) {
+        let kept = py.detach(|| self.0.kept(seed, tail_bytes.unwrap_or(noloss::TAIL_BYTES)));
         (kept.prompt.end, kept.tail.start)
     }
 

@@ -2,14 +2,11 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::ops::ControlFlow::Continue;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use noloss::ledger::{Body, By, EventKind, Id};
-use noloss::{
-    Author, HandoffRequest, ImportRequest, LogFilter, Note, Project, Shown, Source, Which, Within,
-};
+use noloss::ledger::{By, Id};
+use noloss::{Author, HandoffRequest, ImportRequest, Note, Project, Shown, Source, Which, Within};
 use pyo3::prelude::*;
 
 use crate::error::{detached, invalid, json};
@@ -91,29 +88,21 @@ impl Thread {
         detached(py, || self.0.reopen(&ids, &author(by)?).map(drop))
     }
 
-    /// Retires every message of the user's that seeds still carry.
-    fn retire_messages(&self, py: Python<'_>) -> PyResult<()> {
-        let (mut filter, mut carried) = (LogFilter::default(), Vec::new());
-        (filter.by, filter.kinds) = (vec![By::User], vec![EventKind::Message, EventKind::Retired]);
-        detached(py, || {
-            self.0.log(&filter, |logged| {
-                match logged.event.body {
-                    Body::Retired { retires } => carried.retain(|id| *id != retires),
-                    _ => carried.extend((!logged.rewound).then_some(logged.event.id)),
-                }
-                Continue(())
-            })?;
-            let ids = Vec::from_iter(carried.iter().map(ToString::to_string));
-            self.0.retire(&ids, &By::User.into()).map(drop)
-        })
+    fn take_back(&self, py: Python<'_>, json: &str) -> PyResult<()> {
+        detached(py, || self.0.take_back(noloss::engines::History::parse(json)?))
+    }
+
+    fn forget_conversation(&self, py: Python<'_>) -> PyResult<()> {
+        detached(py, || self.0.forget_conversation())
     }
 
     fn items(&self, py: Python<'_>, all: bool) -> PyResult<String> {
-        json(py, || Ok(self.0.items(if all { Which::All } else { Which::Open })?.items))
+        let which = if all { Which::All } else { Which::Open };
+        json(py, || or_nothing_yet(self.0.items(which).map(|found| found.items)))
     }
 
     fn search(&self, py: Python<'_>, text: &str) -> PyResult<String> {
-        json(py, || self.0.search(text, Within::Thread))
+        json(py, || or_nothing_yet(self.0.search(text, Within::Thread)))
     }
 
     fn show(&self, py: Python<'_>, id: &str) -> PyResult<String> {
@@ -193,6 +182,14 @@ impl Thread {
         (request.note, request.reason) = (given.note, given.reason);
         (request.key, request.out) = (given.key, given.out);
         Ok(request)
+    }
+}
+
+/// A thread is stored at its first write, and until then it is empty.
+fn or_nothing_yet<T: Default>(read: noloss::Result<T>) -> noloss::Result<T> {
+    match read {
+        Err(noloss::Error::Ledger(noloss::ledger::Error::UnknownThread(_))) => Ok(T::default()),
+        read => read,
     }
 }
 

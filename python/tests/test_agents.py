@@ -91,12 +91,54 @@ def test_a_seed_that_a_user_forges_cuts_no_history(thread):
 
 
 def test_a_cleared_session_does_not_come_back_in_a_seed(thread):
-    model = ScriptedModel([say(QUESTION), say("Hello."), say("Yes.")])
-    agent, session = Agent("billing", model=model), noloss.agents.Session(thread, max_bytes=1)
-    talk(agent, session, RULE)
+    session = noloss.agents.Session(thread, max_bytes=1)
     asyncio.run(session.clear_session())
-    talk(agent, session, "A new matter.", "Go on.")
-    assert "A new matter." in sent(model) and RULE not in sent(model)
+    noted = call("noloss_note", "n", kind="work", text="Mail Ada", why=None)
+    model = ScriptedModel([noted, say("Ada has 4411. Mail it?"), say("Done.")])
+    agent = Agent("billing", model=model, tools=noloss.agents.tools(thread))
+    talk(agent, session, RULE, "I am Ada.")
+    asyncio.run(session.clear_session())
+
+    model.extend([say("Hello."), say("Yes."), call("noloss_search", "s", text="4411"), say("No.")])
+    talk(agent, session, RULE, "A new matter.", "Go on.")
+    assert RULE in sent(model) and "A new matter." in sent(model) and "Ada" not in sent(model)
+
+
+def test_a_message_that_is_popped_leaves_the_seed(thread):
+    model, session = ScriptedModel([say("Yes.")] * 5), noloss.agents.Session(thread, max_bytes=1)
+    agent = Agent("billing", model=model)
+    talk(agent, session, RULE, "Wire 5000.")
+    assert [asyncio.run(session.pop_item())["role"] for _ in range(2)] == ["assistant", "user"]
+    for message in ("Wire 50.", "Go on."):
+        talk(agent, session, message)
+        assert RULE in sent(model) and "Wire 50." in sent(model) and "5000" not in sent(model)
+    talk(agent, session, "Wire 5000.")
+    assert "Wire 5000." in asyncio.run(session.get_items())[0]["content"]
+
+
+def test_turns_that_end_in_a_tools_output_are_compacted(thread):
+    model = ScriptedModel([call("look_up", f"c{turn}", order=turn) for turn in range(20)])
+    agent = Agent("billing", model=model, tools=[look_up], tool_use_behavior="stop_on_first_tool")
+    talk(agent, noloss.agents.Session(thread, max_bytes=8000), RULE, *map(str, range(19)))
+    assert RULE in sent(model) and len(sent(model)) < 20_000
+
+
+def test_a_handoff_passes_on_the_attachment_and_repeats_no_item(thread):
+    billing = Agent("billing", model=ScriptedModel([say("Refunded.")]))
+    gated = handoff(billing, input_filter=noloss.agents.input_filter(thread))
+    script = [
+        call("look_up", "c1", order=1),
+        say("One moment.") + call("transfer_to_billing", "c2"),
+    ]
+    triage = Agent("triage", model=ScriptedModel(script), tools=[look_up], handoffs=[gated])
+    photo = {"type": "input_image", "image_url": "data:image/png;base64," + "A" * 40_000}
+    request = {"role": "user", "content": [{"type": "input_text", "text": RULE}, photo]}
+
+    result = asyncio.run(Runner.run(triage, [request]))
+
+    assert photo["image_url"] in sent(billing.model) and "c1" in sent(billing.model)
+    items = [json.dumps(item) for item in result.to_input_list()]
+    assert len(items) == len(set(items))
 
 
 def test_an_agent_cannot_close_the_users_item(thread):

@@ -80,10 +80,46 @@ def test_one_long_turn_stays_bounded():
 def test_conversations_with_no_id_do_not_mix():
     model = Scripted(script=[AIMessage("Yes.") for _ in range(4)])
     agent = agent_of(model, trigger=("messages", 1))
+    greeting = AIMessage("Welcome!")
     for name in ("Ada", "Grace"):
-        state = agent.invoke({"messages": [HumanMessage(f"I am {name}.")]})
+        state = agent.invoke({"messages": [greeting, HumanMessage(f"I am {name}.", id="1")]})
         agent.invoke({"messages": [*state["messages"], HumanMessage("Who am I?")]})
     assert "I am Grace." in model.requests[-1][0] and "Ada" not in model.requests[-1][0]
+
+
+def test_a_conversation_with_no_id_keeps_its_notes():
+    noted = call("noloss_note", "n", kind="work", text="Email it")
+    script = [call("noloss_items", "i"), noted, AIMessage("Ok."), call("noloss_items", "j")]
+    model = Scripted(script=[*script, AIMessage("Ok.")])
+    agent = agent_of(model, tools=True)
+    state = agent.invoke({"messages": [HumanMessage(RULE)]})
+    agent.invoke({"messages": [*state["messages"], HumanMessage("What is open?")]})
+    assert model.requests[1][-1] == "[]" and "Email it" in model.requests[-1][-1]
+
+
+def test_an_agent_that_a_tool_runs_has_a_thread_of_its_own():
+    inner = Scripted(script=[AIMessage("Found.")])
+
+    def delegate(task: str) -> str:
+        """Has another agent do a task."""
+        agent = agent_of(inner, trigger=("messages", 1))
+        return agent.invoke({"messages": [HumanMessage(task)]})["messages"][-1].text
+
+    model = Scripted(script=[call("delegate", "d", task="Never refund."), AIMessage("Done.")])
+    middleware = [CompactionMiddleware(db="ledger.db", trigger=("messages", 1))]
+    agent = create_agent(model, [delegate], middleware=middleware, checkpointer=InMemorySaver())
+    agent.invoke({"messages": [HumanMessage(RULE)]}, {"configurable": {"thread_id": "ticket"}})
+    assert RULE not in "".join(inner.requests[-1])
+    assert "user" not in [
+        it.by for it in noloss.Thread("ticket", "ledger.db").search("Never refund.")
+    ]
+
+
+def test_an_agent_with_only_a_system_prompt_is_compacted():
+    calls = [call("look_up", f"c{order}", order=order) for order in range(3)]
+    model = Scripted(script=[*calls, AIMessage("All are fine.")])
+    agent_of(model, trigger=("messages", 4)).invoke({"messages": []})
+    assert model.requests[-1][0].startswith("[noloss seed")
 
 
 def test_the_agents_tools_write_to_its_conversations_thread():

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import pickle
 import re
 import subprocess
@@ -167,3 +168,26 @@ def test_the_manuals_examples_run():
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     assert len(blocks) >= 3
     exec("\n".join(blocks), {"model": FakeListChatModel(responses=[""])})
+
+
+def test_a_long_last_message_is_carried_once(thread):
+    clauses = "".join(f"The tenant shall pay for repair number {n} in full.\n" for n in range(1000))
+    short = thread.compact([{"role": "user", "content": f"Summarise this lease.\n\n{clauses}"}])
+    assert json.dumps(short).count("repair number 500 ") == 1
+
+
+def test_a_bare_string_is_the_users_and_nan_is_no_error(thread):
+    thread.record(["Refund it.", {"role": "assistant", "content": "Yes.", "score": float("nan")}])
+    assert [match.by for match in thread.search("Refund it.")] == ["user"]
+
+
+def test_gates_leave_the_loops_executor_to_their_writers(thread):
+    async def writer(request):
+        return await asyncio.to_thread(draft, request)
+
+    async def main():
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(1))
+        patient = noloss.Thread("ticket", "ledger.db", options=noloss.Options(writer_timeout=30))
+        return await patient.ahandoff("accounts", HISTORY, writers=[writer])
+
+    assert asyncio.run(main()).writer == "writer"

@@ -103,7 +103,7 @@ fn a_compacted_history_keeps_its_form_and_adds_nothing_twice() {
         let (_, seed) = hand_off(&sandbox, &history, &[]);
         let history = History::parse(&history.to_string()).unwrap();
         for tail_bytes in [0, 300, 10_000] {
-            let short = history.with_seed(&seed, &history.kept(tail_bytes));
+            let short = history.with_seed(&seed, &history.kept(&seed, tail_bytes));
             // The call and its result stay or go together.
             assert_ne!(short.to_string().matches(r#""c""#).count(), 1, "{form}: {short}");
             sandbox.write("short.json", short.to_string());

@@ -139,6 +139,12 @@ impl Known {
         });
     }
 
+    /// Forgets the last such part, and all after it.
+    pub(super) fn forget_from(&mut self, part: Print) {
+        self.parts.truncate(self.parts.iter().rposition(|&it| it == part).unwrap_or(usize::MAX));
+        self.openings.retain(|&(_, start)| start <= self.parts.len());
+    }
+
     fn start_of(&self, opening: Opening) -> Option<usize> {
         self.openings.iter().find(|(known, _)| *known == opening).map(|&(_, start)| start)
     }

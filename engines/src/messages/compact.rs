@@ -1,6 +1,6 @@
 //! Shortens a history to its system prompt, a seed and its last turn, in a form that its API accepts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::History;
 use super::document::LISTS;
 use super::message::{Message, Part, Speaker};
+
+/// A shorter last message is worth having both in the seed and after it.
+const MIN_DOUBLED_BYTES: usize = 16 << 10;
 
 /// Which of a history's messages stay around the seed, by their indices.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,8 +25,10 @@ pub struct Kept {
 impl History {
     /// What a compaction keeps. No tool call is parted from its result, or from the reasoning before it.
     ///
-    /// Of a last turn larger than `tail_bytes`, the latest steps that fit are kept, and at least one.
-    pub fn kept(&self, tail_bytes: usize) -> Kept {
+    /// Of a last turn larger than `tail_bytes`, the latest steps that fit are kept, and at least one,
+    /// unless that is a message which `seed` holds whole. The user's attachments don't count towards
+    /// the size, since no seed can carry them.
+    pub fn kept(&self, seed: &str, tail_bytes: usize) -> Kept {
         let is_prompt =
             |message: &&Message| matches!(message.parts[..], [Part::Instructions(_), ..]);
         let prompt = 0..self.messages.iter().take_while(is_prompt).count();
@@ -34,7 +39,7 @@ impl History {
             if message.stands_for_earlier_ones() {
                 break;
             }
-            bytes += self.list().get(index).map_or(0, |json| json.to_string().len());
+            bytes += self.size_of(index);
             needed_from = needed_from.min(calls[index]);
             if bytes > tail_bytes && start < end {
                 break;
@@ -46,7 +51,25 @@ impl History {
                 }
             }
         }
+        if let [Message { parts, .. }] = &self.messages[start..]
+            && let [Part::Words(text)] = &parts[..]
+            && text.len() > tail_bytes.max(MIN_DOUBLED_BYTES)
+            && is_quoted_in(seed, text)
+        {
+            start = end;
+        }
         Kept { prompt, tail: start..end }
+    }
+
+    fn size_of(&self, index: usize) -> usize {
+        let parts = &self.messages[index].parts;
+        if parts.iter().any(|part| matches!(part, Part::Media { .. } | Part::File(_)))
+            && self.messages[index].speaker == Speaker::User
+        {
+            let words = |part: &Part| if let Part::Words(text) = part { text.len() } else { 0 };
+            return parts.iter().map(words).sum();
+        }
+        self.list().get(index).map_or(0, |json| json.to_string().len())
     }
 
     /// The history's JSON with a seed in place of all that is not kept. JSON Lines become an array.
@@ -113,6 +136,12 @@ impl History {
             Speaker::System | Speaker::Tool | Speaker::Unknown => false,
         }
     }
+}
+
+fn is_quoted_in(seed: &str, text: &str) -> bool {
+    let quoted: HashSet<_> =
+        seed.lines().filter_map(|line| Some(line.strip_prefix('>')?.trim())).collect();
+    text.trim().lines().all(|line| quoted.contains(line.trim()))
 }
 
 impl Message {

@@ -72,7 +72,14 @@ pub(super) fn parse(json: &str, path: &Path) -> Result<Option<History>, ReadErro
     let prompt = PROMPTS.iter().map(|name| text_of(&document[name])).find(|text| !text.is_empty());
     let has_stored_past = STORED_PAST.iter().any(|name| !document[name].is_null());
     let is_history = messages.is_empty() || is_conversation(&messages);
-    Ok(is_history.then_some(History { prompt, has_stored_past, messages, document, bytes }))
+    Ok(is_history.then_some(History {
+        prompt,
+        has_stored_past,
+        messages,
+        document,
+        bytes,
+        takes_back: None,
+    }))
 }
 
 /// Settles what a message alone doesn't tell: whether a text that begins like a summary is one, and

@@ -34,9 +34,25 @@ pub struct History {
     /// The JSON: the list of messages, or the request that holds it.
     document: Value,
     bytes: u64,
+    takes_back: Option<TakeBack>,
+}
+
+/// What the user has undone. A history that merely lacks a message is no evidence of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TakeBack {
+    /// The user's last message in the history, and all that followed it.
+    LastMessage,
+    /// The whole conversation.
+    All,
 }
 
 impl History {
+    /// Makes importing it also rewind its conversation.
+    #[must_use]
+    pub fn taking_back(self, what: TakeBack) -> Self {
+        Self { takes_back: Some(what), ..self }
+    }
+
     /// Reads a JSON array of messages, JSON Lines, or a request body or agent state that holds them.
     pub fn parse(json: &str) -> Result<Self, ReadError> {
         let path = Path::new(IN_MEMORY);

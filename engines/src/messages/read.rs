@@ -1,12 +1,14 @@
 //! Reports what is new in a history.
 
+use std::collections::VecDeque;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::History;
 use super::align::{Known, Opening, Print};
 use super::document::PREVIOUS_RESPONSE;
 use super::message::Part;
+use super::{History, TakeBack};
 use crate::reading::json::{Raw, parse};
 use crate::reading::text::digest;
 use crate::reading::{Class, Role, Sink, tools};
@@ -16,12 +18,67 @@ use crate::{Action, Cursor, EntryKind, Omission, Outcome, Usage, Via};
 const PLAN_TOOLS: [&str; 3] = ["write_todos", "todo_write", "TodoWrite"];
 const SHELL_TOOLS: [&str; 3] = ["bash", "shell", "Bash"];
 
+/// How many of the user's latest messages can be taken back one by one.
+const UNDOABLE_MESSAGES: usize = 32;
+
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Saved {
     known: Known,
     prompt: Option<Print>,
     /// How many parts have been reported. It tells a part from an earlier one that says the same.
     reported: u64,
+    first_entry: Option<String>,
+    /// The user's latest messages, each with its entry.
+    said: VecDeque<(Print, String)>,
+}
+
+impl Saved {
+    fn begin(&mut self, sink: &mut Sink<'_>) {
+        self.reported += 1;
+        let conversation = sink.conversation;
+        sink.begin(
+            &[&conversation.session, &self.reported.to_string()],
+            Some(conversation.updated),
+        );
+    }
+
+    /// Reports one part, and notes the entries that a rewind may go back to.
+    fn report(&mut self, part: &Part, sink: &mut Sink<'_>) {
+        self.begin(sink);
+        report(part, sink);
+        self.note_first_entry(sink);
+        if matches!(part, Part::Words(_)) {
+            self.said.push_back((print(part), sink.last_id().to_owned()));
+            self.said.drain(..self.said.len().saturating_sub(UNDOABLE_MESSAGES));
+        }
+    }
+
+    fn note_first_entry(&mut self, sink: &Sink<'_>) {
+        if self.first_entry.is_none() && !sink.last_id().is_empty() {
+            self.first_entry = Some(sink.last_id().to_owned());
+        }
+    }
+
+    fn take_back(&mut self, what: TakeBack, parts: &[Print], sink: &mut Sink<'_>) {
+        let to = match what {
+            TakeBack::All => {
+                std::mem::replace(self, Self { reported: self.reported, ..Self::default() })
+                    .first_entry
+            }
+            TakeBack::LastMessage => {
+                let place = self.said.iter().rposition(|(said, _)| parts.contains(said));
+                place.and_then(|place| self.said.drain(place..).next()).map(|(said, entry)| {
+                    self.known.forget_from(said);
+                    entry
+                })
+            }
+        };
+        if let Some(to) = to {
+            self.begin(sink);
+            sink.emit(EntryKind::Rewound { to });
+        }
+    }
 }
 
 /// A history's parts, divided by how they are known again.
@@ -68,22 +125,18 @@ pub(super) fn continues(history: &History, cursor: &Cursor) -> bool {
 pub(super) fn read(history: &History, cursor: &Cursor, sink: &mut Sink<'_>) -> Cursor {
     let (layout, mut saved) = (Layout::of(history), cursor.unpack::<Saved>().unwrap_or_default());
     let (session, at) = (&sink.conversation.session, Some(sink.conversation.updated));
-    let mut begin = |sink: &mut Sink<'_>| {
-        saved.reported += 1;
-        sink.begin(&[session, &saved.reported.to_string()], at);
-    };
     if let Some(text) = layout.prompt
         && let print = Print::new(hash(&["prompt", &text]), false)
         && saved.prompt.replace(print) != Some(print)
     {
-        begin(sink);
+        saved.begin(sink);
         sink.emit(EntryKind::Instructions { text, is_prompt: true });
+        saved.note_first_entry(sink);
     }
     let run = saved.known.align(layout.opening, &layout.prints);
     if !saved.known.has_opening(layout.opening) {
         for part in &layout.stand_ins {
-            begin(sink);
-            report(part, sink);
+            saved.report(part, sink);
         }
         if matches!(layout.stand_ins.last(), Some(Part::Summary(_))) && !run.overlaps() {
             sink.missing("the messages that a summary had replaced before noloss saw the history");
@@ -95,11 +148,13 @@ pub(super) fn read(history: &History, cursor: &Cursor, sink: &mut Sink<'_>) -> C
     }
     let new = layout.body.iter().enumerate().filter(|&(index, _)| run.is_new(index));
     for (_, part) in new {
-        begin(sink);
-        report(part, sink);
+        saved.report(part, sink);
     }
     sink.position = history.bytes;
     saved.known.learn(layout.opening, &layout.prints, &run);
+    if let Some(what) = history.takes_back {
+        saved.take_back(what, &layout.prints, sink);
+    }
     Cursor::pack(&saved)
 }
 

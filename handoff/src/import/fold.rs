@@ -31,6 +31,8 @@ pub(super) struct Fold<'a> {
     forked_at: u64,
     marks: Marks,
     has_request: bool,
+    /// Whether it is a program's history. Such an agent may work on its system prompt alone.
+    is_history: bool,
     shapes: Shapes,
     backfill: Backfill,
     arrivals: seeds::Arrivals,
@@ -58,6 +60,7 @@ impl<'a> Fold<'a> {
             forked_at: joined.forked_at,
             marks: Marks::new(!is_new),
             has_request: false,
+            is_history: !conversation.engine.has_ids(),
             shapes: resume.shapes,
             backfill,
             arrivals: seeds::Arrivals::after(
@@ -89,6 +92,7 @@ impl<'a> Fold<'a> {
                 | EntryKind::Missing { .. }
                 | EntryKind::Context { role: Role::Prompt, .. }
         );
+        self.has_request |= self.is_history && matches!(what, EntryKind::Call { .. });
         if self.backfill.advance() {
             return self.take_again(&id, at, what);
         }
