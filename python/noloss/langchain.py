@@ -25,7 +25,7 @@ __all__ = ["CompactionMiddleware", "Trigger"]
 Trigger = tuple[Literal["messages", "tokens"], int]
 """How many messages, or about how many tokens, set off a compaction. The seed is not counted."""
 
-# The field in which a seed, or a call of one of our tools, names its thread.
+# The field in which a seed, or a call of a tool, names its thread.
 _THREAD = "noloss_thread"
 
 
@@ -91,6 +91,9 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any]):
             uuid4(),
         ]
         name = next(name for name in names if name is not None)
+        if messages and getattr(messages[-1], "tool_calls", None):
+            # A tool asks, and no seed may hold the name yet, so the call's own message keeps it.
+            name = messages[-1].response_metadata.setdefault(_THREAD, str(name))
         return Thread(_tools.thread_name(name), self._db, options=self._options)
 
     def _is_due(self, messages: list[AnyMessage]) -> bool:
@@ -99,10 +102,7 @@ class CompactionMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
     def _make_tools(self) -> list[BaseTool]:
         def thread(runtime: ToolRuntime) -> Thread:
-            messages = runtime.state["messages"]
-            # The call's own message keeps the name, which no seed may hold yet.
-            messages[-1].response_metadata.setdefault(_THREAD, self.thread_of(messages).name)
-            return self.thread_of(messages)
+            return self.thread_of(runtime.state["messages"])
 
         @tool(description=_tools.NOTE)
         def noloss_note(runtime: ToolRuntime, kind: Kind, text: str, why: str | None = None) -> str:

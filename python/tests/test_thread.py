@@ -191,3 +191,25 @@ def test_gates_leave_the_loops_executor_to_their_writers(thread):
         return await patient.ahandoff("accounts", HISTORY, writers=[writer])
 
     assert asyncio.run(main()).writer == "writer"
+
+
+def test_a_long_last_message_stays_if_the_seed_cuts_it(thread):
+    log = {"role": "user", "content": "Count the failures:\n" + "PASS check\nFAIL check\n" * 4000}
+    assert json.dumps(thread.compact([log])).count("FAIL check") >= 4000
+
+
+def test_taking_back_an_image_leaves_the_words_before_it(thread):
+    image = {"role": "user", "content": [{"type": "input_image", "image_url": "data:,"}]}
+    thread.take_back([{"role": "user", "content": "Refund it."}, image])
+    assert "Refund it." in thread.handoff("accounts").seed
+
+
+def test_images_beside_tools_results_count_towards_the_tail(thread):
+    history = [{"role": "user", "content": "Test the page."}]
+    for step in map(str, range(20)):
+        call = {"type": "tool_use", "id": step, "name": "click", "input": {}}
+        result = {"type": "tool_result", "tool_use_id": step, "content": "Clicked"}
+        image = {"type": "image", "source": {"type": "base64", "data": "A" * 20_000}}
+        history.append({"role": "assistant", "content": [call]})
+        history.append({"role": "user", "content": [result, image]})
+    assert len(thread.compact(history)) == 3

@@ -1,6 +1,6 @@
 //! Shortens a history to its system prompt, a seed and its last turn, in a form that its API accepts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -64,7 +64,7 @@ impl History {
     fn size_of(&self, index: usize) -> usize {
         let parts = &self.messages[index].parts;
         if parts.iter().any(|part| matches!(part, Part::Media { .. } | Part::File(_)))
-            && self.messages[index].speaker == Speaker::User
+            && self.messages[index].is_prompt()
         {
             let words = |part: &Part| if let Part::Words(text) = part { text.len() } else { 0 };
             return parts.iter().map(words).sum();
@@ -139,9 +139,9 @@ impl History {
 }
 
 fn is_quoted_in(seed: &str, text: &str) -> bool {
-    let quoted: HashSet<_> =
-        seed.lines().filter_map(|line| Some(line.strip_prefix('>')?.trim())).collect();
-    text.trim().lines().all(|line| quoted.contains(line.trim()))
+    let quoted = seed.lines().map(|line| line.strip_prefix('>').unwrap_or(line).trim());
+    let lines = Vec::from_iter(text.trim().lines().map(str::trim));
+    Vec::from_iter(quoted).join("\n").contains(&lines.join("\n"))
 }
 
 impl Message {

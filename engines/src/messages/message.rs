@@ -150,6 +150,12 @@ impl Message {
         }
     }
 
+    /// Whether it is the user's own, and not tools' results under the user's role.
+    pub(super) fn is_prompt(&self) -> bool {
+        self.speaker == Speaker::User
+            && !self.parts.iter().any(|it| matches!(it, Part::Result { .. }))
+    }
+
     pub(super) fn saying(speaker: Speaker, text: &str) -> Self {
         Self { speaker, parts: vec![Part::text(speaker, text.to_owned())] }
     }

@@ -60,14 +60,17 @@ impl Saved {
         }
     }
 
-    fn take_back(&mut self, what: TakeBack, parts: &[Print], sink: &mut Sink<'_>) {
+    fn take_back(&mut self, what: TakeBack, history: &History, sink: &mut Sink<'_>) {
         let to = match what {
             TakeBack::All => {
                 std::mem::replace(self, Self { reported: self.reported, ..Self::default() })
                     .first_entry
             }
             TakeBack::LastMessage => {
-                let place = self.said.iter().rposition(|(said, _)| parts.contains(said));
+                let last = history.messages.iter().rfind(|message| message.is_prompt());
+                let words =
+                    last.and_then(|it| it.parts.iter().find(|it| matches!(it, Part::Words(_))));
+                let place = self.said.iter().rposition(|(said, _)| Some(*said) == words.map(print));
                 place.and_then(|place| self.said.drain(place..).next()).map(|(said, entry)| {
                     self.known.forget_from(said);
                     entry
@@ -153,7 +156,7 @@ pub(super) fn read(history: &History, cursor: &Cursor, sink: &mut Sink<'_>) -> C
     sink.position = history.bytes;
     saved.known.learn(layout.opening, &layout.prints, &run);
     if let Some(what) = history.takes_back {
-        saved.take_back(what, &layout.prints, sink);
+        saved.take_back(what, history, sink);
     }
     Cursor::pack(&saved)
 }

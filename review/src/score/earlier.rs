@@ -36,9 +36,10 @@ impl Entry {
         normalised_text(&self.scored.job) == normalised_text(job)
     }
 
-    /// Whether its files are all as they were, and some of them are sent again.
-    fn is_resent_with(&self, files: &Files, workspace: &dyn Workspace) -> Result<bool> {
-        Ok(self.files.share_one_with(files) && self.files.are_still_at(workspace, &self.paths)?)
+    /// Whether it had every file of `other`, as they were or edited.
+    fn covers(&self, other: &Self) -> bool {
+        (!other.files.is_empty() && self.files.include(&other.files))
+            || (!other.paths.is_empty() && other.paths.iter().all(|it| self.paths.contains(it)))
     }
 }
 
@@ -76,15 +77,21 @@ impl<'a> Earlier<'a> {
         Ok(earlier)
     }
 
-    /// How the tests stand: failed ones stay failed until they are reported as passed.
+    /// How the tests stand: failed ones stay failed until they are reported as passed, for that job
+    /// or for all its files.
     pub(super) fn tests(&self) -> CheckResult {
-        let tests_were = |result| move |entry: &Entry| entry.scored.measurement.tests == result;
-        let mut failures =
-            self.standing(tests_were(CheckResult::Failed), tests_were(CheckResult::Passed));
+        let failed = |entry: &Entry| {
+            entry.scored.measurement.tests == CheckResult::Failed
+                && (self.is_same_job(entry) || self.is_unedited(entry))
+        };
+        let passed = |later: &Entry, failed: &Entry| {
+            later.scored.measurement.tests == CheckResult::Passed
+                && (self.is_same_job(later)
+                    || later.is_job(&failed.scored.job)
+                    || later.covers(failed))
+        };
         match self.contract.tests {
-            CheckResult::NotRun
-                if failures.any(|it| self.is_same_job(it) || self.is_unedited(it)) =>
-            {
+            CheckResult::NotRun if self.standing(failed, passed).next().is_some() => {
                 CheckResult::Failed
             }
             reported => reported,
@@ -99,34 +106,29 @@ impl<'a> Earlier<'a> {
             .or_else(|| self.failed_with(judge)))
     }
 
-    /// The attempts that were `faulted` and that no later one `cleared`, newest first. Another job
-    /// clears an attempt only if it had all of that attempt's files.
+    /// The attempts that are `faulted` and that no later one `clears`, newest first.
     fn standing(
         &self,
         faulted: impl Fn(&Entry) -> bool,
-        cleared: impl Fn(&Entry) -> bool,
+        clears: impl Fn(&Entry, &Entry) -> bool,
     ) -> impl Iterator<Item = &Entry> {
-        let mut clearing = Vec::<&Entry>::new();
-        self.entries.iter().rev().filter(move |&entry| {
-            clearing.extend(Some(entry).filter(|it| cleared(it)));
-            let clears = |later: &&Entry| {
-                self.is_same_job(later)
-                    || later.is_job(&entry.scored.job)
-                    || (!entry.files.is_empty() && later.files.include(&entry.files))
-            };
-            faulted(entry) && !clearing.iter().any(clears)
-        })
+        let stands = move |&(place, entry): &(usize, &Entry)| {
+            faulted(entry) && !self.entries[place + 1..].iter().any(|later| clears(later, entry))
+        };
+        self.entries.iter().enumerate().rev().filter(stands).map(|(_, entry)| entry)
     }
 
     fn rejection(&self) -> Result<Option<(Reason, String)>> {
         let is_rejection = |entry: &Entry| entry.scored.reason == Some(Reason::Rejected);
-        let is_approval = |entry: &Entry| {
-            entry.scored.reason == Some(Reason::Approved) && self.is_unedited(entry)
+        let approves = |later: &Entry, rejected: &Entry| {
+            later.scored.reason == Some(Reason::Approved)
+                && (later.files.include(&rejected.files)
+                    || (self.is_same_job(later) && self.is_unedited(later)))
         };
         // Without files to compare, a rejection binds its job until that commits.
         let mut rejected = self.since_commit().find(|it| it.files.is_empty() && is_rejection(it));
-        for entry in self.standing(is_rejection, is_approval) {
-            if self.is_unedited(entry) || entry.is_resent_with(self.files, self.workspace)? {
+        for entry in self.standing(is_rejection, approves) {
+            if self.is_unedited(entry) || self.is_sent_again(entry)? {
                 rejected = Some(entry);
                 break;
             }
@@ -185,6 +187,13 @@ impl<'a> Earlier<'a> {
         };
         entry.is_job(&self.contract.job)
             || (!self.files.is_empty() && entry.files == *self.files && has_same_criteria())
+    }
+
+    /// Whether this job lists some of that attempt's files again, and all are as they were.
+    fn is_sent_again(&self, entry: &Entry) -> Result<bool> {
+        Ok(self.is_same_job(entry)
+            && entry.files.share_one_with(self.files)
+            && entry.files.are_still_at(self.workspace, &entry.paths)?)
     }
 
     fn is_unedited(&self, entry: &Entry) -> bool {

@@ -159,6 +159,23 @@ fn neither_another_list_of_files_nor_another_job_clears_a_failure() {
 }
 
 #[test]
+fn a_failure_does_not_hold_up_other_jobs_that_share_a_file() {
+    let project = Project::new();
+    project.file("shared.txt", "shared").file("other.txt", "other");
+    let first = json!({"files": ["work.txt", "shared.txt"], "tests": "failed"});
+    project.score(&first, &meeting([10; 3]));
+    project.answer(Answer::Reject("It drops a row"));
+    let other = json!({"job": "other", "files": ["other.txt", "shared.txt"]});
+    assert_eq!(project.attempt(&other, 10).outcome, Outcome::Commit);
+
+    project.file("work.txt", "better work");
+    let fixed = json!({"job": "j, again", "files": ["work.txt", "shared.txt"]});
+    assert_eq!(project.attempt(&fixed, 10).outcome, Outcome::Commit);
+    let untested = json!({"job": "docs", "files": ["shared.txt"], "tests": "not_run"});
+    assert_ne!(project.attempt(&untested, 10).reason, Some(Reason::TestsFailed));
+}
+
+#[test]
 fn failed_work_does_not_commit_on_luckier_votes_or_fewer_criteria() {
     let project = Project::new();
     project.attempt(&json!({}), 5);
