@@ -143,7 +143,14 @@ impl Call<'_> {
             #[cfg(feature = "postgres")]
             Store::Postgres(url) => {
                 let name = self.project_name()?.map_or_else(|| folders.make_id(), Ok)?;
-                Ledger::connect(url, |name| environment.text(name).map(str::to_owned), &name)?
+                let connect =
+                    |url| Ledger::connect(url, |it| environment.text(it).map(str::to_owned), &name);
+                // Seeds and shared hooks name their author's login, without its password.
+                let own = environment
+                    .text("NOLOSS_DB")
+                    .filter(|own| crate::store::is_other_login(own, url));
+                connect(url)
+                    .or_else(|refusal| own.and_then(|own| connect(own).ok()).ok_or(refusal))?
             }
             #[cfg(not(feature = "postgres"))]
             Store::Postgres(_) => return Err(Error::NoPostgres),

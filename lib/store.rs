@@ -64,6 +64,16 @@ impl Store {
     }
 }
 
+/// Whether two URLs differ, and only in their user and password.
+#[cfg(feature = "postgres")]
+pub(crate) fn is_other_login(first: &str, second: &str) -> bool {
+    let place = |url: &str| {
+        let url = Store::Postgres(url.to_owned()).without_password();
+        url.rsplit_once('@').or(url.split_once("://")).map(|(_, place)| place.to_owned())
+    };
+    first != second && first.contains("://") && place(first) == place(second)
+}
+
 /// A connection serves one call at a time, so calls on several threads each take their own.
 #[derive(Default)]
 pub(crate) struct Pool {

@@ -89,6 +89,11 @@ fn a_server_is_reached_over_verified_tls_and_its_password_is_in_no_output() {
         discreet(sandbox.run(&[command]));
         discreet(sandbox.run(&[command, "--json"]));
     }
+    // As a seed's commands name it, for its author and for a colleague.
+    for named in [url("", "ours"), url("-colleague", "ours")] {
+        assert!(sandbox.run(&["items", "--db", &named]).ok().contains("Ship"));
+    }
+    sandbox.env.retain(|(name, _)| name != "NOLOSS_DB");
     sandbox.env.push(("PGPASSWORD".into(), PASSWORD.into()));
     assert!(sandbox.run(&["items", "--db", &url("", "ours")]).ok().contains("Ship"));
 }

@@ -30,6 +30,10 @@ pub(super) fn explain(place: &str, error: &postgres::Error) -> Error {
         Some("55P03") => {
             ("has been held by another process for too long", "end that process and try again")
         }
+        Some("42501") => (
+            "denied this role",
+            "grant it the role that owns noloss's tables; for a new ledger, let it create tables in a schema",
+        ),
         Some("22P05") => ("can't hold this text", "use a database whose encoding is UTF8"),
         code => match code.and_then(|code| code.get(..2)) {
             Some("28") => login,
