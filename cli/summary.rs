@@ -141,6 +141,9 @@ fn attempt(attempt: &Attempt) -> String {
     let result = match attempt.mode {
         _ if attempt.unreadable.is_some() => "could not be read".to_owned(),
         _ if !rules.is_empty() => format!("failed on {}", rules.join(", ")),
+        Mode::FullTranscript if attempt.is_floor() => {
+            "has every open item, and the full transcript".to_owned()
+        }
         Mode::FullTranscript => "goes on as advice, beside the full transcript".to_owned(),
         Mode::ByReference => "has every open item, and points to your longer messages".to_owned(),
         _ => "has every open item and all that you typed".to_owned(),

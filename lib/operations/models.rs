@@ -36,7 +36,7 @@ impl Call<'_> {
         if writers.is_empty() {
             let specs =
                 self.trusted_or_skipped("handoff.writers", &self.settings()?.handoff.writers);
-            let parsed = specs.into_iter().flatten().map(|spec| self.project.model(spec));
+            let parsed = specs.into_iter().flatten().map(|spec| self.model_of_settings(spec));
             writers = parsed.collect::<Result<_>>()?;
         }
         let extractor = self.extractor(given.extractor.as_ref())?;
@@ -49,7 +49,12 @@ impl Call<'_> {
         }
         let spec =
             self.trusted_or_skipped("handoff.extractor", &self.settings()?.handoff.extractor);
-        spec.map(|spec| self.project.model(spec)).transpose()
+        spec.map(|spec| self.model_of_settings(spec)).transpose()
+    }
+
+    /// It runs at the project's root, so that a trusted `./judge` is never some subfolder's.
+    pub(super) fn model_of_settings(&self, spec: &str) -> Result<ModelRef> {
+        Ok(self.project.model(spec)?.run_in(self.project.folders.root.clone()))
     }
 
     pub(super) fn extract(

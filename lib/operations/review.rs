@@ -175,7 +175,9 @@ impl Call<'_> {
     ) -> Result<Option<ModelJudge>> {
         let model = match given {
             Some(model) => Some(model.clone()),
-            None => self.trusted(key, setting)?.map(|spec| self.project.model(spec)).transpose()?,
+            None => {
+                self.trusted(key, setting)?.map(|spec| self.model_of_settings(spec)).transpose()?
+            }
         };
         let Some(model) = model else { return Ok(None) };
         // Its name is shown, and compared with the stored ones, which are redacted.

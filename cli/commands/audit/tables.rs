@@ -5,7 +5,7 @@ use noloss::handoff::audit::{
     Direction, Ending, Field, Label, MostBroken, OutcomeCount, Row, Scope, Summary, Trend,
     ViolationCount,
 };
-use noloss::handoff::wording::count;
+use noloss::handoff::wording::{count, grouped};
 use noloss::review::Tally;
 
 use super::sheet::{Cell, Sheet, name};
@@ -107,7 +107,7 @@ pub(super) fn headline(project: &Project, summary: &Summary, scope: &Scope) -> S
     let (title, times) = (rule.title(), count(broken.violations, "time"));
     let among = match broken.handoffs {
         handoffs if handoffs == summary.handoffs => all,
-        handoffs => format!("{handoffs} of {all}"),
+        handoffs => format!("{} of {all}", grouped(handoffs)),
     };
     let [from, to, phase] = route.each_ref().map(Label::text);
     let mut headline = format!("{rule} ({title}) fires most: {times} in {among}, most often");

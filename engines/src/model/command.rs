@@ -3,6 +3,8 @@
 use super::child::Job;
 use super::{Access, Model, ModelError, PendingReply, Reply, Request};
 
+const MIN_KEY_BYTES: usize = 8;
+
 pub(super) struct CommandLine {
     program: String,
     args: Vec<String>,
@@ -22,6 +24,15 @@ impl CommandLine {
             return Err(invalid("it starts by setting a variable, which needs `env` before it"));
         }
         Ok(Self { program, args: words.collect() })
+    }
+
+    /// Its `line` less the value of any `--key`. Redaction spares so common a word, but what a
+    /// model is given under it is a credential.
+    pub(super) fn without_keys(&self, line: &str) -> String {
+        let apart = self.args.windows(2).filter(|pair| pair[0] == "--key").map(|pair| &*pair[1]);
+        let joined = self.args.iter().filter_map(|word| word.strip_prefix("--key="));
+        let keys = apart.chain(joined).filter(|key| key.len() >= MIN_KEY_BYTES);
+        keys.fold(line.to_owned(), |line, key| line.replace(key, "[redacted:key]"))
     }
 }
 

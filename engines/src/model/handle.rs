@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
@@ -17,12 +18,14 @@ pub struct ModelRef {
     name: String,
     model: Arc<dyn Model>,
     engine: Option<EngineRef>,
+    /// Where it runs, if not in the folder of the [`Access`].
+    dir: Option<PathBuf>,
 }
 
 impl ModelRef {
     /// A model of your own. Its name is stored with what it writes.
     pub fn new(name: impl Into<String>, model: impl Model + 'static) -> Self {
-        Self { name: name.into(), model: Arc::new(model), engine: None }
+        Self { name: name.into(), model: Arc::new(model), engine: None, dir: None }
     }
 
     /// A model that is a blocking function. It runs on a thread of its own, which is left to finish
@@ -49,7 +52,10 @@ impl ModelRef {
         let scheme = spec.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
         match scheme.as_deref() {
             Some("http" | "https") => Self::endpoint(spec),
-            _ => Ok(Self::new(spec, CommandLine::parse(spec)?)),
+            _ => {
+                let command = CommandLine::parse(spec)?;
+                Ok(Self::new(command.without_keys(spec), command))
+            }
         }
     }
 
@@ -75,6 +81,12 @@ impl ModelRef {
         Self { name: name.into(), ..self }
     }
 
+    /// Has a command run in this folder, whichever the caller is in.
+    #[must_use]
+    pub fn run_in(self, dir: PathBuf) -> Self {
+        Self { dir: Some(dir), ..self }
+    }
+
     /// The engine that this model is, if it is one.
     pub fn engine(&self) -> Option<&EngineRef> {
         self.engine.as_ref()
@@ -84,7 +96,8 @@ impl ModelRef {
     ///
     /// However the ask ends, also by dropping this future, the processes that it started end too.
     pub async fn ask(&self, request: &Request, access: &Access) -> Result<Reply, ModelError> {
-        access.bounded(self.model.ask(request, access)).await
+        let moved = self.dir.clone().map(|dir| Access { dir, ..access.clone() });
+        access.bounded(self.model.ask(request, moved.as_ref().unwrap_or(access))).await
     }
 
     /// [`ask`](Self::ask) on a runtime of its own, for code that is not async.

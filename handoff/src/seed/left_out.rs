@@ -83,7 +83,7 @@ fn unseen(subject: &Subject<'_>) -> Vec<LeftOut> {
     let gone = survey.gone.iter().map(|joined| {
         let (engine, session) = (label(&joined.engine), label(&joined.session));
         let what = format!(
-            "anything said after {:.0} in the {engine} conversation {session}, whose transcript is gone",
+            "anything said after {:.0} in the {engine} conversation {session}, whose transcript is gone or on another machine",
             joined.active
         );
         LeftOut::new(what, 0, subject.on_thread("status", ""))
