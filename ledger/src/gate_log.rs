@@ -136,6 +136,13 @@ impl Ledger {
         })
     }
 
+    /// What the review gates have decided on in a thread. No event is parsed, so it may be damaged.
+    pub fn reviewed_subjects(&self, thread: &Thread) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT subject FROM events
+                   WHERE thread = ?1 AND stream = ?2 AND kind = 'reviewed'";
+        self.store.all(sql, params![thread.row, Stream::Gate.name()], |row| row.parsed(0))
+    }
+
     fn gate_events_of_kind(&self, kind: &str, mut each: impl FnMut(GateEvent)) -> Result<()> {
         let sql = "SELECT e.line FROM events e CROSS JOIN threads t
              WHERE e.subject IS NOT NULL AND e.kind = ?2 AND t.id = e.thread AND t.project = ?1";

@@ -15,7 +15,7 @@ use crate::judge::clipped;
 const MAX_NAME_BYTES: usize = 200;
 
 /// What kind of thing is under review. It begins the subject.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum SubjectKind {
     Record,
@@ -24,9 +24,9 @@ pub(crate) enum SubjectKind {
 }
 
 impl SubjectKind {
-    /// What this decision was about, unless it was a routing.
-    pub(crate) fn of(reviewed: &Reviewed) -> Option<Self> {
-        reviewed.subject.split_once(':')?.0.parse().ok()
+    /// What a subject is, unless it is a routing's.
+    pub(crate) fn of(subject: &str) -> Option<Self> {
+        subject.split_once(':')?.0.parse().ok()
     }
 }
 

@@ -173,3 +173,12 @@ fn a_damaged_thread_is_named_and_not_chained_anew() {
     sandbox.run(&["erase", "thread", "main", "--yes"]).ok();
     assert_clean(&sandbox);
 }
+
+#[test]
+fn a_thread_whose_review_decisions_are_damaged_can_be_erased() {
+    let sandbox = leaky();
+    sandbox.run_with(&["gate", "review", "-"], r#"{"step_id": "draft"}"#);
+    sandbox.database.tamper("UPDATE events SET line = substr(line, 1, 90) WHERE kind = 'reviewed'");
+    sandbox.run(&["erase", "thread", "main", "--yes"]).ok();
+    assert_clean(&sandbox);
+}

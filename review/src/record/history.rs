@@ -142,7 +142,7 @@ impl History {
 /// Streams the outcomes of every record, in no set order.
 pub(super) fn outcomes(ledger: &Ledger, mut each: impl FnMut(Timestamp, Reviewed)) -> Result<()> {
     Ok(ledger.each_review(|at, _, reviewed| {
-        if SubjectKind::of(&reviewed) == Some(SubjectKind::Record) {
+        if SubjectKind::of(&reviewed.subject) == Some(SubjectKind::Record) {
             each(at, reviewed);
         }
     })?)

@@ -1,13 +1,12 @@
 //! What erasing threads would let through, since a decision is kept in the thread that made it.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow::Continue;
 
+use noloss_ledger::Ledger;
 use noloss_ledger::gate::Gate;
-use noloss_ledger::{Ledger, Order};
 
 use super::history::History;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::journal::{Subject, SubjectKind};
 use crate::{Gatekeeper, Settings, Tally};
 
@@ -25,31 +24,39 @@ impl Refusals {
     pub fn in_threads(ledger: &Ledger, threads: &[String]) -> Result<Self> {
         let mut decided = BTreeSet::new();
         for name in threads {
-            ledger.gate_events(&ledger.thread(name)?, Order::After(0), |event| {
-                if let Gate::Reviewed(reviewed) = event.body
-                    && let Some(kind) = SubjectKind::of(&reviewed)
-                {
-                    decided.insert((reviewed.subject, kind));
-                }
-                Continue(())
-            })?;
+            decided.extend(ledger.reviewed_subjects(&ledger.thread(name)?)?);
         }
-        let (mut subjects, mut records) = (Vec::new(), Vec::new());
-        for (subject, kind) in decided {
-            let last = ledger.gate_events_about(&subject)?.into_iter().max_by_key(|it| it.1.at);
-            if let Some((thread, event)) = last
-                && let Gate::Reviewed(reviewed) = event.body
-                && threads.contains(&thread)
-                && Tally::is_return(&reviewed.outcome)
-            {
-                if kind == SubjectKind::Record {
-                    let subject = Subject(subject.clone());
-                    records.push((subject.clone(), passed_gate(&History::read(ledger, &subject)?)));
-                }
-                subjects.push(subject);
+        let mut refusals = Self { subjects: Vec::new(), records: Vec::new() };
+        for subject in decided {
+            match refusals.add_if_refused(ledger, Subject(subject), threads) {
+                // Erasing is the remedy for a damaged thread, so damage must not prevent it.
+                Err(Error::Ledger(noloss_ledger::Error::Damaged(_))) => {}
+                added => added?,
             }
         }
-        Ok(Self { subjects, records })
+        Ok(refusals)
+    }
+
+    fn add_if_refused(
+        &mut self,
+        ledger: &Ledger,
+        subject: Subject,
+        threads: &[String],
+    ) -> Result<()> {
+        let Some(kind) = SubjectKind::of(&subject.0) else { return Ok(()) };
+        let last = ledger.gate_events_about(&subject.0)?.into_iter().max_by_key(|it| it.1.at);
+        if let Some((thread, event)) = last
+            && let Gate::Reviewed(reviewed) = event.body
+            && threads.contains(&thread)
+            && Tally::is_return(&reviewed.outcome)
+        {
+            self.subjects.push(subject.0.clone());
+            if kind == SubjectKind::Record {
+                let passed = passed_gate(&History::read(ledger, &subject)?);
+                self.records.push((subject, passed));
+            }
+        }
+        Ok(())
     }
 
     /// Their names, such as `record:export`.

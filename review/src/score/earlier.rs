@@ -62,7 +62,7 @@ impl<'a> Earlier<'a> {
         let (mut earlier, mut found) =
             (Self { contract, files, workspace, entries: Vec::new() }, Vec::new());
         ledger.each_review(|at, seq, reviewed| {
-            if SubjectKind::of(&reviewed) == Some(SubjectKind::Job) {
+            if SubjectKind::of(&reviewed.subject) == Some(SubjectKind::Job) {
                 let entry = detail::<Entry>(reviewed);
                 if entry
                     .as_ref()
