@@ -3,8 +3,11 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::PathBuf;
+use std::str::FromStr;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use noloss::ledger::UnknownWord;
 
 use crate::commands::{Command, GROUPS};
 use crate::error::{Exit, Message, without_passwords};
@@ -84,6 +87,15 @@ pub(crate) fn report(args: &[OsString], error: &clap::Error) -> Exit {
     }
     let _ = error.print();
     if error.use_stderr() { Exit::Failed } else { Exit::Done }
+}
+
+/// Parses the word for one of an enum's values, and has the help list them.
+pub(crate) fn one_of<T>(values: &[T]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Into<&'static str> + FromStr<Err = UnknownWord> + Send + Sync + 'static,
+{
+    let words = values.iter().map(|&value| -> &'static str { value.into() });
+    PossibleValuesParser::new(words).try_map(|word| word.parse::<T>())
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! `log`, `search` and `export`: going through a thread's events.
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use noloss::ledger::{By, EventKind};
 use noloss::verifier::quote::excerpt;
 use noloss::{LogFilter, Logged, Match, Project, Within};
 
+use crate::args::one_of;
 use crate::error::{Exit, Result};
 use crate::output::{BOLD, DIM, Output, local_time, short};
 
@@ -15,7 +15,7 @@ pub(crate) struct Log {
     #[arg(long, value_delimiter = ',', value_name = "WHO")]
     by: Vec<By>,
     /// Only events of these kinds
-    #[arg(long, value_delimiter = ',', value_parser = kind())]
+    #[arg(long, value_delimiter = ',', value_parser = one_of(EventKind::ALL))]
     kind: Vec<EventKind>,
     /// Only events after this seq
     #[arg(long, value_name = "SEQ", default_value_t = 0, hide_default_value = true)]
@@ -23,11 +23,6 @@ pub(crate) struct Log {
     /// Print every text whole
     #[arg(long)]
     full: bool,
-}
-
-fn kind() -> impl TypedValueParser<Value = EventKind> {
-    PossibleValuesParser::new(EventKind::ALL.iter().map(|kind| kind.name()))
-        .try_map(|name| name.parse::<EventKind>())
 }
 
 impl Log {

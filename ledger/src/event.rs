@@ -136,6 +136,12 @@ pub enum Body {
 }
 
 impl Body {
+    /// The events that take these back, each well within the size limit.
+    pub fn retracting(ids: &[Id]) -> impl Iterator<Item = Self> {
+        const IDS_PER_EVENT: usize = 10_000;
+        ids.chunks(IDS_PER_EVENT).map(|ids| Self::Retracted { retracts: ids.to_vec() })
+    }
+
     /// The event's own text, as far as the event holds it.
     pub fn text(&self) -> Option<&str> {
         match self {

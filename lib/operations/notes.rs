@@ -239,13 +239,13 @@ impl Call<'_> {
 
 /// Appends an event that is about `subject`, or else about itself.
 fn append(writer: &mut Writer<'_>, draft: Draft, subject: Option<Id>) -> Result<Changed> {
+    let has_note = matches!(&draft.body, Body::Closed(closed) if closed.note.is_some());
     let Appended { seq, id, .. } = writer.append(draft)?;
     let (subject, thread) = (subject.unwrap_or(id), writer.thread());
-    let text = writer.ledger().event(thread, subject)?.body.text().unwrap_or_default().to_owned();
-    let note = match writer.ledger().event(thread, id)?.body {
-        Body::Closed(closed) => closed.note,
-        _ => None,
+    let stored_text = |id| -> Result<_> {
+        Ok(writer.ledger().event(thread, id)?.body.text().unwrap_or_default().to_owned())
     };
+    let (text, note) = (stored_text(subject)?, has_note.then(|| stored_text(id)).transpose()?);
     Ok(Changed { written: Written { seq, id, thread: thread.name.clone() }, subject, text, note })
 }
 

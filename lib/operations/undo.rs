@@ -12,9 +12,6 @@ use crate::error::Result;
 use crate::project::Project;
 use crate::threads::{Purpose, View};
 
-/// Keeps one event's list of ids well within the size limit.
-const IDS_PER_EVENT: usize = 10_000;
-
 impl Project {
     /// Imports a history, and then takes back the user's last message in it and what followed.
     pub fn take_back(&self, history: History) -> Result<()> {
@@ -44,8 +41,8 @@ impl Project {
             let items = ledger.all_items(&view.thread)?.into_iter();
             let noted = items.filter(|it| matches!(it.by, By::Agent | By::Tool));
             ids.extend(noted.filter(|it| it.state != State::Retracted).map(|it| it.id));
-            for ids in ids.chunks(IDS_PER_EVENT) {
-                writer.append(Draft::new(By::User, Body::Retracted { retracts: ids.to_vec() }))?;
+            for retraction in Body::retracting(&ids) {
+                writer.append(Draft::new(By::User, retraction))?;
             }
             Ok(writer.commit().map(drop)?)
         })

@@ -46,43 +46,51 @@ impl Tally {
         (self.count > 0).then(|| self.passed as f64 / self.count as f64)
     }
 
-    /// Whether this outcome sent work back or stopped it.
-    pub(crate) fn is_return(outcome: &str) -> bool {
-        let mut tally = Self::default();
-        tally.add(outcome, 1);
-        tally.returned > 0
-    }
-
-    /// An outcome that this version doesn't know is only counted.
     fn add(&mut self, outcome: &str, count: u64) {
-        use step::Decision::{ApproveNextStep, ChangesRequired, EscalateHuman, StepComplete};
         self.count += count;
-        let Self { passed, returned, escalated, .. } = self;
-        let column = if let Ok(outcome) = outcome.parse() {
-            match outcome {
-                record::Outcome::Accepted => passed,
-                record::Outcome::Returned => returned,
-                record::Outcome::Escalated => escalated,
-            }
-        } else if let Ok(outcome) = outcome.parse() {
-            match outcome {
-                score::Outcome::Commit => passed,
-                score::Outcome::SendBack => returned,
-                score::Outcome::Review => escalated,
-            }
-        } else if let Ok(decision) = outcome.parse() {
-            match decision {
-                StepComplete | ApproveNextStep => passed,
-                ChangesRequired => returned,
-                EscalateHuman => escalated,
-            }
-        } else {
-            match outcome {
-                APPROVED => passed,
-                BLOCKED => returned,
-                _ => return,
-            }
+        match Effect::of(outcome) {
+            Some(Effect::Passed) => self.passed += count,
+            Some(Effect::Returned) => self.returned += count,
+            Some(Effect::Escalated) => self.escalated += count,
+            None => {}
+        }
+    }
+}
+
+/// What a decision did with the work, whichever gate made it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Passed,
+    Returned,
+    Escalated,
+}
+
+impl Effect {
+    /// The effect of a stored outcome, if this version knows it.
+    pub(crate) fn of(outcome: &str) -> Option<Self> {
+        use step::Decision::{ApproveNextStep, ChangesRequired, EscalateHuman, StepComplete};
+        let of_record = |outcome| match outcome {
+            record::Outcome::Accepted => Self::Passed,
+            record::Outcome::Returned => Self::Returned,
+            record::Outcome::Escalated => Self::Escalated,
         };
-        *column += count;
+        let of_score = |outcome| match outcome {
+            score::Outcome::Commit => Self::Passed,
+            score::Outcome::SendBack => Self::Returned,
+            score::Outcome::Review => Self::Escalated,
+        };
+        let of_step = |decision| match decision {
+            StepComplete | ApproveNextStep => Self::Passed,
+            ChangesRequired => Self::Returned,
+            EscalateHuman => Self::Escalated,
+        };
+        match outcome {
+            APPROVED => Some(Self::Passed),
+            BLOCKED => Some(Self::Returned),
+            _ => (outcome.parse().map(of_record))
+                .or_else(|_| outcome.parse().map(of_score))
+                .or_else(|_| outcome.parse().map(of_step))
+                .ok(),
+        }
     }
 }

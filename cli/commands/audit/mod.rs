@@ -7,12 +7,12 @@ mod tables;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use noloss::handoff::audit::{Field, Scope, Summary};
 use noloss::{Audited, Project};
 
+use crate::args::one_of;
 use crate::error::{Exit, Failure, Result};
 use crate::input;
 use crate::output::{DIM, HEADING, Output};
@@ -24,7 +24,7 @@ const OVERVIEW_ROWS: usize = 12;
 #[derive(Args)]
 pub(crate) struct Audit {
     /// Count violations by these fields, or the review gates' decisions by theirs
-    #[arg(long, value_delimiter = ',', value_name = "FIELDS", value_parser = field())]
+    #[arg(long, value_delimiter = ',', value_name = "FIELDS", value_parser = one_of(Field::ALL))]
     by: Vec<Field>,
     /// Instead: pass rate, attempts, final mode and waiting time, by writer or as --by says
     #[arg(long)]
@@ -41,11 +41,6 @@ pub(crate) struct Audit {
     /// Also write the whole audit as one self-contained page; - prints only that
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-}
-
-fn field() -> impl TypedValueParser<Value = Field> {
-    PossibleValuesParser::new(Field::ALL.iter().map(|field| field.name()))
-        .try_map(|name| name.parse::<Field>())
 }
 
 /// A date alone stands for `time_of_day` on that date.

@@ -1,8 +1,7 @@
 //! Long pastes and goals, which Codex keeps in files and only points to.
 
 use super::find::home_of;
-use crate::reading::files::last_part;
-use crate::reading::files::read_within;
+use crate::reading::files::{last_part, read_within};
 use crate::reading::limits::MAX_ATTACHMENT_BYTES;
 use crate::reading::{Partition, Sink};
 

@@ -64,7 +64,7 @@ impl History {
     fn size_of(&self, index: usize) -> usize {
         let parts = &self.messages[index].parts;
         if parts.iter().any(|part| matches!(part, Part::Media { .. } | Part::File(_)))
-            && self.messages[index].is_prompt()
+            && self.messages[index].is_users_own()
         {
             let words = |part: &Part| if let Part::Words(text) = part { text.len() } else { 0 };
             return parts.iter().map(words).sum();

@@ -151,7 +151,7 @@ impl Message {
     }
 
     /// Whether it is the user's own, and not tools' results under the user's role.
-    pub(super) fn is_prompt(&self) -> bool {
+    pub(super) fn is_users_own(&self) -> bool {
         self.speaker == Speaker::User
             && !self.parts.iter().any(|it| matches!(it, Part::Result { .. }))
     }

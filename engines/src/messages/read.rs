@@ -67,7 +67,7 @@ impl Saved {
                     .first_entry
             }
             TakeBack::LastMessage => {
-                let last = history.messages.iter().rfind(|message| message.is_prompt());
+                let last = history.messages.iter().rfind(|message| message.is_users_own());
                 let words =
                     last.and_then(|it| it.parts.iter().find(|it| matches!(it, Part::Words(_))));
                 let place = self.said.iter().rposition(|(said, _)| Some(*said) == words.map(print));

@@ -12,9 +12,6 @@ use crate::capture::Tracker;
 use crate::error::Result;
 use crate::extract::source_of;
 
-/// Keeps one event's list of ids well within the size limit.
-const IDS_PER_EVENT: usize = 10_000;
-
 /// Whether the conversation made this event, or has it from its parent.
 fn is_own(event: &Event, tags: &Tags, forked_at: u64) -> bool {
     let inherited = event.seq <= forked_at && event.tags.session.is_some();
@@ -55,8 +52,8 @@ pub(super) fn take_back(tracker: &mut Tracker<'_>, span: Span, forked_at: u64) -
         ControlFlow::Continue(())
     })?;
     said.retain(|id| !spared.contains(id));
-    for ids in said.chunks(IDS_PER_EVENT) {
-        tracker.append(By::System, Body::Retracted { retracts: ids.to_vec() })?;
+    for retraction in Body::retracting(&said) {
+        tracker.append(By::System, retraction)?;
     }
     for &(id, ended_at) in &ended {
         let Some(item) = ledger.find_item(&thread, id)? else { continue };

@@ -6,9 +6,10 @@ use noloss_ledger::Ledger;
 use noloss_ledger::gate::Gate;
 
 use super::history::History;
+use crate::audit::Effect;
 use crate::error::{Error, Result};
 use crate::journal::{Subject, SubjectKind};
-use crate::{Gatekeeper, Settings, Tally};
+use crate::{Gatekeeper, Settings};
 
 const ERASED: &str = "It was refused in a thread that has been erased";
 
@@ -48,7 +49,7 @@ impl Refusals {
         if let Some((thread, event)) = last
             && let Gate::Reviewed(reviewed) = event.body
             && threads.contains(&thread)
-            && Tally::is_return(&reviewed.outcome)
+            && Effect::of(&reviewed.outcome) == Some(Effect::Returned)
         {
             self.subjects.push(subject.0.clone());
             if kind == SubjectKind::Record {
